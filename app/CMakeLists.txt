@@ -1,0 +1,9 @@
+add_executable(trainyard
+  batch.cpp
+  main.cpp
+  model_commands.cpp
+  run_commands.cpp
+  terminal.cpp)
+find_package(CLI11 REQUIRED)
+target_link_libraries(trainyard PRIVATE trainyard_core trainyard_ui CLI11::CLI11)
+include(../packaging/Install.cmake)

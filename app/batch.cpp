@@ -1,0 +1,117 @@
+#include "app/commands.h"
+#include "core/base/platform.h"
+
+#include <CLI/CLI.hpp>
+
+#include <iostream>
+
+namespace trainyard::app {
+namespace {
+
+class CommandLine {
+public:
+    CommandLine() {
+        m_app.add_flag("--json", m_options.json, "Put one JSON value on stdout");
+        m_app.require_subcommand(1);
+        m_app.footer("With no command, it trains: trainyard --batch CONFIG. CONFIG may be the word example.\n"
+                     "Exit codes: 0 done, 1 failed while running, 2 bad usage, configuration or data, 130 stopped.");
+        const auto* config = "A YAML file, or example";
+        const auto* checkpoint = "A checkpoint folder, or a run for its best one";
+
+        auto* train = withSet(add("train", trainCommand, "Train a model", "CONFIG", config));
+        train->add_option("--output", m_options.output, "The run folder (default: runs/<name>-<time>)");
+        withSet(add("check", checkCommand, "Read the configuration, data and model; train nothing", "CONFIG", config));
+
+        auto* resume = withSet(add("resume", resumeCommand, "Go on with a run", "RUN", "A run folder"));
+        resume->add_option("--from", m_options.from, "A checkpoint's name (default: the newest resumable one)");
+        resume->add_option("--more-epochs", m_options.moreEpochs, "Train this many epochs more")->check(CLI::Range(1, 1'000'000));
+
+        auto* evaluate = withSet(add("evaluate", evaluateCommand, "Score a model on labelled data", "CHECKPOINT", checkpoint));
+        evaluate->add_option("--data", m_options.data, "A file laid out like the training data")->required();
+
+        auto* predict = withSet(add("predict", predictCommand, "Label texts", "CHECKPOINT", checkpoint));
+        predict->add_option("--data", m_options.data, "A data file");
+        predict->add_option("--text", m_options.texts, "A text; may be repeated")->allow_extra_args(false);
+        predict->add_option("--text-pair", m_options.pairs, "The second text of a pair")->allow_extra_args(false);
+        predict->add_option("--output", m_options.output, "A .csv, .tsv, .jsonl or .json file (default: stdout)");
+
+        auto* exporting = withSet(add("export", exportCommand, "Write a whole model, with any adapter merged in", "CHECKPOINT", checkpoint));
+        exporting->add_option("--output", m_options.output, "A new folder")->required();
+
+        add("checkpoints", checkpointsCommand, "List a run's checkpoints, best first", "RUN", "A run folder")
+            ->add_option("--delete", m_options.toDelete, "Delete the checkpoint of this name");
+        add("runs", runsCommand, "List the runs in a folder", "FOLDER", "A folder of runs");
+        add("reference", referenceCommand, "Print every configuration key, as Markdown");
+    }
+
+    // The exit code if there is nothing to run, as after --help or a mistake.
+    std::optional<int> parse(Strings arguments) {
+        const auto first = std::ranges::find_if(arguments, [](const std::string& word) { return word != "--json"; });
+        if (first != arguments.end() && !m_commands.contains(*first) && *first != "--help" && *first != "-h")
+            arguments.insert(first, "train");
+        std::ranges::reverse(arguments);  // as CLI11 takes them
+        try {
+            m_app.parse(arguments);
+            return std::nullopt;
+        } catch (const CLI::ParseError& error) {
+            return m_app.exit(error) == 0 ? Done : BadInput;
+        }
+    }
+
+    const Options& options() const { return m_options; }
+    Command* command() const { return m_commands.at(m_app.get_subcommands().front()->get_name()); }
+
+private:
+    CLI::App* add(const std::string& name, Command* command, const std::string& purpose, const std::string& subject = "",
+                  const std::string& subjectHelp = "") {
+        m_commands[name] = command;
+        auto* parser = m_app.add_subcommand(name, purpose)->fallthrough();
+        if (!subject.empty()) parser->add_option(subject, m_options.subject, subjectHelp)->required();
+        return parser;
+    }
+
+    CLI::App* withSet(CLI::App* parser) {
+        parser->add_option("--set", m_options.assignments, "Override a setting; may be repeated")
+            ->type_name("KEY=VALUE")
+            ->allow_extra_args(false);
+        return parser;
+    }
+
+    CLI::App m_app{"Fine-tunes text models with no display.", "trainyard --batch"};
+    Options m_options;
+    std::map<std::string, Command*> m_commands;
+};
+
+Reply failure(const std::exception& error, const Options& options, Terminal& terminal) {
+    const bool stopped = dynamic_cast<const Stopped*>(&error) != nullptr;
+    const auto fault = dynamic_cast<const InputError*>(&error) && terminal.run().empty() ? BadInput : FailedWhileRunning;
+    const auto problem = problemOf(error);
+    terminal.say(stopped ? "Stopped." : "Error: " + describe(problem));
+    Json json{{"status", stopped ? "stopped" : "failed"},
+              {"error", {{"file", problem.file.string()}, {"line", problem.line}, {"cause", problem.cause}, {"remedy", problem.remedy}}}};
+    if (!terminal.run().empty()) json["run"] = terminal.run().string();
+    return {options.json ? jsonText(json) : "", stopped ? StoppedByUser : fault};
+}
+
+Reply execute(const CommandLine& line) {
+    std::stop_source stop;
+    onStopSignal([stop] { stop.request_stop(); });
+    Terminal terminal(stop.get_token());
+    try {
+        return line.command()(line.options(), terminal);
+    } catch (const std::exception& error) {
+        return failure(error, line.options(), terminal);
+    }
+}
+
+}
+
+int runBatch(Strings arguments) {
+    CommandLine line;
+    if (const auto code = line.parse(std::move(arguments))) return *code;
+    const auto reply = execute(line);
+    std::cout << reply.text << std::flush;
+    return std::cout || reply.code != Done ? reply.code : FailedWhileRunning;
+}
+
+}

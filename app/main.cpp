@@ -1,0 +1,47 @@
+#include "app/commands.h"
+#include "core/base/platform.h"
+#include "core/base/version.h"
+#include "ui/application.h"
+
+#include <iostream>
+
+namespace {
+
+constexpr const char* usage = R"(Fine-tunes text models on your own data.
+
+Usage:
+  trainyard [CONFIG | RUN | FOLDER | DATA | example]   open the window
+  trainyard --batch CONFIG                             train with no display
+  trainyard --batch --help                             list the other commands
+  trainyard --version
+)";
+
+}
+
+int main(int argc, char** argv) {
+    using namespace trainyard;
+    keepFreedMemory();
+    Strings arguments(argv + 1, argv + argc);
+    const auto first = arguments.empty() ? "" : arguments.front();
+    if (first == "--version") {
+        std::cout << "trainyard " << version() << '\n';
+        return app::Done;
+    }
+    if (const auto flag = std::ranges::find(arguments, "--batch"); flag != arguments.end()) {
+        arguments.erase(flag);
+        return app::runBatch(arguments);
+    }
+    if (first == "--help" || first == "-h") {
+        std::cout << usage;
+        return app::Done;
+    }
+    if (arguments.size() > 1 || first.starts_with('-')) {
+        std::cerr << usage;
+        return app::BadInput;
+    }
+    if (!hasDisplay()) {
+        std::cerr << "There is no display for the window. To train without one: trainyard --batch CONFIG\n";
+        return app::BadInput;
+    }
+    return ui::runWindow(argv[0], first);
+}

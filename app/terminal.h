@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/base/watcher.h"
+#include "core/store/events.h"
+
+#include <chrono>
+
+namespace trainyard::app {
+
+// Shows progress on stderr: as a bar on a terminal, and as a line now and then elsewhere.
+class Terminal {
+public:
+    explicit Terminal(std::stop_token stop);
+    Terminal(const Terminal&) = delete;
+    Terminal& operator=(const Terminal&) = delete;
+    ~Terminal();
+
+    Watcher watcher();
+    void show(const Event& event);
+    void say(const std::string& text);
+    void warn(const Strings& warnings);
+    // The folder of the run being shown, once there is one.
+    const std::filesystem::path& run() const { return m_run; }
+
+private:
+    void showProgress(const std::string& before, std::int64_t done, std::int64_t total, const std::string& after);
+    void clearBar();
+
+    std::stop_token m_stop;
+    bool m_interactive;
+    bool m_barShown = false;
+    std::chrono::steady_clock::time_point m_lastProgress;
+    std::int64_t m_totalSteps = 0;
+    std::filesystem::path m_run;
+};
+
+// With control characters replaced, so that a user's text cannot steer the terminal. Line breaks stay.
+std::string printable(std::string_view text);
+// Columns lined up. Those from `firstNumber` on are aligned to the right.
+std::string formatTable(const std::vector<Strings>& rows, std::size_t firstNumber);
+
+}

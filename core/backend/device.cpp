@@ -1,0 +1,23 @@
+#include "core/backend/device.h"
+
+#include <ATen/detail/CUDAHooksInterface.h>
+#include <c10/core/impl/DeviceGuardImplInterface.h>
+#include <torch/version.h>
+
+namespace trainyard {
+
+bool builtWithCuda() { return c10::impl::hasDeviceGuardImpl(c10::DeviceType::CUDA); }
+
+int cudaDeviceCount() { return builtWithCuda() ? at::detail::getCUDAHooks().deviceCount() : 0; }
+
+bool cpuHasBfloat16() {
+#if defined(__x86_64__) && defined(__GNUC__)
+    return __builtin_cpu_supports("avx512bf16");
+#else
+    return false;
+#endif
+}
+
+std::string torchVersion() { return TORCH_VERSION; }
+
+}

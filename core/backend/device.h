@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+namespace trainyard {
+
+bool builtWithCuda();
+int cudaDeviceCount();
+bool cpuHasBfloat16();
+std::string torchVersion();
+
+}

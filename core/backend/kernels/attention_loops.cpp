@@ -1,0 +1,161 @@
+#include "core/backend/kernels/attention_loops.h"
+
+#include "core/backend/kernels/row_loops.h"
+#include "core/backend/kernels/simd.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+namespace trainyard::backend {
+namespace {
+
+using Lanes = float __attribute__((vector_size(32)));
+constexpr std::int64_t lanes = 8;
+
+// The left factor of a product. Its elements are broadcast one by one, so either orientation costs the same.
+struct Factor {
+    const float* data;
+    std::int64_t rowStride;
+    std::int64_t columnStride;
+
+    float at(std::int64_t row, std::int64_t column) const { return data[row * rowStride + column * columnStride]; }
+};
+
+template <int Height>
+inline void multiplyTile(Factor left, Rows right, Rows result, std::int64_t row, std::int64_t column,
+                         std::int64_t depth) {
+    std::array<Lanes, Height> low{};
+    std::array<Lanes, Height> high{};
+    for (std::int64_t k = 0; k < depth; ++k) {
+        Lanes first;
+        Lanes second;
+        std::memcpy(&first, right[k] + column, sizeof first);
+        std::memcpy(&second, right[k] + column + lanes, sizeof second);
+        for (int i = 0; i < Height; ++i) {
+            low[i] += left.at(row + i, k) * first;
+            high[i] += left.at(row + i, k) * second;
+        }
+    }
+    for (int i = 0; i < Height; ++i) {
+        std::memcpy(result[row + i] + column, &low[i], sizeof(Lanes));
+        std::memcpy(result[row + i] + column + lanes, &high[i], sizeof(Lanes));
+    }
+}
+
+// These matrices are so small that a BLAS call would cost more than the arithmetic.
+TRAINYARD_VECTORIZED void multiply(Factor left, Rows right, Rows result, std::int64_t rows, std::int64_t columns,
+                                   std::int64_t depth) {
+    std::int64_t column = 0;
+    for (; column + 2 * lanes <= columns; column += 2 * lanes) {
+        std::int64_t row = 0;
+        for (; row + 4 <= rows; row += 4) multiplyTile<4>(left, right, result, row, column, depth);
+        for (; row < rows; ++row) multiplyTile<1>(left, right, result, row, column, depth);
+    }
+    for (; column < columns; ++column) {
+        for (std::int64_t row = 0; row < rows; ++row) {
+            float sum = 0;
+            for (std::int64_t k = 0; k < depth; ++k) sum += left.at(row, k) * right[k][column];
+            result[row][column] = sum;
+        }
+    }
+}
+
+void transposePadded(const HeadShape& shape, Rows source, Rows target) {
+    for (std::int64_t i = 0; i < shape.width; ++i) {
+        for (std::int64_t key = 0; key < shape.keys; ++key) target[i][key] = source[key][i];
+        std::fill(target[i] + shape.keys, target[i] + target.stride, 0.0F);
+    }
+}
+
+TRAINYARD_VECTORIZED void softmax(float* scores, std::int32_t keys, float scale) {
+    const auto padded = static_cast<std::int32_t>(paddedKeys(keys));
+    const float any = scores[0];
+    float largest = any;
+#pragma omp simd reduction(max : largest)
+    for (std::int32_t i = 0; i < padded; ++i) {
+        const float score = scores[i];
+        const float candidate = i < keys ? score : any;
+        largest = candidate > largest ? candidate : largest;
+    }
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (std::int32_t i = 0; i < padded; ++i) {
+        const float exponent = (scores[i] - largest) * scale;
+        const float weight = expNonPositive(exponent > 0 ? 0.0F : exponent);
+        // Weights too small to matter would turn subnormal, and slow, in the products that follow.
+        scores[i] = i >= keys || exponent < -40.0F ? 0.0F : weight;
+        sum += scores[i];
+    }
+    const float inverse = 1 / sum;
+#pragma omp simd
+    for (std::int32_t i = 0; i < padded; ++i) scores[i] *= inverse;
+}
+
+TRAINYARD_VECTORIZED void softmaxBackward(float* gradient, const float* probabilities, std::int64_t count,
+                                          float scale) {
+    float expected = 0;
+#pragma omp simd reduction(+ : expected)
+    for (std::int64_t i = 0; i < count; ++i) expected += gradient[i] * probabilities[i];
+#pragma omp simd
+    for (std::int64_t i = 0; i < count; ++i) gradient[i] = probabilities[i] * (gradient[i] - expected) * scale;
+}
+
+// Returns where the dropped rows are: `input` itself if there is no dropout.
+const float* dropRows(const HeadShape& shape, const float* input, Rows output) {
+    if (!shape.dropout.active()) return input;
+    for (std::int64_t row = 0; row < shape.queries; ++row)
+        dropoutLoop(input + row * output.stride, output[row], output.stride, shape.dropout,
+                    static_cast<std::uint32_t>(shape.firstDropoutIndex + row * shape.dropoutStride));
+    return output.data;
+}
+
+struct Workspace {
+    Workspace(const HeadShape& shape, std::vector<float>& scratch)
+        : padded(paddedKeys(shape.keys)), scale(1 / std::sqrt(static_cast<float>(shape.width))) {
+        scratch.resize(std::max<std::size_t>(scratch.size(), (shape.width + shape.queries) * padded));
+        transposed = {.data = scratch.data(), .stride = padded};
+        square = {.data = transposed[shape.width], .stride = padded};
+    }
+
+    std::int64_t padded;
+    float scale;
+    Rows transposed;
+    Rows square;
+};
+
+}
+
+void attendHead(const HeadShape& shape, const HeadInputs& inputs, float* probabilities, Rows context,
+                std::vector<float>& scratch) {
+    const Workspace work(shape, scratch);
+    const Rows scores{.data = probabilities, .stride = work.padded};
+    transposePadded(shape, inputs.key, work.transposed);
+    multiply({inputs.query.data, inputs.query.stride, 1}, work.transposed, scores, shape.queries, work.padded,
+             shape.width);
+    for (std::int64_t row = 0; row < shape.queries; ++row)
+        softmax(scores[row], static_cast<std::int32_t>(shape.keys), work.scale);
+    const float* dropped = dropRows(shape, probabilities, work.square);
+    multiply({dropped, work.padded, 1}, inputs.value, context, shape.queries, shape.width, shape.keys);
+}
+
+void attendHeadBackward(const HeadShape& shape, const HeadInputs& inputs, const float* probabilities,
+                        Rows contextGradient, const HeadInputs& gradients, std::vector<float>& scratch) {
+    const Workspace work(shape, scratch);
+    const float* dropped = dropRows(shape, probabilities, work.square);
+    multiply({dropped, 1, work.padded}, contextGradient, gradients.value, shape.keys, shape.width, shape.queries);
+
+    const Rows scoreGradient = work.square;
+    transposePadded(shape, inputs.value, work.transposed);
+    multiply({contextGradient.data, contextGradient.stride, 1}, work.transposed, scoreGradient, shape.queries,
+             work.padded, shape.width);
+    dropRows(shape, scoreGradient.data, scoreGradient);
+    for (std::int64_t row = 0; row < shape.queries; ++row)
+        softmaxBackward(scoreGradient[row], probabilities + row * work.padded, work.padded, work.scale);
+
+    multiply({scoreGradient.data, work.padded, 1}, inputs.key, gradients.query, shape.queries, shape.width, shape.keys);
+    multiply({scoreGradient.data, 1, work.padded}, inputs.query, gradients.key, shape.keys, shape.width, shape.queries);
+}
+
+}

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+
+namespace trainyard::backend {
+
+// SplitMix64's finalizer over a key and a counter.
+constexpr std::uint64_t mixKey(std::uint64_t key, std::uint64_t counter) {
+    std::uint64_t z = key + (counter + 1) * 0x9e3779b97f4a7c15U;
+    z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9U;
+    z = (z ^ (z >> 27U)) * 0x94d049bb133111ebU;
+    return z ^ (z >> 31U);
+}
+
+// Counter-based dropout: an element's fate is a hash of the key and its index. No mask is stored for the
+// backward pass, no generator state for a resume, and the thread count plays no part.
+struct Dropout {
+    static constexpr std::uint32_t firstMultiplier = 0x7feb352dU;
+    static constexpr std::uint32_t secondMultiplier = 0x846ca68bU;
+
+    Dropout() = default;
+    Dropout(double rate, std::uint64_t key)
+        : threshold(static_cast<std::uint32_t>(rate * 0x1p32)), scale(static_cast<float>(1 / (1 - rate))),
+          offset(static_cast<std::uint32_t>(key)), salt(static_cast<std::uint32_t>(key >> 32U)) {}
+
+    bool active() const { return threshold != 0; }
+
+    float factor(std::uint32_t index) const {
+        std::uint32_t hash = index + offset;
+        hash = (hash ^ (hash >> 16U)) * firstMultiplier;
+        hash = (hash ^ (hash >> 15U) ^ salt) * secondMultiplier;
+        return (hash ^ (hash >> 16U)) >= threshold ? scale : 0.0F;
+    }
+
+    std::uint32_t threshold = 0;
+    float scale = 1;
+    std::uint32_t offset = 0;
+    std::uint32_t salt = 0;
+};
+
+}

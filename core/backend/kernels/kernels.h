@@ -1,0 +1,87 @@
+#pragma once
+
+#include "core/backend/kernels/dropout.h"
+#include "core/backend/kernels/row_loops.h"
+#include "core/backend/specs.h"
+
+#include <ATen/core/Tensor.h>
+
+#include <memory>
+#include <span>
+
+namespace trainyard::backend {
+
+// A parameter's value and, unless it is frozen, its gradient.
+struct Weight {
+    at::Tensor value;
+    at::Tensor gradient;
+
+    bool trainable() const { return gradient.defined(); }
+};
+
+struct Normalized {
+    at::Tensor output;
+    at::Tensor normalized;
+    at::Tensor inverseDeviation;
+};
+
+struct Activated {
+    at::Tensor output;
+    at::Tensor slope;
+};
+
+struct AttentionLayout {
+    std::span<const std::int64_t> offsets;
+    std::int64_t heads = 0;
+    bool firstQueryOnly = false;  // one query row a sequence, for the last layer
+
+    std::int64_t sequences() const { return std::ssize(offsets) - 1; }
+    std::int64_t keys(std::int64_t sequence) const { return offsets[sequence + 1] - offsets[sequence]; }
+    std::int64_t queries(std::int64_t sequence) const { return firstQueryOnly ? 1 : keys(sequence); }
+    std::int64_t longest() const;
+};
+
+// Each may be a range of columns of a wider matrix.
+struct Projections {
+    at::Tensor query;
+    at::Tensor key;
+    at::Tensor value;
+};
+
+struct Attended {
+    at::Tensor context;
+    at::Tensor probabilities;  // in a layout that only the same kernels read
+};
+
+// For an embedding table, the rows that have ever had a gradient: the others' moments are exactly zero.
+// Empty means all rows.
+using UsedRows = std::span<const std::uint8_t>;
+
+// Everything but the matrix products, in plain ATen operations that run on any device.
+// A tensor passed by non-const reference may be overwritten.
+class Kernels {
+public:
+    virtual ~Kernels() = default;
+
+    virtual at::Tensor dropout(const at::Tensor& input, Dropout dropout) const;
+    // LayerNorm of dropout(input) + residual. The residual may be undefined.
+    virtual Normalized addNorm(at::Tensor& input, Dropout dropout, const at::Tensor& residual, const Weight& gain,
+                               const Weight& shift, double epsilon) const;
+    // Returns the gradient of the sum that was normalized.
+    virtual at::Tensor normBackward(at::Tensor& gradient, const Normalized& saved, const Weight& gain,
+                                    const Weight& shift) const;
+    virtual Activated activate(at::Tensor& input, Activation activation, bool withSlope) const;
+    virtual Attended attend(const Projections& inputs, const AttentionLayout& layout, Dropout dropout) const;
+    virtual void attendBackward(const at::Tensor& gradient, const Projections& inputs, const at::Tensor& probabilities,
+                                const AttentionLayout& layout, Dropout dropout, const Projections& gradients) const;
+    // A double-precision scalar on the tensor's device.
+    virtual at::Tensor squaredNorm(const at::Tensor& tensor, UsedRows used) const;
+    // Also clears the gradient.
+    virtual void adam(const AdamStep& step, const Weight& weight, const at::Tensor& mean, const at::Tensor& variance,
+                      UsedRows used) const;
+};
+
+// The same operations as fused loops, for float32 on the CPU.
+std::unique_ptr<Kernels> makeCpuKernels();
+
+}

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/backend/kernels/dropout.h"
+
+#include <cstdint>
+
+// The inner loops of the CPU kernels, on plain memory. `first` is the dropout index of the first element.
+namespace trainyard::backend {
+
+// One step of Adam, with its bias corrections and clipping already worked out.
+struct AdamStep {
+    float gradientScale = 1;
+    float beta1 = 0;
+    float beta2 = 0;
+    float oneMinusBeta1 = 1;
+    float oneMinusBeta2 = 1;
+    float epsilon = 0;
+    float stepSize = 0;
+    float deviationScale = 1;
+    float decayFactor = 1;
+};
+
+struct NormRow {
+    const float* gain = nullptr;
+    std::int64_t width = 0;
+    Dropout dropout;
+    std::uint32_t first = 0;
+};
+
+void dropoutLoop(const float* input, float* output, std::int64_t count, Dropout dropout, std::uint32_t first);
+
+// Turns `values` into dropout(values) + residual, normalized. Returns 1 / deviation.
+float addNormLoop(NormRow row, float* values, const float* residual, const float* shift, float epsilon, float* output);
+// Turns `gradient` into that of the sum, and adds to the gradients of the gain and the shift.
+void normBackwardLoop(NormRow row, float* gradient, const float* normalized, float inverseDeviation,
+                      float* gainGradient, float* shiftGradient);
+
+// In place. `slope` may be null.
+void geluLoop(float* values, float* slope, std::int64_t count);
+
+double squaredNormLoop(const float* values, std::int64_t count);
+void scaleLoop(float* values, std::int64_t count, float factor);
+// Also clears the gradient.
+void adamLoop(AdamStep step, float* values, float* gradient, float* mean, float* variance, std::int64_t count);
+
+}

@@ -1,0 +1,122 @@
+#include "core/backend/layers.h"
+
+#include <utility>
+
+namespace trainyard::backend {
+
+Dropout Pass::nextDropout(double rate) {
+    return dropoutKey ? Dropout(rate, mixKey(*dropoutKey, dropoutSites++)) : Dropout();
+}
+
+void Pass::record(const std::string& name, const std::string& type, at::IntArrayRef input,
+                  const std::vector<Weight>& weights) const {
+    if (!summary) return;
+    auto& row = summary->emplace_back(LayerSummary{.name = name, .type = type, .input = input.vec()});
+    for (const auto& weight : weights) {
+        row.parameters += weight.value.numel();
+        if (weight.trainable()) row.trainable += weight.value.numel();
+    }
+}
+
+void Pass::multiplyInto(const at::Tensor& target, const at::Tensor& left, const at::Tensor& right, double keep,
+                        double scale) const {
+    if (!bfloat16) {
+        target.addmm_(left, right, keep, scale);
+        return;
+    }
+    if (keep == 0) target.zero_();
+    target.add_(left.to(at::kBFloat16).mm(right.to(at::kBFloat16)), scale);
+}
+
+at::Tensor Pass::multiply(const at::Tensor& left, const at::Tensor& right, double scale) const {
+    auto product = left.new_empty({left.size(0), right.size(1)});
+    multiplyInto(product, left, right, 0, scale);
+    return product;
+}
+
+Linear::Linear(const Builder& builder, const std::vector<std::string>& parts, std::int64_t inputs, std::int64_t outputs)
+    : m_name(builder.prefix), m_outputs(outputs) {
+    std::vector<std::string> weights;
+    std::vector<std::string> biases;
+    for (const auto& part : parts) {
+        m_name += (weights.empty() ? "" : "+") + part;
+        weights.push_back(builder.prefix + part + ".weight");
+        biases.push_back(builder.prefix + part + ".bias");
+    }
+    m_weight = builder.store.add(weights, {outputs, inputs}, Role::Matrix, builder.trainable);
+    m_bias = builder.store.add(biases, {outputs}, Role::Bias, builder.trainable);
+    if (!builder.lora) return;
+
+    const auto rank = builder.lora->rank;
+    m_adapterScale = builder.lora->alpha / static_cast<double>(rank);
+    m_adapterDropout = builder.lora->dropout;
+    for (std::int64_t i = 0; i < std::ssize(parts); ++i) {
+        if (!builder.lora->targets.contains(parts[i])) continue;
+        const auto name = builder.prefix + parts[i];
+        m_adapters.push_back(
+            {.firstColumn = i * outputs,
+             .down = builder.store.add({name + ".lora_A.weight"}, {rank, inputs}, Role::AdapterDown, true),
+             .up = builder.store.add({name + ".lora_B.weight"}, {outputs, rank}, Role::AdapterUp, true)});
+    }
+}
+
+at::Tensor Linear::forward(Pass& pass, const at::Tensor& input) {
+    if (pass.summary) {
+        std::vector weights{m_weight, m_bias};
+        for (const auto& adapter : m_adapters) weights.insert(weights.end(), {adapter.down, adapter.up});
+        pass.record(m_name, m_adapters.empty() ? "Linear" : "Linear+LoRA", input.sizes(), weights);
+    }
+    auto output = input.new_empty({input.size(0), m_bias.value.size(0)}).copy_(m_bias.value);
+    pass.multiplyInto(output, input, m_weight.value.t(), 1);
+    for (auto& adapter : m_adapters) {
+        adapter.dropout = pass.nextDropout(m_adapterDropout);
+        const auto reduced = pass.multiply(pass.kernels.dropout(input, adapter.dropout), adapter.down.value.t());
+        pass.multiplyInto(output.narrow(1, adapter.firstColumn, m_outputs), reduced, adapter.up.value.t(), 1,
+                          m_adapterScale);
+        if (pass.keepForBackward) adapter.reduced = reduced;
+    }
+    if (pass.keepForBackward && learns()) m_input = input;
+    return output;
+}
+
+void Linear::backward(const Pass& pass, const at::Tensor& gradient, at::Tensor* inputGradient) {
+    const auto input = std::exchange(m_input, {});
+    if (m_weight.trainable()) {
+        pass.multiplyInto(m_weight.gradient, gradient.t(), input, 1);
+        m_bias.gradient.add_(gradient.sum(0));
+    }
+    if (inputGradient && inputGradient->defined())
+        pass.multiplyInto(*inputGradient, gradient, m_weight.value, 1);
+    else if (inputGradient)
+        *inputGradient = pass.multiply(gradient, m_weight.value);
+
+    for (auto& adapter : m_adapters) {
+        const auto part = gradient.narrow(1, adapter.firstColumn, m_outputs);
+        pass.multiplyInto(adapter.up.gradient, part.t(), std::exchange(adapter.reduced, {}), 1, m_adapterScale);
+        const auto reduced = pass.multiply(part, adapter.up.value, m_adapterScale);
+        pass.multiplyInto(adapter.down.gradient, reduced.t(), pass.kernels.dropout(input, adapter.dropout), 1);
+        if (inputGradient)
+            inputGradient->add_(pass.kernels.dropout(pass.multiply(reduced, adapter.down.value), adapter.dropout));
+    }
+}
+
+AddNorm::AddNorm(const Builder& builder, const std::string& name, const EncoderSpec& spec, double dropout)
+    : m_name(builder.prefix + name),
+      m_gain(builder.store.add({m_name + ".weight"}, {spec.width}, Role::Gain, builder.trainable)),
+      m_shift(builder.store.add({m_name + ".bias"}, {spec.width}, Role::Bias, builder.trainable)),
+      m_epsilon(spec.normEpsilon), m_rate(dropout) {}
+
+at::Tensor AddNorm::forward(Pass& pass, at::Tensor input, const at::Tensor& residual) {
+    pass.record(m_name, "LayerNorm", input.sizes(), {m_gain, m_shift});
+    m_dropout = pass.nextDropout(m_rate);
+    auto result = pass.kernels.addNorm(input, m_dropout, residual, m_gain, m_shift, m_epsilon);
+    if (pass.keepForBackward) m_saved = {.normalized = result.normalized, .inverseDeviation = result.inverseDeviation};
+    return result.output;
+}
+
+AddNorm::Gradients AddNorm::backward(const Pass& pass, at::Tensor gradient) {
+    const auto sum = pass.kernels.normBackward(gradient, std::exchange(m_saved, {}), m_gain, m_shift);
+    return {.input = pass.kernels.dropout(sum, m_dropout), .residual = sum};
+}
+
+}

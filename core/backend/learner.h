@@ -1,0 +1,68 @@
+#pragma once
+
+#include "core/backend/specs.h"
+#include "core/backend/tensor_data.h"
+
+#include <functional>
+
+namespace trainyard {
+
+// Sequences packed end to end, with no padding.
+struct Batch {
+    std::vector<std::int64_t> tokens;
+    std::vector<std::int64_t> types;
+    std::vector<std::int64_t> offsets{0};  // row r is tokens[offsets[r], offsets[r + 1])
+    std::vector<float> targets;            // rows by labels, 1 for each true label; empty when predicting
+
+    std::int64_t rows() const { return std::ssize(offsets) - 1; }
+};
+
+struct BatchResult {
+    double loss = 0;
+    std::vector<float> logits;  // rows by labels
+};
+
+struct ParameterInfo {
+    std::string name;
+    Shape shape;
+    bool trainable = false;
+};
+
+struct LayerSummary {
+    std::string name;
+    std::string type;
+    Shape input;
+    std::int64_t parameters = 0;
+    std::int64_t trainable = 0;
+};
+
+// A model and its optimizer. Tensors go by the names in docs/architecture.md, whatever the family.
+// Those that it hands out may share its memory: use them before its next step.
+class Learner {
+public:
+    virtual ~Learner() = default;
+
+    // Adds `share` times the batch's gradient to the pending one. The key alone decides the dropout.
+    virtual BatchResult accumulate(const Batch& batch, double share, std::uint64_t dropoutKey) = 0;
+    // Applies and clears the pending gradient, and returns its norm before clipping. Updates count from 1.
+    // If the norm is not finite, nothing changes.
+    virtual double update(double learningRate, std::int64_t updateNumber) = 0;
+    virtual std::vector<float> predict(const Batch& batch) = 0;
+    virtual std::vector<LayerSummary> summarize(const Batch& batch) = 0;
+
+    virtual std::vector<ParameterInfo> parameters() const = 0;
+    virtual NamedTensors weights() const = 0;
+    virtual void setWeights(const NamedTensors& weights) = 0;  // any subset
+    virtual NamedTensors gradients() const = 0;
+    virtual void setGradients(const NamedTensors& gradients) = 0;
+    virtual NamedTensors optimizerState() const = 0;
+    virtual void setOptimizerState(const NamedTensors& state) = 0;
+};
+
+// Gives a parameter's starting value, or nothing to have it drawn at random.
+using WeightSource = std::function<std::optional<TensorData>(const ParameterInfo&)>;
+
+// Use the learner on the thread that made it: the thread count is set for that one.
+std::unique_ptr<Learner> makeLearner(const LearnerSpec& spec, const WeightSource& source);
+
+}

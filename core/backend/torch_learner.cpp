@@ -1,0 +1,117 @@
+#include "core/backend/classifier.h"
+#include "core/backend/learner.h"
+#include "core/backend/optimizer.h"
+
+#include <ATen/Parallel.h>
+#include <c10/core/InferenceMode.h>
+
+namespace trainyard {
+namespace {
+
+using namespace backend;
+
+// The layers work out their own gradients, so autograd's bookkeeping is switched off in every call.
+using NoAutograd = c10::InferenceMode;
+
+std::vector<float> toVector(const at::Tensor& tensor) { return toFloats(exportTensor(tensor)); }
+
+class TorchLearner final : public Learner {
+public:
+    TorchLearner(const LearnerSpec& spec, const WeightSource& source)
+        : m_spec(spec), m_kernels(spec.compute.device == "cpu" && spec.compute.fusedKernels
+                                      ? makeCpuKernels()
+                                      : std::make_unique<Kernels>()),
+          m_store(spec, source), m_model(m_store, spec),
+          m_training(spec.training.value_or(TrainingSpec{})), m_optimizer(m_training.optimizer, m_store, *m_kernels) {
+        m_store.releaseSource();
+    }
+
+    BatchResult accumulate(const Batch& batch, double share, std::uint64_t dropoutKey) override {
+        if (!m_spec.training) throw std::logic_error("This model was loaded for prediction and cannot be trained");
+        const NoAutograd guard;
+        auto pass = newPass();
+        pass.dropoutKey = dropoutKey;
+        pass.keepForBackward = true;
+        const auto logits = m_model.forward(pass, batch);
+        const auto loss = classificationLoss(m_training.loss, logits, batch.targets);
+        m_model.backward(pass, batch, loss.gradient.mul_(share));
+        return {.loss = loss.value.item<double>(), .logits = toVector(logits)};
+    }
+
+    double update(double learningRate, std::int64_t updateNumber) override {
+        const NoAutograd guard;
+        return m_optimizer.step(learningRate, updateNumber);
+    }
+
+    std::vector<float> predict(const Batch& batch) override {
+        const NoAutograd guard;
+        auto pass = newPass();
+        return toVector(m_model.forward(pass, batch));
+    }
+
+    std::vector<LayerSummary> summarize(const Batch& batch) override {
+        const NoAutograd guard;
+        std::vector<LayerSummary> summary;
+        auto pass = newPass();
+        pass.summary = &summary;
+        m_model.forward(pass, batch);
+        return summary;
+    }
+
+    std::vector<ParameterInfo> parameters() const override {
+        std::vector<ParameterInfo> list;
+        for (const auto& parameter : m_store.all()) list.push_back(describe(parameter));
+        return list;
+    }
+
+    NamedTensors weights() const override { return exportAll(&Weight::value); }
+    NamedTensors gradients() const override { return exportAll(&Weight::gradient); }
+
+    void setWeights(const NamedTensors& weights) override {
+        const NoAutograd guard;
+        for (const auto& [name, tensor] : weights) importTensor(m_store.at(name).weight.value, tensor, name);
+    }
+
+    void setGradients(const NamedTensors& gradients) override {
+        const NoAutograd guard;
+        for (const auto& [name, tensor] : gradients) {
+            auto& parameter = m_store.at(name);
+            parameter.restore(parameter.weight.gradient, tensor);
+        }
+    }
+
+    NamedTensors optimizerState() const override { return m_optimizer.state(); }
+
+    void setOptimizerState(const NamedTensors& state) override {
+        const NoAutograd guard;
+        m_optimizer.setState(state);
+    }
+
+private:
+    Pass newPass() const { return {.kernels = *m_kernels, .bfloat16 = m_spec.compute.bfloat16}; }
+
+    NamedTensors exportAll(at::Tensor Weight::* member) const {
+        NamedTensors tensors;
+        for (const auto& parameter : m_store.all())
+            if (const auto& tensor = parameter.weight.*member; tensor.defined())
+                tensors[parameter.name] = exportTensor(tensor);
+        return tensors;
+    }
+
+    LearnerSpec m_spec;
+    std::unique_ptr<Kernels> m_kernels;
+    ParameterStore m_store;
+    Classifier m_model;
+    TrainingSpec m_training;
+    Optimizer m_optimizer;
+};
+
+}
+
+std::unique_ptr<Learner> makeLearner(const LearnerSpec& spec, const WeightSource& source) {
+    at::set_num_threads(spec.compute.threads);
+    const NoAutograd guard;
+    return std::make_unique<TorchLearner>(spec, source);
+}
+
+}

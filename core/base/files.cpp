@@ -1,0 +1,127 @@
+#include "core/base/files.h"
+
+#include "core/base/platform.h"
+
+#include <vector>
+
+namespace trainyard {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view partialPrefix = ".trainyard-partial-";
+constexpr std::string_view replacedPrefix = ".trainyard-replaced-";
+constexpr std::string_view removedPrefix = ".trainyard-removed-";
+
+fs::path beside(const fs::path& path, std::string_view prefix) {
+    return path.parent_path() / (std::string(prefix) + path.filename().string());
+}
+
+void discard(const fs::path& path) {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+}
+
+}
+
+std::string readFile(const fs::path& file) { return std::string(mapFile(file).bytes); }
+
+void writeFile(const fs::path& file, std::string_view contents) {
+    OutputFile output(file);
+    output.write(contents);
+    output.sync();
+}
+
+void replaceFile(const fs::path& file, std::string_view contents) {
+    const auto status = fs::status(file);
+    if (fs::exists(status) && !fs::is_regular_file(status)) {  // such as /dev/stdout
+        writeFile(file, contents);
+        return;
+    }
+    const auto target = fs::weakly_canonical(resolvePath(file));  // a link stays a link
+    const auto partial = beside(target, partialPrefix);
+    try {
+        writeFile(partial, contents);
+        if (fs::exists(status)) fs::permissions(partial, status.permissions());
+        fs::rename(partial, target);
+    } catch (...) {
+        discard(partial);
+        throw;
+    }
+    syncFolder(target.parent_path());
+}
+
+void replaceFolder(const fs::path& target, const std::function<void(const fs::path&)>& fill) {
+    const auto partial = beside(target, partialPrefix);
+    const auto replaced = beside(target, replacedPrefix);
+    try {
+        discard(partial);
+        fs::create_directories(partial);
+        fill(partial);
+        syncFolder(partial);
+        if (!fs::exists(target)) {
+            fs::rename(partial, target);
+        } else if (!exchangePaths(partial, target)) {
+            fs::rename(target, replaced);
+            fs::rename(partial, target);
+        }
+        syncFolder(target.parent_path());
+    } catch (...) {
+        discard(partial);
+        throw;
+    }
+    discard(partial);
+    if (fs::exists(replaced)) removeFolder(replaced);
+}
+
+void removeFolder(const fs::path& folder) {
+    const auto removed = beside(folder, removedPrefix);
+    discard(removed);
+    fs::rename(folder, removed);
+    discard(removed);
+}
+
+void recoverFolders(const fs::path& parent) {
+    if (!fs::is_directory(parent)) return;
+    for (const auto& path : std::vector<fs::path>(fs::directory_iterator(parent), {})) {
+        const auto name = path.filename().string();
+        if (name.starts_with(partialPrefix) || name.starts_with(removedPrefix)) discard(path);
+        if (!name.starts_with(replacedPrefix)) continue;
+        const auto original = parent / name.substr(replacedPrefix.size());
+        if (fs::exists(original))
+            removeFolder(path);
+        else
+            fs::rename(path, original);
+    }
+}
+
+std::uintmax_t folderSize(const fs::path& folder) {
+    std::uintmax_t total = 0;
+    std::error_code error;  // a run may be rotating this folder away
+    for (fs::recursive_directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+        const auto size = entry->file_size(error);
+        if (!error) total += size;
+    }
+    return total;
+}
+
+std::uintmax_t freeSpace(const fs::path& path) {
+    auto existing = resolvePath(path);
+    std::error_code ignored;
+    while (!fs::exists(existing, ignored) && existing.has_relative_path()) existing = existing.parent_path();
+    return fs::space(existing, ignored).available;
+}
+
+fs::path resolvePath(const fs::path& path, const fs::path& base) {
+    auto full = base / path;
+    if (!path.empty() && *path.begin() == "~") full = homeFolder() / path.lexically_relative("~");
+    full = fs::absolute(full.empty() ? "." : full).lexically_normal();
+    return full.has_filename() ? full : full.parent_path();
+}
+
+bool isPlainName(const std::string& name) {
+    return !name.empty() && name != "." && name != ".." &&
+           name.find_first_of(std::string_view("/\\\0", 3)) == std::string::npos;
+}
+
+}

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace trainyard {
+
+// Throws InputError.
+std::string readFile(const std::filesystem::path& file);
+// Writes and syncs. For a file that readers may already know, use replaceFile.
+void writeFile(const std::filesystem::path& file, std::string_view contents);
+// Readers see the old contents or the new, never a mixture.
+void replaceFile(const std::filesystem::path& file, std::string_view contents);
+
+// Has `fill` write a folder beside `target`, then puts it in place. What was there goes only afterwards,
+// and a failure leaves nothing behind.
+void replaceFolder(const std::filesystem::path& target, const std::function<void(const std::filesystem::path&)>& fill);
+// The folder vanishes whole, even if the process dies while its files are being removed. Links are not followed.
+void removeFolder(const std::filesystem::path& folder);
+// Clears up after a replaceFolder or removeFolder in `parent` that was cut short.
+void recoverFolders(const std::filesystem::path& parent);
+
+std::uintmax_t folderSize(const std::filesystem::path& folder);
+// Free space where `path` is or would be.
+std::uintmax_t freeSpace(const std::filesystem::path& path);
+// Absolute and with no trailing separator. A leading ~ is the home folder.
+std::filesystem::path resolvePath(const std::filesystem::path& path, const std::filesystem::path& base = {});
+// Whether `name` can only mean an entry directly inside a folder.
+bool isPlainName(const std::string& name);
+
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <filesystem>
+
+namespace trainyard {
+
+using Json = nlohmann::ordered_json;
+
+// Throws InputError, naming the file, unless it holds a JSON object.
+Json readJsonObject(const std::filesystem::path& file);
+// The same, and refuses a file whose format_version is newer than `supported`.
+Json readVersionedJson(const std::filesystem::path& file, int supported);
+// NaN and the infinities become null.
+std::string jsonText(const Json& value, int indent = 2);
+// NaN unless it is a number.
+double numberOrNan(const Json& value);
+
+// The member, or `fallback` if it is absent or null.
+template <typename T, typename Object>
+T valueOr(const Object& object, const std::string& key, T fallback) {
+    const auto found = object.find(key);
+    return found == object.end() || found->is_null() ? fallback : found->template get<T>();
+}
+
+}

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+// All that is specific to the operating system.
+namespace trainyard {
+
+// A file open for writing. Every failure is an Error with the path and the cause.
+class OutputFile {
+public:
+    enum class Mode { Replace, Append };
+
+    explicit OutputFile(std::filesystem::path path, Mode mode = Mode::Replace);
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+    ~OutputFile();
+
+    void write(std::string_view bytes);
+    void sync();
+    // Takes the file's lock, which dies with this object or the process. False if someone else has it.
+    bool tryLock();
+
+private:
+    std::filesystem::path m_path;
+    int m_descriptor;
+};
+
+bool isLocked(const std::filesystem::path& file);
+
+struct MappedFile {
+    std::string_view bytes;
+    std::shared_ptr<const void> owner;
+};
+
+// Throws InputError.
+MappedFile mapFile(const std::filesystem::path& file);
+
+void syncFolder(const std::filesystem::path& folder);
+// Swaps two paths in one step. False where the file system cannot.
+bool exchangePaths(const std::filesystem::path& first, const std::filesystem::path& second);
+
+// Empty if it is not set.
+std::string environmentVariable(const char* name);
+std::filesystem::path homeFolder();
+std::filesystem::path userCacheFolder();
+std::filesystem::path userDataFolder();
+// The local time, in a format of strftime.
+std::string localTime(const char* format);
+
+std::string processorName();
+// Physical cores that this process may use.
+int usableCores();
+std::uintmax_t peakMemoryBytes();
+// Keeps freed blocks for reuse. Otherwise each training step pays page faults for all its activations.
+void keepFreedMemory();
+
+// Columns of the terminal on stderr, or 0 if that is not a terminal.
+int terminalWidth();
+bool hasDisplay();
+// Calls `handler` on a thread of its own for each SIGINT, SIGTERM or SIGHUP.
+void onStopSignal(std::function<void()> handler);
+
+}

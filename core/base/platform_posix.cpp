@@ -1,0 +1,217 @@
+#include "core/base/error.h"
+#include "core/base/platform.h"
+#include "core/base/strings.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <malloc.h>
+#include <sched.h>
+#endif
+
+#include <array>
+#include <csignal>
+#include <ctime>
+#include <format>
+#include <fstream>
+#include <set>
+#include <thread>
+
+namespace trainyard {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void failWriting(const fs::path& path) {
+    const int code = errno;
+    const bool full = code == ENOSPC || code == EDQUOT || code == EFBIG;
+    throw Error({.file = path,
+                 .cause = "Could not write: " + std::generic_category().message(code),
+                 .remedy = full ? "Free some space there" : "Check that the folder exists and may be written to"});
+}
+
+struct flock wholeFileLock() {
+    struct flock lock{};
+    lock.l_type = F_WRLCK;
+    lock.l_whence = SEEK_SET;
+    return lock;
+}
+
+fs::path xdgFolder(const char* variable, const char* belowHome) {
+    const auto set = environmentVariable(variable);
+    return set.empty() ? homeFolder() / belowHome : fs::path(set);
+}
+
+std::string firstLine(const std::string& file) {
+    std::string line;
+    std::getline(std::ifstream(file), line);
+    return line;
+}
+
+std::array<int, 2> signalPipe{};
+
+}
+
+OutputFile::OutputFile(fs::path path, Mode mode)
+    : m_path(std::move(path)),
+      m_descriptor(open(m_path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (mode == Mode::Append ? O_APPEND : O_TRUNC),
+                        0666)) {
+    if (m_descriptor < 0) failWriting(m_path);
+}
+
+OutputFile::~OutputFile() { close(m_descriptor); }
+
+void OutputFile::write(std::string_view bytes) {
+    while (!bytes.empty()) {
+        const auto written = ::write(m_descriptor, bytes.data(), bytes.size());
+        if (written < 0 && errno != EINTR) failWriting(m_path);
+        if (written > 0) bytes.remove_prefix(written);
+    }
+}
+
+void OutputFile::sync() {
+    if (fsync(m_descriptor) != 0 && errno != EINVAL) failWriting(m_path);  // pipes and devices have nothing to sync
+}
+
+bool OutputFile::tryLock() {
+    auto lock = wholeFileLock();
+    if (fcntl(m_descriptor, F_OFD_SETLK, &lock) == 0) return true;
+    if (errno != EAGAIN && errno != EACCES) failWriting(m_path);
+    return false;
+}
+
+bool isLocked(const fs::path& file) {
+    const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return false;
+    auto lock = wholeFileLock();
+    const bool locked = fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(descriptor);
+    return locked;
+}
+
+MappedFile mapFile(const fs::path& file) {
+    const auto fail = [&](const std::string& cause) { throw InputError({.file = file, .cause = cause}); };
+    std::error_code error;
+    if (!fs::is_regular_file(file, error)) fail(error ? "Could not read: " + error.message() : "This is not a file");
+    const auto size = fs::file_size(file);
+    if (size == 0) return {};
+    const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
+    void* memory = descriptor < 0 ? MAP_FAILED : mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    const int code = errno;
+    if (descriptor >= 0) close(descriptor);
+    if (memory == MAP_FAILED) fail("Could not read: " + std::generic_category().message(code));
+    return {.bytes = {static_cast<const char*>(memory), size},
+            .owner = std::shared_ptr<void>(memory, [size](void* start) { munmap(start, size); })};
+}
+
+void syncFolder(const fs::path& folder) {
+    const int descriptor = open(folder.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return;
+    fsync(descriptor);  // some file systems refuse this for folders, and then there is no more to be done
+    close(descriptor);
+}
+
+bool exchangePaths([[maybe_unused]] const fs::path& first, [[maybe_unused]] const fs::path& second) {
+#ifdef __linux__
+    return renameat2(AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(), RENAME_EXCHANGE) == 0;
+#else
+    return false;
+#endif
+}
+
+std::string environmentVariable(const char* name) {
+    const char* value = std::getenv(name);
+    return value ? value : "";
+}
+
+fs::path homeFolder() {
+    const auto home = environmentVariable("HOME");
+    return home.empty() ? fs::temp_directory_path() : fs::path(home);
+}
+
+fs::path userCacheFolder() { return xdgFolder("XDG_CACHE_HOME", ".cache"); }
+
+fs::path userDataFolder() { return xdgFolder("XDG_DATA_HOME", ".local/share"); }
+
+std::string localTime(const char* format) {
+    const auto now = std::time(nullptr);
+    std::tm parts{};
+    localtime_r(&now, &parts);
+    std::array<char, 64> text{};
+    return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
+}
+
+std::string processorName() {
+    std::ifstream info("/proc/cpuinfo");
+    for (std::string line; std::getline(info, line);)
+        if (line.starts_with("model name")) return std::string(trimmed(line.substr(line.find(':') + 1)));
+    return "unknown";
+}
+
+int usableCores() {
+    std::set<std::string> cores;
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+        for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+            if (!CPU_ISSET(cpu, &allowed)) continue;
+            const auto siblings =
+                firstLine(std::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu));
+            cores.insert(siblings.empty() ? std::to_string(cpu) : siblings);
+        }
+    }
+#endif
+    return static_cast<int>(cores.empty() ? std::max(1U, std::thread::hardware_concurrency()) : cores.size());
+}
+
+std::uintmax_t peakMemoryBytes() {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+#ifdef __APPLE__
+    return usage.ru_maxrss;
+#else
+    return usage.ru_maxrss * 1024;
+#endif
+}
+
+void keepFreedMemory() {
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 1 << 30);
+#endif
+}
+
+int terminalWidth() {
+    if (isatty(STDERR_FILENO) == 0 || environmentVariable("TERM") == "dumb") return 0;
+    winsize size{};
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+bool hasDisplay() {
+#ifdef __APPLE__
+    return true;
+#else
+    return !(environmentVariable("DISPLAY") + environmentVariable("WAYLAND_DISPLAY") +
+             environmentVariable("QT_QPA_PLATFORM"))
+                .empty();
+#endif
+}
+
+void onStopSignal(std::function<void()> handler) {
+    if (pipe(signalPipe.data()) != 0) return;
+    std::thread([handler = std::move(handler)] {
+        for (char byte = 0; read(signalPipe[0], &byte, 1) == 1;) handler();
+    }).detach();
+    const auto notify = [](int) { [[maybe_unused]] const auto written = write(signalPipe[1], "", 1); };
+    std::signal(SIGINT, notify);
+    std::signal(SIGTERM, notify);
+    if (std::signal(SIGHUP, notify) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // under nohup
+    // A closed pipe or a file size limit must be an error that we can report, not a sudden death.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+}
+
+}

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace trainyard {
+
+const char* version();
+
+}

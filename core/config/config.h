@@ -1,0 +1,173 @@
+#pragma once
+
+#include "core/base/error.h"
+#include "core/base/strings.h"
+
+#include <map>
+#include <optional>
+#include <variant>
+
+// The settings of a run, with their defaults. The table in fields.cpp gives each its key, range and help.
+// An empty optional, an empty text or a zero stands for "auto" or "off", as that help says.
+namespace trainyard {
+
+// A position from 0, or a name.
+using Column = std::variant<std::int64_t, std::string>;
+
+struct LabelNames {
+    std::filesystem::path file;
+    Strings names;
+};
+
+struct ClassWeights {
+    bool balanced = false;
+    std::vector<double> inOrder;
+    std::vector<std::pair<std::string, double>> byLabel;
+};
+
+using Formulas = std::vector<std::pair<std::string, std::string>>;
+
+struct DataConfig {
+    std::filesystem::path train;
+    std::filesystem::path valid;
+    std::filesystem::path test;
+    double validFraction = 0.1;
+    std::optional<Column> text;
+    std::optional<Column> textPair;
+    std::vector<Column> label;
+    std::string labelSeparator;
+    LabelNames labelNames;
+    std::int64_t maxLength = 0;
+    std::optional<bool> header;
+    std::string delimiter = "auto";
+    std::string quote = "auto";
+    std::int64_t skipRows = 0;
+    std::string encoding = "UTF-8";
+};
+
+struct LoraConfig {
+    bool enabled = false;
+    std::int64_t rank = 8;
+    double alpha = 16;
+    double dropout = 0.1;
+    Strings targets{"query", "value"};
+};
+
+struct ModelConfig {
+    std::string base = "sentence-transformers/all-MiniLM-L6-v2";
+    std::optional<double> dropout;
+    bool freezeEmbeddings = false;
+    std::int64_t freezeLayers = 0;
+    LoraConfig lora;
+};
+
+struct TrainConfig {
+    std::int64_t epochs = 3;
+    std::int64_t batchSize = 32;
+    std::int64_t gradientAccumulationSteps = 1;
+    std::int64_t evalEveryNBatches = 0;
+    std::int64_t maxSteps = 0;
+    ClassWeights classWeights;
+    double labelSmoothing = 0;
+    bool shuffle = true;
+    std::string device = "auto";
+    std::string precision = "auto";
+    std::int64_t threads = 0;
+};
+
+struct OptimizerConfig {
+    std::string type = "adamw";
+    double lr = 1e-4;
+    double weightDecay = 0.01;
+    double maxGradNorm = 1;
+    double beta1 = 0.9;
+    double beta2 = 0.999;
+    std::optional<double> epsilon;
+    double momentum = 0;
+};
+
+struct ScheduleConfig {
+    std::string type = "linear";
+    std::string second = "none";
+    std::int64_t warmupSteps = 0;
+    double warmupProportion = 0.1;
+    std::int64_t stepEpochs = 4;
+    struct Cyclic {
+        double low = 1e-3;
+        double high = 6e-3;
+        std::int64_t halfPeriod = 2000;
+        std::string mode = "triangular";
+        double gamma = 1;
+    } cyclic;
+    struct Plateau {
+        std::string monitor = "valid_loss";
+        double factor = 0.1;
+        std::int64_t patience = 10;
+        std::int64_t cooldown = 0;
+        double minLr = 0;
+    } plateau;
+    std::int64_t restartPeriod = 100;
+    std::int64_t restartMultiplier = 2;
+    double noamFactor = 1;
+};
+
+struct MetricsConfig {
+    double threshold = 0.5;
+    std::string thresholdSearch = "none";
+    std::int64_t topK = 3;
+    Formulas derived;
+};
+
+struct CheckpointConfig {
+    std::string monitor = "valid_loss";
+    std::optional<bool> largerBetter;
+    std::int64_t topk = 3;
+    bool last = true;
+    std::int64_t everyNEpochs = 0;
+    std::int64_t everyNBatches = 0;
+    std::int64_t max = 0;
+    bool modelOnly = true;
+    bool peftOnly = true;
+    bool processExclusion = false;
+    std::filesystem::path folder;
+};
+
+struct EarlyStoppingConfig {
+    bool enabled = false;
+    std::string monitor = "loss";
+    std::int64_t patience = 10;
+    double minDelta = 0;
+    std::string mode = "auto";
+    std::optional<double> baseline;
+};
+
+struct Origin {
+    std::filesystem::path file;
+    std::int64_t line = 0;
+};
+
+struct Config {
+    std::string name;
+    std::string task = "auto";
+    std::int64_t seed = 42;
+    DataConfig data;
+    ModelConfig model;
+    TrainConfig train;
+    OptimizerConfig optimizer;
+    ScheduleConfig schedule;
+    MetricsConfig metrics;
+    CheckpointConfig checkpoint;
+    EarlyStoppingConfig earlyStopping;
+
+    std::filesystem::path file;             // where it was read from, if anywhere
+    std::map<std::string, Origin> origins;  // of each key that the user gave
+
+    bool given(const std::string& key) const { return origins.contains(key); }
+    // An error that points at the place where `key` was set.
+    InputError errorAt(const std::string& key, std::string cause, std::string remedy) const {
+        const auto origin = given(key) ? origins.at(key) : Origin{.file = file};
+        return InputError({origin.file, origin.line, key, std::move(cause), std::move(remedy)});
+    }
+};
+
+}

@@ -1,0 +1,193 @@
+#include "core/config/config_file.h"
+
+#include "core/base/files.h"
+#include "core/config/values.h"
+
+#include <yaml-cpp/yaml.h>
+
+#include <format>
+
+namespace trainyard {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uintmax_t largestConfig = 1'000'000;
+
+YAML::Node parseYaml(const std::string& text, const fs::path& file) {
+    try {
+        auto documents = YAML::LoadAll(text);
+        std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
+        if (documents.size() > 1)
+            throw InputError({.file = file,
+                              .line = documents[1].Mark().line + 1,
+                              .cause = "A second YAML document starts here",
+                              .remedy = "Delete the --- above it"});
+        return documents.empty() ? YAML::Node() : documents[0];
+    } catch (const YAML::Exception& error) {
+        throw InputError({.file = file,
+                          .line = error.mark.line + 1,
+                          .cause = "This is not valid YAML: " + error.msg,
+                          .remedy = "Indent with spaces, close brackets and quotes, and put text that holds : # or , "
+                                    "in quotes (single ones if it has a backslash)"});
+    }
+}
+
+class Parser {
+public:
+    Parser(Config& config, fs::path file) : m_config(config), m_file(std::move(file)) {}
+
+    void readSection(const YAML::Node& section, const std::string& prefix) {
+        for (const auto& entry : section) {
+            const auto name = entry.first.IsScalar() ? entry.first.Scalar() : "null";
+            read(prefix + name, entry.second, entry.first.Mark().line + 1);
+        }
+    }
+
+    void read(const std::string& key, const YAML::Node& value, std::int64_t line) {
+        try {
+            if (const auto [earlier, isNew] = m_lines.emplace(key, line); !isNew)
+                throw InputError({.key = key,
+                                  .cause = std::format("{} is repeated; it is already on line {}", key, earlier->second),
+                                  .remedy = "Merge the two, or delete one"});
+            if (isSection(key))
+                readGroup(key, value, line);
+            else
+                readField(fieldFor(key), value, line);
+        } catch (const InputError& error) {
+            auto problem = error.problem();
+            problem.file = m_file;
+            if (problem.line == 0) problem.line = line;
+            throw InputError(problem);
+        }
+    }
+
+private:
+    void readGroup(const std::string& key, const YAML::Node& value, std::int64_t line) {
+        const auto* toggle = findField(key + ".enabled");
+        if (value.IsMap()) {
+            switchOn(key);
+            readSection(value, key + ".");
+        } else if (toggle) {
+            readField(*toggle, value, line);
+        } else if (!value.IsNull()) {
+            const auto& first = *std::ranges::find(fields(), key, &Field::section);
+            throw InputError({.key = first.key,
+                              .cause = key + " is a group of settings, not a value",
+                              .remedy = std::format("Write it like {}: {{{}: ...}}", key.substr(key.rfind('.') + 1),
+                                                    first.key.substr(key.size() + 1))});
+        }
+    }
+
+    void readField(const Field& field, const YAML::Node& value, std::int64_t line) {
+        readValue(m_config, field, value, m_file.parent_path());
+        if (value.IsNull()) {
+            m_config.origins.erase(field.key);
+            return;
+        }
+        m_config.origins[field.key] = {.file = m_file, .line = line};
+        if (!field.isSwitch()) switchOn(field.section());
+    }
+
+    // Giving any of a section's keys turns it on, unless the user has said otherwise.
+    void switchOn(const std::string& section) {
+        const auto* toggle = findField(section + ".enabled");
+        if (toggle && !m_config.given(toggle->key)) *std::get<bool*>(toggle->slot(m_config)) = true;
+    }
+
+    Config& m_config;
+    fs::path m_file;
+    std::map<std::string, std::int64_t> m_lines;
+};
+
+// "metrics.derived.balance=..." sets one formula and keeps the others.
+bool assignFormula(Config& config, const std::string& key, const std::string& formula) {
+    const std::string prefix = "metrics.derived.";
+    if (!key.starts_with(prefix)) return false;
+    const auto name = key.substr(prefix.size());
+    std::erase_if(config.metrics.derived, [&](const auto& entry) { return entry.first == name; });
+    if (!formula.empty()) config.metrics.derived.emplace_back(name, formula);
+    config.origins["metrics.derived"] = {};
+    return true;
+}
+
+}
+
+std::string readConfigText(const fs::path& file) {
+    std::error_code ignored;
+    if (fs::is_regular_file(file, ignored) && fs::file_size(file) > largestConfig)
+        throw InputError({.file = file,
+                          .cause = "This is over 1 MB, which is too large for a configuration",
+                          .remedy = "If it is data, name it under data.train in a .yaml file"});
+    return readFile(file);
+}
+
+Config parseConfig(const std::string& text, const fs::path& file) {
+    Config config;
+    config.file = file;
+    const auto root = parseYaml(text, file);
+    if (!root.IsMap() && !root.IsNull())
+        throw InputError({.file = file,
+                          .line = root.Mark().line + 1,
+                          .cause = "This is not a set of settings",
+                          .remedy = "A configuration is YAML, such as data: {train: reviews.csv}"});
+    Parser(config, file).readSection(root, "");
+    return config;
+}
+
+Config loadConfig(const fs::path& file, const Strings& assignments) {
+    auto config = parseConfig(readConfigText(file), file);
+    for (const auto& assignment : assignments) assign(config, assignment);
+    return config;
+}
+
+void assign(Config& config, const std::string& assignment) {
+    try {
+        const auto equals = assignment.find('=');
+        if (equals == std::string::npos)
+            throw InputError({.cause = "There is no value", .remedy = "Write it like train.epochs=5"});
+        const std::string key(trimmed(assignment.substr(0, equals)));
+        const auto typed = assignment.substr(equals + 1);
+        if (assignFormula(config, key, typed)) return;
+        const auto yaml = isSection(key) ? typed : typedToYaml(fieldFor(key), typed);
+        Parser(config, {}).read(key, parseYaml(yaml, {}), 0);
+    } catch (const InputError& error) {
+        auto problem = error.problem();
+        problem.cause = std::format("--set {}: {}", assignment, problem.cause);
+        throw InputError(problem);
+    }
+}
+
+std::vector<std::pair<std::string, std::string>> settingsOf(const Config& config) {
+    std::vector<std::pair<std::string, std::string>> settings;
+    for (const auto& field : fields()) {
+        const auto* toggle = findField(field.section() + ".enabled");
+        if (!toggle || yamlValue(config, *toggle) == "true") settings.emplace_back(field.key, yamlValue(config, field));
+    }
+    return settings;
+}
+
+Config configFrom(const std::map<std::string, std::string>& settings) {
+    Config config;
+    Parser parser(config, {});
+    for (const auto& [key, value] : settings) parser.read(key, parseYaml(value, {}), 0);
+    return config;
+}
+
+std::string toYaml(const Config& config) {
+    std::string text;
+    Strings open;
+    for (const auto& [key, value] : settingsOf(config)) {
+        auto path = split(key, ".");
+        const auto name = path.back();
+        path.pop_back();
+        const auto shared = static_cast<std::size_t>(std::ranges::mismatch(path, open).in1 - path.begin());
+        for (auto depth = shared; depth < path.size(); ++depth)
+            text += std::format("{}{}:\n", std::string(2 * depth, ' '), path[depth]);
+        text += std::format("{}{}: {}\n", std::string(2 * path.size(), ' '), name, value);
+        open = path;
+    }
+    return text;
+}
+
+}

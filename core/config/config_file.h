@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/config/config.h"
+
+namespace trainyard {
+
+// These throw InputError with the file, the line, the cause and a remedy.
+std::string readConfigText(const std::filesystem::path& file);
+// Relative paths start from the folder of `file`, or from the current one if that is empty.
+Config parseConfig(const std::string& text, const std::filesystem::path& file);
+Config loadConfig(const std::filesystem::path& file, const Strings& assignments = {});
+// Applies "key=value", as --set does. Relative paths start from the current folder.
+void assign(Config& config, const std::string& assignment);
+
+// Every setting, but none of a section that is switched off.
+std::string toYaml(const Config& config);
+// The same, as key and YAML value.
+std::vector<std::pair<std::string, std::string>> settingsOf(const Config& config);
+// The way back, from any subset of those.
+Config configFrom(const std::map<std::string, std::string>& settings);
+
+}

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <filesystem>
+
+namespace trainyard {
+
+// Writes the embedded example into the user's data folder, where its runs can find it again to resume.
+// Returns its configuration file.
+std::filesystem::path unpackExample();
+
+}

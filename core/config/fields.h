@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/config/config.h"
+
+#include <limits>
+
+namespace trainyard {
+
+using Slot = std::variant<bool*, std::optional<bool>*, std::int64_t*, double*, std::optional<double>*, std::string*,
+                          std::filesystem::path*, std::optional<Column>*, std::vector<Column>*, Strings*, LabelNames*,
+                          ClassWeights*, Formulas*>;
+
+struct Range {
+    double minimum = -std::numeric_limits<double>::infinity();
+    double maximum = std::numeric_limits<double>::infinity();
+    bool excludesMinimum = false;
+    bool excludesMaximum = false;
+};
+
+struct Field {
+    enum Trait : unsigned {
+        Common = 1U,        // on the form's first page
+        FreeOnResume = 2U,  // may differ when a run is resumed
+        Folder = 4U,        // names a folder rather than a file
+    };
+
+    std::string key;
+    std::string label;
+    Slot (*slot)(Config&) = nullptr;
+    std::string help;
+    unsigned traits = 0;
+    Range range;
+    Strings choices;  // empty if any text will do
+
+    bool has(Trait trait) const { return (traits & trait) != 0; }
+    // The key up to its last dot.
+    std::string section() const;
+    // This field's being true brings the rest of its section into play.
+    bool isSwitch() const { return key.ends_with(".enabled"); }
+};
+
+// Every setting, in the order of config.yaml. Parsing, --set, the form and the reference page all come from this.
+const std::vector<Field>& fields();
+const Field* findField(const std::string& key);
+// Throws InputError with the nearest valid key.
+const Field& fieldFor(const std::string& key);
+// Whether `key` is a group of fields, such as model.lora.
+bool isSection(const std::string& key);
+// "at least 1", "from 0 to below 1", or nothing for no limit.
+std::string describe(const Range& range);
+
+}

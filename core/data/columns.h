@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/data/table.h"
+
+// Finds a table's header and the columns that a configuration means. Errors are InputError.
+namespace trainyard {
+
+// Passes over any title and turns the header row, if there is one, into the columns' names.
+void settleHeader(Table& table, const DataConfig& data);
+
+// By exact name, else by name in another letter case or spacing, or by position. `key` is for the error.
+std::size_t findColumn(const Table& table, const Column& column, const std::string& key);
+// Its name if that is unique, else its position.
+Column referenceTo(const Table& table, std::size_t column);
+
+struct ColumnGuess {
+    std::size_t text = 0;
+    std::size_t label = 0;
+    bool certain = false;  // given, or shown by the names, or the only choice
+};
+
+// Fills in whichever of data.text and data.label is not set.
+ColumnGuess guessColumns(const Table& table, const DataConfig& data);
+
+// The labels in a cell, trimmed, with none empty.
+Strings labelsIn(std::string_view cell, const std::string& separator);
+
+}

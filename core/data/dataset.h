@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/config/config.h"
+#include "core/data/examples.h"
+
+// From data files to rows with labels. Errors are InputError, and whatever is passed over gets a warning.
+namespace trainyard {
+
+struct Dataset {
+    Examples train;
+    Examples valid;
+    Examples test;
+    LabelSet labels;
+    DataConfig settings;  // with the columns and the header settled
+    Strings warnings;
+};
+
+Dataset loadDataset(const Config& config);
+
+// Another file in the layout of `settings`, with labels that a model already has.
+Examples loadLabelledRows(const std::filesystem::path& file, const DataConfig& settings, const LabelSet& labels,
+                          Strings& warnings);
+// The same without labels. No row is skipped, and a file of one column needs no settings.
+Examples loadTexts(const std::filesystem::path& file, const DataConfig& settings, Strings& warnings);
+
+}

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/config/config.h"
+#include "core/data/examples.h"
+
+#include <set>
+#include <unordered_map>
+
+namespace trainyard {
+
+// The labels of a run, from data.label_names or else from those seen in training: numbers in order of value,
+// other text in order of bytes. Throws InputError.
+LabelSet settleLabels(const std::set<std::string>& seen, bool multiLabel, const DataConfig& data);
+
+// Points out labels that are probably meant to be one, or several.
+Strings labelWarnings(const LabelSet& labels);
+
+class LabelIndex {
+public:
+    explicit LabelIndex(const LabelSet& labels);
+    std::optional<int> find(const std::string& label) const;
+
+private:
+    std::unordered_map<std::string, int> m_positions;
+    bool m_byPosition;
+};
+
+}

@@ -1,0 +1,230 @@
+#include "core/data/table.h"
+
+#include "core/base/files.h"
+#include "core/base/numbers.h"
+#include "core/data/records.h"
+
+#include <arrow/array.h>
+#include <arrow/compute/cast.h>
+#include <arrow/csv/api.h>
+#include <arrow/io/compressed.h>
+#include <arrow/io/file.h>
+#include <arrow/io/memory.h>
+#include <arrow/json/api.h>
+#include <arrow/table.h>
+#include <arrow/util/compression.h>
+#include <parquet/arrow/reader.h>
+#include <unicode/ucnv.h>
+
+#include <array>
+#include <format>
+
+namespace trainyard {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t largestText = 2'000'000'000;  // Arrow's blocks have 32-bit sizes
+
+template <typename T>
+T checked(arrow::Result<T> result, const fs::path& file) {
+    if (!result.ok()) throw InputError({.file = file, .cause = "Could not read: " + result.status().message()});
+    return std::move(result).ValueUnsafe();
+}
+
+// Unlike Arrow's default pool, this one leaves what it frees for the model to use.
+arrow::MemoryPool* pool() { return arrow::system_memory_pool(); }
+
+std::shared_ptr<arrow::io::BufferReader> streamOver(std::string_view text) {
+    return std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(text));
+}
+
+std::string formatOf(const fs::path& file) {
+    const auto extension = lowerAscii(file.extension().string());
+    return extension == ".gz" ? lowerAscii(file.stem().extension().string()) : extension;
+}
+
+std::string readBytes(const fs::path& file) {
+    const auto checkSize = [&](std::uintmax_t size) {
+        if (size > largestText)
+            throw InputError({.file = file, .cause = "This holds over 2 GB of text", .remedy = "Save it as Parquet"});
+    };
+    if (fs::is_regular_file(file)) checkSize(fs::file_size(file));
+    auto bytes = readFile(file);
+    if (lowerAscii(file.extension().string()) != ".gz") return bytes;
+    const auto codec = checked(arrow::util::Codec::Create(arrow::Compression::GZIP), file);
+    const auto stream = checked(arrow::io::CompressedInputStream::Make(codec.get(), streamOver(bytes), pool()), file);
+    std::string text;
+    for (std::shared_ptr<arrow::Buffer> block; (block = checked(stream->Read(1 << 20), file))->size() > 0;)
+        checkSize(text.append(std::string_view(*block)).size());
+    return text;
+}
+
+void appendCells(const std::shared_ptr<arrow::Array>& array, TableColumn& column) {
+    const auto appendLists = [&](const auto& lists) {
+        TableColumn items;
+        appendCells(lists.values(), items);
+        for (std::int64_t row = 0; row < lists.length(); ++row) {
+            const auto first = items.cells.begin() + lists.value_offset(row);
+            column.cells.push_back(join(Strings(first, first + lists.value_length(row)), listSeparator));
+        }
+        column.holdsLists = true;
+    };
+    if (const auto* lists = dynamic_cast<const arrow::ListArray*>(array.get())) return appendLists(*lists);
+    if (const auto* lists = dynamic_cast<const arrow::LargeListArray*>(array.get())) return appendLists(*lists);
+    if (const auto* lists = dynamic_cast<const arrow::FixedSizeListArray*>(array.get())) return appendLists(*lists);
+
+    arrow::compute::ExecContext context(pool());
+    const auto cast = arrow::compute::Cast(*array, arrow::large_utf8(), arrow::compute::CastOptions::Safe(), &context);
+    const auto* text = cast.ok() ? dynamic_cast<const arrow::LargeStringArray*>(cast->get()) : nullptr;
+    for (std::int64_t row = 0; row < array->length(); ++row)  // images and the like read as empty
+        column.cells.emplace_back(text && text->IsValid(row) ? text->GetView(row) : "");
+}
+
+void takeColumns(const std::shared_ptr<arrow::Table>& source, Table& table) {
+    // Nested objects become columns such as meta.topic.
+    const auto flat = checked(source->Flatten(pool()), table.file);
+    for (int i = 0; i < flat->num_columns(); ++i) {
+        auto& column = table.columns.emplace_back(TableColumn{.name = table.hasHeader ? flat->field(i)->name() : ""});
+        for (const auto& chunk : flat->column(i)->chunks()) appendCells(chunk, column);
+    }
+    if (flat->num_rows() != std::ssize(table.lines))
+        throw InputError({.file = table.file,
+                          .cause = std::format("{} rows were read from {} lines", flat->num_rows(), table.rows()),
+                          .remedy = "Put each row on a line of its own"});
+}
+
+Table readDelimited(const fs::path& file, const DataConfig& format) {
+    auto records = evenRecords(readText(file, format.encoding), file, formatOf(file) == ".csv" ? ',' : '\t', format);
+    Table table{.file = file, .lines = std::move(records.lines), .delimited = true, .unevenStart = records.unevenStart};
+    for (const auto& warning : records.warnings) table.warnings.push_back(file.filename().string() + ": " + warning);
+    if (table.lines.empty()) return table;
+
+    arrow::csv::ReadOptions reading;
+    arrow::csv::ParseOptions parsing;
+    arrow::csv::ConvertOptions converting;
+    reading.use_threads = false;
+    reading.block_size = static_cast<std::int32_t>(records.text.size() + 1);
+    for (std::size_t i = 0; i < records.width; ++i)
+        converting.column_types[reading.column_names.emplace_back(std::to_string(i))] = arrow::utf8();
+    parsing.delimiter = records.dialect.delimiter;
+    parsing.quoting = records.dialect.quote.has_value();
+    parsing.quote_char = records.dialect.quote.value_or('"');
+    parsing.newlines_in_values = true;
+    const auto reader = arrow::csv::TableReader::Make(arrow::io::IOContext(pool()), streamOver(records.text), reading,
+                                                      parsing, converting);
+    takeColumns(checked(checked(reader, file)->Read(), file), table);
+    return table;
+}
+
+// Arrow takes text that looks like a date for a timestamp, and would spell it differently on the way back.
+std::shared_ptr<arrow::DataType> withoutTimestamps(const std::shared_ptr<arrow::DataType>& type) {
+    if (type->id() == arrow::Type::TIMESTAMP || type->id() == arrow::Type::NA) return arrow::utf8();
+    arrow::FieldVector children;
+    for (const auto& child : type->fields()) children.push_back(child->WithType(withoutTimestamps(child->type())));
+    if (type->id() == arrow::Type::LIST) return arrow::list(children[0]);
+    return type->id() == arrow::Type::STRUCT ? arrow::struct_(children) : type;
+}
+
+Table readJsonLines(const fs::path& file, const DataConfig& format) {
+    const auto text = readText(file, format.encoding);
+    Table table{.file = file, .hasHeader = true};
+    for (std::size_t start = 0, line = 1; start < text.size(); ++line) {
+        const auto end = std::min(text.find('\n', start), text.size());
+        if (!trimmed(std::string_view(text).substr(start, end - start)).empty())
+            table.lines.push_back(static_cast<std::int64_t>(line));
+        start = end + 1;
+    }
+    if (table.lines.empty()) return table;
+
+    arrow::json::ParseOptions parsing;
+    const auto read = [&] {
+        const arrow::json::ReadOptions reading{.use_threads = false, .block_size = static_cast<int>(text.size() + 1)};
+        auto result = checked(arrow::json::TableReader::Make(pool(), streamOver(text), reading, parsing), file)->Read();
+        if (result.ok()) return *result;
+        const auto parts = split(result.status().message(), " in row ");
+        const auto row = static_cast<std::size_t>(parseInteger(parts.back()).value_or(-1));
+        throw InputError({.file = file,
+                          .line = row < table.rows() ? table.lines[row] : 0,
+                          .cause = parts.front(),
+                          .remedy = "Each line has to be one JSON object, and a key needs one type in all of them"});
+    };
+    auto rows = read();
+    const auto inferred = arrow::struct_(rows->schema()->fields());
+    if (const auto wanted = withoutTimestamps(inferred); !wanted->Equals(inferred)) {
+        parsing.explicit_schema = arrow::schema(wanted->fields());
+        rows = read();
+    }
+    takeColumns(rows, table);
+    return table;
+}
+
+Table readParquet(const fs::path& file) {
+    const auto input = checked(arrow::io::ReadableFile::Open(file.string(), pool()), file);
+    const auto rows = checked(checked(parquet::arrow::OpenFile(input, pool()), file)->ReadTable(), file);
+    Table table{.file = file, .hasHeader = true};
+    for (std::int64_t row = 1; row <= rows->num_rows(); ++row) table.lines.push_back(row);
+    takeColumns(rows, table);
+    return table;
+}
+
+}
+
+void Table::dropFirstRows(std::size_t count) {
+    const auto end = static_cast<std::ptrdiff_t>(count);
+    for (auto& column : columns) column.cells.erase(column.cells.begin(), column.cells.begin() + end);
+    lines.erase(lines.begin(), lines.begin() + end);
+}
+
+std::string readText(const fs::path& file, const std::string& encoding) {
+    const auto bytes = readBytes(file);
+    UErrorCode status = U_ZERO_ERROR;
+    const icu::LocalUConverterPointer source(ucnv_open(encoding.c_str(), &status));
+    const icu::LocalUConverterPointer target(ucnv_open("UTF-8", &status));
+    ucnv_setToUCallBack(source.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+    if (U_FAILURE(status))
+        throw InputError({.key = "data.encoding",
+                          .cause = std::format("data.encoding is {}, which is not known", inQuotes(encoding)),
+                          .remedy = "Use a name such as UTF-8, windows-1252, UTF-16 or GB18030"});
+    std::string text;
+    std::array<char, 16384> block{};
+    std::array<UChar, 1024> pivot{};
+    UChar* pivotSource = pivot.data();
+    UChar* pivotTarget = pivot.data();
+    const char* input = bytes.data();
+    do {
+        status = U_ZERO_ERROR;
+        char* output = block.data();
+        ucnv_convertEx(target.getAlias(), source.getAlias(), &output, block.data() + block.size(), &input,
+                       bytes.data() + bytes.size(), pivot.data(), &pivotSource, &pivotTarget,
+                       pivot.data() + pivot.size(), false, true, &status);
+        text.append(block.data(), output);
+    } while (status == U_BUFFER_OVERFLOW_ERROR);
+    if (U_FAILURE(status) || text.find('\0') != std::string::npos)
+        throw InputError({file, std::ranges::count(text.substr(0, text.find('\0')), '\n') + 1, "data.encoding",
+                          std::format("This is not {} text", encoding),
+                          "Save it as UTF-8, or name its encoding in data.encoding, such as windows-1252 or UTF-16"});
+    if (text.starts_with("\ufeff")) text.erase(0, 3);
+    return text;
+}
+
+bool isDataFile(const fs::path& file) {
+    constexpr std::array formats{".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".parquet"};
+    return std::ranges::count(formats, formatOf(file)) > 0;
+}
+
+Table readTable(const fs::path& file, const DataConfig& format) {
+    if (!isDataFile(file))
+        throw InputError({.file = file,
+                          .cause = "Trainyard does not read this kind of file",
+                          .remedy = "Save it as .csv, .tsv, .txt, .jsonl or .parquet"});
+    const auto kind = formatOf(file);
+    auto table = [&] {
+        if (kind == ".parquet") return readParquet(file);
+        return kind == ".jsonl" || kind == ".ndjson" ? readJsonLines(file, format) : readDelimited(file, format);
+    }();
+    if (table.rows() == 0) throw InputError({.file = file, .cause = "This has no rows"});
+    return table;
+}
+
+}

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/config/config.h"
+
+namespace trainyard {
+
+// Joins the items of a list-valued cell.
+inline constexpr std::string_view listSeparator = "\x1f";
+
+struct TableColumn {
+    std::string name;  // empty without a header
+    Strings cells;
+    bool holdsLists = false;
+};
+
+// A data file with every cell as text, and no blank rows.
+struct Table {
+    std::filesystem::path file;
+    std::vector<TableColumn> columns;
+    std::vector<std::int64_t> lines;  // where each row starts in the file; for Parquet, its number
+    bool delimited = false;           // so a header, if there is one, starts out as a row
+    bool hasHeader = false;
+    std::optional<Problem> unevenStart;  // lines of another width were left out at the top
+    Strings warnings;
+
+    std::size_t rows() const { return lines.size(); }
+    void dropFirstRows(std::size_t count);
+};
+
+// Reads by the file's extension, after any .gz. Throws InputError.
+Table readTable(const std::filesystem::path& file, const DataConfig& format);
+// A text file as UTF-8, with no byte order mark.
+std::string readText(const std::filesystem::path& file, const std::string& encoding);
+bool isDataFile(const std::filesystem::path& file);
+
+}

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/backend/tensor_data.h"
+
+#include <filesystem>
+
+namespace trainyard {
+
+// The floating-point tensors of a file, mapped and not yet read. Throws InputError if it is damaged.
+NamedTensors readSafetensors(const std::filesystem::path& file);
+// Writes and syncs. The same tensors always give the same bytes.
+void writeSafetensors(const std::filesystem::path& file, const NamedTensors& tensors);
+
+}

@@ -1,0 +1,71 @@
+#include "core/model/saving.h"
+
+#include "core/base/files.h"
+#include "core/model/safetensors.h"
+#include "core/model/weights.h"
+
+namespace trainyard {
+namespace {
+
+namespace fs = std::filesystem;
+
+void saveConfigAndTokenizer(const fs::path& folder, const ModelSource& model, const LabelSet& labels) {
+    auto config = model.config;
+    for (const auto* stale : {"_name_or_path", "_num_labels", "num_labels", "torch_dtype", "transformers_version", "auto_map"})
+        config.erase(stale);
+    config["model_type"] = model.family->modelType;
+    config["architectures"] = {model.family->architecture};
+    config["dtype"] = "float32";
+    config["problem_type"] = labels.multiLabel ? "multi_label_classification" : "single_label_classification";
+    // Built as lists: an ordered object looks through all its keys for each one that is added.
+    std::vector<std::pair<std::string, Json>> names;
+    std::vector<std::pair<std::string, Json>> ids;
+    for (std::size_t id = 0; id < labels.names.size(); ++id) {
+        names.emplace_back(std::to_string(id), labels.names[id]);
+        ids.emplace_back(labels.names[id], id);
+    }
+    config["id2label"] = Json::object_t(names.begin(), names.end());
+    config["label2id"] = Json::object_t(ids.begin(), ids.end());
+    writeFile(folder / "config.json", jsonText(config));
+    for (const auto& [name, contents] : model.tokenizerFiles) writeFile(folder / name, contents);
+}
+
+}
+
+void saveModel(const fs::path& folder, const ModelSource& model, const LabelSet& labels, const Learner& learner,
+               const std::optional<LoraSpec>& lora) {
+    NamedTensors tensors;
+    for (auto& [name, tensor] : learner.weights()) tensors[storedName(*model.family, name)] = std::move(tensor);
+    if (lora) mergeAdapters(tensors, lora->alpha / static_cast<double>(lora->rank));
+    writeSafetensors(folder / "model.safetensors", tensors);
+    saveConfigAndTokenizer(folder, model, labels);
+}
+
+void saveAdapter(const fs::path& folder, const ModelSource& model, const LabelSet& labels, const Learner& learner,
+                 const LoraSpec& lora, const AdapterBase& base) {
+    const auto weights = learner.weights();
+    NamedTensors tensors;
+    Strings targets;  // whole names: peft matches by ending, and output.dense ends two modules' names
+    for (const auto& parameter : learner.parameters()) {
+        if (!parameter.trainable) continue;
+        const auto name = storedName(*model.family, parameter.name);
+        tensors["base_model.model." + name] = weights.at(parameter.name);
+        if (const auto end = name.find(".lora_A"); end != std::string::npos) targets.push_back(name.substr(0, end));
+    }
+    writeSafetensors(folder / "adapter_model.safetensors", tensors);
+    writeFile(folder / "adapter_config.json",
+              jsonText({{"peft_type", "LORA"},
+                        {"task_type", "SEQ_CLS"},
+                        {"base_model_name_or_path", base.name},
+                        {"revision", base.revision.empty() ? Json() : Json(base.revision)},
+                        {"r", lora.rank},
+                        {"lora_alpha", lora.alpha},
+                        {"lora_dropout", lora.dropout},
+                        {"bias", "none"},
+                        {"inference_mode", true},
+                        {"target_modules", targets},
+                        {"modules_to_save", model.family->headModules}}));
+    saveConfigAndTokenizer(folder, model, labels);
+}
+
+}

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/data/examples.h"
+#include "core/model/model_source.h"
+
+namespace trainyard {
+
+// Writes config.json, model.safetensors and the tokenizer, as transformers loads them. Adapters are merged in.
+void saveModel(const std::filesystem::path& folder, const ModelSource& model, const LabelSet& labels,
+               const Learner& learner, const std::optional<LoraSpec>& lora);
+
+struct AdapterBase {
+    std::string name;
+    std::string revision;
+};
+
+// Writes the adapters and the head, as peft loads them, with config.json and the tokenizer.
+void saveAdapter(const std::filesystem::path& folder, const ModelSource& model, const LabelSet& labels,
+                 const Learner& learner, const LoraSpec& lora, const AdapterBase& base);
+
+}

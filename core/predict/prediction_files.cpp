@@ -1,0 +1,78 @@
+#include "core/predict/prediction_files.h"
+
+#include "core/base/numbers.h"
+
+#include <format>
+
+namespace trainyard {
+namespace {
+
+Strings namesOf(const Prediction& prediction, const LabelSet& labels) {
+    Strings names;
+    for (const int label : prediction.labels) names.push_back(labels.names[label]);
+    return names;
+}
+
+Json toJson(const Example& row, const Prediction& prediction, const LabelSet& labels) {
+    Json json{{"text", row.text}};
+    if (row.pair) json["text_pair"] = *row.pair;
+    const auto names = namesOf(prediction, labels);
+    if (labels.multiLabel)
+        json["labels"] = names;
+    else
+        json["label"] = names.front();
+    std::vector<std::pair<std::string, Json>> probabilities;
+    for (std::size_t i = 0; i < labels.names.size(); ++i) probabilities.emplace_back(labels.names[i], prediction.probabilities[i]);
+    json["probabilities"] = Json::object_t(probabilities.begin(), probabilities.end());
+    return json;
+}
+
+std::string delimited(const Examples& rows, const std::vector<Prediction>& predictions, const LabelSet& labels, char delimiter) {
+    std::string text;
+    const auto addLine = [&](Strings cells) {
+        for (auto& cell : cells) cell = spreadsheetCell(cell, delimiter);
+        text += join(cells, {&delimiter, 1}) + "\n";
+    };
+    Strings header{"text"};
+    if (!rows.empty() && rows.front().pair) header.emplace_back("text_pair");
+    header.emplace_back(labels.multiLabel ? "labels" : "label");
+    for (const auto& name : labels.names) header.push_back("p_" + name);
+    addLine(header);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        Strings cells{rows[i].text};
+        if (const auto& pair = rows[i].pair) cells.push_back(*pair);
+        cells.push_back(join(namesOf(predictions[i], labels), ","));
+        for (const double probability : predictions[i].probabilities) cells.push_back(std::format("{:.6f}", probability));
+        addLine(cells);
+    }
+    return text;
+}
+
+}
+
+PredictionFormat predictionFormatOf(const std::filesystem::path& file) {
+    const auto extension = lowerAscii(file.extension().string());
+    if (extension == ".tsv") return PredictionFormat::Tsv;
+    if (extension == ".jsonl" || extension == ".ndjson") return PredictionFormat::JsonLines;
+    return extension == ".json" ? PredictionFormat::Json : PredictionFormat::Csv;
+}
+
+std::string formatPredictions(const Examples& rows, const std::vector<Prediction>& predictions, const LabelSet& labels,
+                              PredictionFormat format) {
+    if (format == PredictionFormat::Csv || format == PredictionFormat::Tsv)
+        return delimited(rows, predictions, labels, format == PredictionFormat::Csv ? ',' : '\t');
+    Strings lines;
+    for (std::size_t i = 0; i < rows.size(); ++i) lines.push_back(jsonText(toJson(rows[i], predictions[i], labels), -1));
+    if (format == PredictionFormat::JsonLines) return join(lines, "");
+    for (auto& line : lines) line.pop_back();
+    return "[\n" + join(lines, ",\n") + "\n]\n";
+}
+
+std::string spreadsheetCell(const std::string& text, char delimiter) {
+    const bool looksLikeFormula = text.find_first_of("=+-@\t\r") == 0 && !parseNumber(text);
+    auto cell = looksLikeFormula ? "'" + text : text;
+    if (cell.find_first_of({delimiter, '"', '\n', '\r'}) == std::string::npos) return cell;
+    return '"' + replaced(cell, "\"", "\"\"") + '"';
+}
+
+}

@@ -1,0 +1,185 @@
+#include "core/store/checkpoints.h"
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+
+#include <array>
+#include <format>
+
+namespace trainyard {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int formatVersion = 1;
+constexpr std::array kindNames{"topk", "periodic", "last", "export"};
+
+CheckpointInfo infoFrom(const Json& json) {
+    const auto text = [&](const char* key) { return valueOr<std::string>(json, key, ""); };
+    const auto whole = [&](const char* key) { return valueOr<std::int64_t>(json, key, 0); };
+    const auto* kind = std::ranges::find(kindNames, text("kind"));
+    const double value = numberOrNan(json.value("value", Json()));
+    return {.kind = kind == kindNames.end() ? CheckpointKind::Export : static_cast<CheckpointKind>(kind - kindNames.begin()),
+            .runId = text("run_id"),
+            .sequence = whole("sequence"),
+            .epoch = whole("epoch"),
+            .batches = whole("batches"),
+            .step = whole("step"),
+            .monitor = text("monitor"),
+            .matchedMonitor = text("matched_monitor"),
+            .largerBetter = valueOr(json, "larger_better", true),
+            .value = std::isfinite(value) ? std::optional(value) : std::nullopt,
+            .metrics = resultsFrom(json.value("metrics", Json::object())),
+            .resumable = valueOr(json, "resumable", false),
+            .threshold = valueOr(json, "threshold", 0.5),
+            .labelsByPosition = valueOr(json, "labels_by_position", false),
+            .settings = valueOr(json, "settings", Facts()),
+            .baseFolder = text("base_folder"),
+            .baseFingerprint = text("base_fingerprint")};
+}
+
+// The names and sizes of all the other files.
+Json manifestOf(const fs::path& folder) {
+    std::map<std::string, std::uintmax_t> sizes;
+    for (const auto& entry : fs::recursive_directory_iterator(folder))
+        if (entry.is_regular_file()) sizes[entry.path().lexically_relative(folder).generic_string()] = entry.file_size();
+    return sizes;
+}
+
+void checkWhole(const fs::path& folder, const Json& manifest) {
+    for (const auto& [name, size] : manifest.items()) {
+        std::error_code missing;
+        const bool editable = name.ends_with("config.json");  // users do correct a label or a base model's path
+        if (const auto actual = fs::file_size(folder / name, missing); missing || (size != actual && !editable))
+            throw InputError({.file = folder,
+                              .cause = std::format("This checkpoint is damaged: {} is {}", name,
+                                                   missing ? "missing" : "not the size that it was saved with")});
+    }
+}
+
+bool isRanked(const CheckpointInfo& info) { return info.kind == CheckpointKind::TopK && info.value; }
+
+}
+
+std::string kindName(CheckpointKind kind) { return kindNames.at(static_cast<std::size_t>(kind)); }
+
+bool isCheckpointFolder(const fs::path& folder) {
+    std::error_code ignored;
+    return fs::exists(folder / "checkpoint.json", ignored);
+}
+
+CheckpointInfo readCheckpointInfo(const fs::path& folder) {
+    const auto file = folder / "checkpoint.json";
+    try {
+        const auto json = readVersionedJson(file, formatVersion);
+        checkWhole(folder, json.value("files", Json::object()));
+        auto info = infoFrom(json);
+        info.folder = resolvePath(folder);
+        info.name = info.folder.filename().string();
+        info.bytes = folderSize(folder);
+        return info;
+    } catch (const Json::exception& error) {
+        throw InputError({.file = file, .cause = std::string("This is damaged: ") + error.what()});
+    }
+}
+
+void writeCheckpointInfo(const fs::path& folder, const CheckpointInfo& info) {
+    Json json{{"format_version", formatVersion},
+              {"kind", kindName(info.kind)},
+              {"run_id", info.runId},
+              {"sequence", info.sequence},
+              {"epoch", info.epoch},
+              {"batches", info.batches},
+              {"step", info.step},
+              {"monitor", info.monitor},
+              {"matched_monitor", info.matchedMonitor},
+              {"larger_better", info.largerBetter},
+              {"value", info.value.value_or(NAN)},
+              {"metrics", toJson(info.metrics)},
+              {"resumable", info.resumable},
+              {"threshold", info.threshold},
+              {"labels_by_position", info.labelsByPosition},
+              {"settings", info.settings},
+              {"files", manifestOf(folder)}};
+    if (!info.baseFolder.empty()) json["base_folder"] = info.baseFolder;
+    if (!info.baseFingerprint.empty()) json["base_fingerprint"] = info.baseFingerprint;
+    writeFile(folder / "checkpoint.json", jsonText(json));
+}
+
+bool ranksAbove(const CheckpointInfo& first, const CheckpointInfo& second) {
+    const auto key = [](const CheckpointInfo& info) {
+        return std::pair(info.value.value_or(0) * (info.largerBetter ? -1 : 1), info.batches);
+    };
+    return key(first) < key(second);
+}
+
+Checkpoints listCheckpoints(const fs::path& runOrFolder, Strings* problems) {
+    const auto folder =
+        isRunFolder(runOrFolder) ? resolvePath(readRunInfo(runOrFolder).checkpointFolder, runOrFolder) : runOrFolder;
+    Checkpoints listed;
+    std::error_code ignored;
+    for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+        const auto& path = entry.path();
+        if (entry.is_symlink(ignored) || path.filename().string().starts_with('.') || !isCheckpointFolder(path)) continue;
+        try {
+            listed.push_back(readCheckpointInfo(path));
+        } catch (const InputError& error) {
+            if (problems && fs::exists(path, ignored)) problems->emplace_back(error.what());
+        }
+    }
+    std::ranges::sort(listed, [](const CheckpointInfo& first, const CheckpointInfo& second) {
+        if (isRanked(first) != isRanked(second)) return isRanked(first);
+        return isRanked(first) ? ranksAbove(first, second) : first.sequence > second.sequence;
+    });
+    for (std::int64_t i = 0; i < std::ssize(listed) && isRanked(listed[i]); ++i) listed[i].rank = i + 1;
+    return listed;
+}
+
+std::optional<CheckpointInfo> bestCheckpoint(const Checkpoints& listed) {
+    return listed.empty() ? std::nullopt : std::optional(listed.front());
+}
+
+std::optional<CheckpointInfo> newestResumable(const Checkpoints& listed) {
+    std::optional<CheckpointInfo> newest;
+    for (const auto& info : listed)
+        if (info.resumable && (!newest || info.sequence > newest->sequence)) newest = info;
+    return newest;
+}
+
+CheckpointInfo checkpointNamed(const Checkpoints& listed, const std::string& name) {
+    Strings names;
+    for (const auto& info : listed) {
+        if (info.name == name) return info;
+        names.push_back(info.name);
+    }
+    throw InputError({.cause = std::format("There is no checkpoint named {}", inQuotes(name)),
+                      .remedy = names.empty() ? "There are none at all" : "There are " + listOf(names)});
+}
+
+fs::path modelFolderOf(const fs::path& runOrModel) {
+    if (!isRunFolder(runOrModel)) return runOrModel;
+    Strings problems;
+    const auto best = bestCheckpoint(listCheckpoints(runOrModel, &problems));
+    if (!problems.empty())  // it might have been the best
+        throw InputError({.cause = problems.front(), .remedy = "Remove it, or name the checkpoint that you want"});
+    if (!best) throw InputError({.file = runOrModel, .cause = "This run has no checkpoint"});
+    return best->folder;
+}
+
+CheckpointInfo deleteCheckpoint(const fs::path& runOrFolder, const std::string& name) {
+    auto info = checkpointNamed(listCheckpoints(runOrFolder), name);
+    if (isRunFolder(runOrFolder)) {
+        const auto run = readRunInfo(runOrFolder);
+        const auto inside = fs::canonical(info.folder).lexically_relative(fs::canonical(runOrFolder));
+        if (info.runId != run.id && *inside.begin() == "..")
+            throw InputError({.file = info.folder, .cause = "This is outside the run and belongs to another, so it stays"});
+        if (run.checkpointFolder.is_relative() && *inside.begin() == "..")
+            throw InputError({.file = info.folder,
+                              .cause = "This is reached through a link out of the run, so it stays",
+                              .remedy = "Name the folder that it is really in"});
+    }
+    removeFolder(info.folder);
+    return info;
+}
+
+}

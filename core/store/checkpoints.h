@@ -1,0 +1,60 @@
+#pragma once
+
+#include "core/store/run_info.h"
+
+namespace trainyard {
+
+enum class CheckpointKind { TopK, Periodic, Last, Export };
+
+std::string kindName(CheckpointKind kind);
+
+// What checkpoint.json holds, and what a listing adds.
+struct CheckpointInfo {
+    std::string name;
+    CheckpointKind kind = CheckpointKind::Last;
+    std::string runId;
+    std::int64_t sequence = 0;  // the order of saving, whatever the names and file times say
+    std::int64_t epoch = 0;     // from 1
+    std::int64_t batches = 0;   // trained since the start of the run
+    std::int64_t step = 0;
+    std::string monitor;  // as configured
+    std::string matchedMonitor;
+    bool largerBetter = true;
+    std::optional<double> value;  // finite, and only if these very weights were evaluated
+    Results metrics;
+    bool resumable = false;
+    double threshold = 0.5;
+    bool labelsByPosition = false;
+    Facts settings;               // how to read and score data as the run did
+    std::string baseFolder;       // for an adapter: the run's own copy of its base model, relative to here
+    std::string baseFingerprint;  // for an adapter
+
+    std::filesystem::path folder;
+    std::int64_t rank = 0;  // from 1 among the top-k ones, else 0
+    std::uintmax_t bytes = 0;
+};
+
+using Checkpoints = std::vector<CheckpointInfo>;
+
+bool isCheckpointFolder(const std::filesystem::path& folder);
+// Throws InputError.
+CheckpointInfo readCheckpointInfo(const std::filesystem::path& folder);
+void writeCheckpointInfo(const std::filesystem::path& folder, const CheckpointInfo& info);
+
+// The better value first; on a tie, the one reached earlier.
+bool ranksAbove(const CheckpointInfo& first, const CheckpointInfo& second);
+// The whole checkpoints of a run, or of a plain folder of them: ranked ones first, then the newest first.
+// Any that cannot be read are left out, and described in `problems`.
+Checkpoints listCheckpoints(const std::filesystem::path& runOrFolder, Strings* problems = nullptr);
+// The first-ranked one, else the newest.
+std::optional<CheckpointInfo> bestCheckpoint(const Checkpoints& listed);
+std::optional<CheckpointInfo> newestResumable(const Checkpoints& listed);
+// Throws InputError with the names that there are.
+CheckpointInfo checkpointNamed(const Checkpoints& listed, const std::string& name);
+// A run stands for its best checkpoint; any other path for itself. Throws InputError for a run with none.
+std::filesystem::path modelFolderOf(const std::filesystem::path& runOrModel);
+
+// Deletes only a folder that listCheckpoints shows, and returns it.
+CheckpointInfo deleteCheckpoint(const std::filesystem::path& runOrFolder, const std::string& name);
+
+}

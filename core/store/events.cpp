@@ -1,0 +1,118 @@
+#include "core/store/events.h"
+
+#include <array>
+#include <fstream>
+
+namespace trainyard {
+namespace {
+
+constexpr std::array statusNames{"running", "finished", "stopped", "failed", "interrupted"};
+
+struct ToJson {
+    Json operator()(const StepEvent& event) const {
+        return {{"type", "step"},
+                {"step", event.step},
+                {"epoch", event.epoch},
+                {"loss", event.loss},
+                {"lr", event.learningRate},
+                {"seconds", event.seconds},
+                {"grad_norm", event.gradientNorm},
+                {"examples_per_second", std::round(event.examplesPerSecond * 10) / 10},
+                {"seconds_left", std::llround(event.secondsLeft)},
+                {"metrics", toJson(event.metrics)}};
+    }
+    Json operator()(const EvalEvent& event) const {
+        return {{"type", "eval"},           {"step", event.step},
+                {"epoch", event.epoch},     {"seconds", event.seconds},
+                {"split", event.isTest ? "test" : "valid"}, {"metrics", toJson(event.metrics)}};
+    }
+    Json operator()(const CheckpointEvent& event) const {
+        return {{"type", "checkpoint"}, {"step", event.step}, {"name", event.name}, {"action", event.deleted ? "deleted" : "saved"}};
+    }
+    Json operator()(const StatusEvent& event) const {
+        return {{"type", "status"}, {"step", event.step}, {"status", statusName(event.status)}, {"total_steps", event.totalSteps}};
+    }
+    Json operator()(const MessageEvent& /*event*/) const { return {}; }
+};
+
+std::optional<Event> eventFrom(const Json& line) {
+    const auto number = [&](const char* key) { return numberOrNan(line.value(key, Json())); };
+    const auto whole = [&](const char* key) { return valueOr<std::int64_t>(line, key, 0); };
+    const auto text = [&](const char* key) { return valueOr<std::string>(line, key, ""); };
+    const auto metrics = resultsFrom(line.value("metrics", Json::object()));
+    const auto type = text("type");
+    if (type == "step")
+        return StepEvent{whole("step"),     whole("epoch"),    number("loss"),
+                         number("lr"),      number("grad_norm"), number("seconds"),
+                         number("examples_per_second"), number("seconds_left"), metrics};
+    if (type == "eval") return EvalEvent{whole("step"), whole("epoch"), number("seconds"), text("split") == "test", metrics};
+    if (type == "checkpoint") return CheckpointEvent{whole("step"), text("name"), text("action") == "deleted"};
+    if (type == "status") return StatusEvent{statusNamed(text("status")), whole("step"), whole("total_steps")};
+    return std::nullopt;
+}
+
+// Hands over each whole line from `offset` on, and moves that along. A line still being written waits.
+template <typename Take>
+void readLines(std::ifstream& input, std::uintmax_t& offset, const Take& take) {
+    input.clear();
+    input.seekg(static_cast<std::streamoff>(offset));
+    for (std::string line; std::getline(input, line) && !input.eof(); take(line)) offset += line.size() + 1;
+}
+
+}
+
+std::string statusName(RunStatus status) { return statusNames.at(static_cast<std::size_t>(status)); }
+
+RunStatus statusNamed(const std::string& name) {
+    const auto* found = std::ranges::find(statusNames, name);
+    return found == statusNames.end() ? RunStatus::Interrupted : static_cast<RunStatus>(found - statusNames.begin());
+}
+
+Json toJson(const Results& results) {
+    auto object = Json::object();
+    for (const auto& [name, value] : results) object[name] = value;
+    return object;
+}
+
+Results resultsFrom(const Json& object) {
+    Results results;
+    for (const auto& [name, value] : object.items()) results.emplace_back(name, numberOrNan(value));
+    return results;
+}
+
+std::string eventLine(const Event& event) {
+    const auto line = std::visit(ToJson(), event);
+    return line.is_null() ? "" : jsonText(line, -1);
+}
+
+std::optional<Event> parseEvent(std::string_view line) {
+    const auto parsed = Json::parse(line, nullptr, false);
+    try {
+        return parsed.is_object() ? eventFrom(parsed) : std::nullopt;
+    } catch (const Json::exception&) {
+        return std::nullopt;
+    }
+}
+
+EventReader::News EventReader::poll() {
+    News news;
+    std::ifstream events(m_run / "events.jsonl", std::ios::binary);
+    if (m_eventBytes > 0) {
+        std::string line;
+        events.seekg(static_cast<std::streamoff>(m_eventBytes - m_lastLine.size() - 1));
+        news.restarted = !std::getline(events, line) || line != m_lastLine;
+        if (news.restarted) m_eventBytes = m_logBytes = 0;
+    }
+    readLines(events, m_eventBytes, [&](const std::string& line) {
+        m_lastLine = line;
+        if (auto event = parseEvent(line)) news.events.push_back(std::move(*event));
+    });
+    std::ifstream log(m_run / "train.log", std::ios::binary);
+    readLines(log, m_logBytes, [&](const std::string& line) {
+        const auto afterTime = line.find("  ");
+        news.events.emplace_back(MessageEvent{.text = afterTime == std::string::npos ? line : line.substr(afterTime + 2)});
+    });
+    return news;
+}
+
+}

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "core/base/json.h"
+#include "core/metrics/results.h"
+
+#include <variant>
+
+// What a run tells its folder, the terminal and the window. Steps are updates; they and epochs count from 1.
+namespace trainyard {
+
+enum class RunStatus { Running, Finished, Stopped, Failed, Interrupted };
+
+std::string statusName(RunStatus status);
+RunStatus statusNamed(const std::string& name);
+
+struct StepEvent {
+    std::int64_t step = 0;
+    std::int64_t epoch = 0;
+    double loss = 0;
+    double learningRate = 0;
+    double gradientNorm = 0;
+    double seconds = 0;
+    double examplesPerSecond = 0;
+    double secondsLeft = 0;
+    Results metrics;  // of the update's last batch
+};
+
+struct EvalEvent {
+    std::int64_t step = 0;
+    std::int64_t epoch = 0;
+    double seconds = 0;
+    bool isTest = false;
+    Results metrics;
+};
+
+struct CheckpointEvent {
+    std::int64_t step = 0;
+    std::string name;
+    bool deleted = false;
+};
+
+struct StatusEvent {
+    RunStatus status = RunStatus::Running;
+    std::int64_t step = 0;
+    std::int64_t totalSteps = 0;
+    std::filesystem::path folder;  // not stored, since a run may move
+};
+
+// These go to train.log, and all others to events.jsonl.
+struct MessageEvent {
+    std::string text;
+    bool isWarning = false;
+};
+
+using Event = std::variant<StepEvent, EvalEvent, CheckpointEvent, StatusEvent, MessageEvent>;
+using EventSink = std::function<void(const Event&)>;
+
+Json toJson(const Results& results);
+Results resultsFrom(const Json& object);
+// A line of events.jsonl. Empty for a message.
+std::string eventLine(const Event& event);
+// Nothing for a line that is torn or of an unknown type.
+std::optional<Event> parseEvent(std::string_view line);
+
+// Reads a run's events.jsonl and train.log, also while another process writes them.
+class EventReader {
+public:
+    struct News {
+        bool restarted = false;  // a resume has cut the history back, and `events` is all of it again
+        std::vector<Event> events;
+    };
+
+    explicit EventReader(std::filesystem::path run) : m_run(std::move(run)) {}
+    // What has been added since the last call.
+    News poll();
+
+private:
+    std::filesystem::path m_run;
+    std::uintmax_t m_eventBytes = 0;
+    std::uintmax_t m_logBytes = 0;
+    std::string m_lastLine;
+};
+
+}

@@ -1,0 +1,84 @@
+#include "core/store/run_info.h"
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/base/platform.h"
+
+namespace trainyard {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int formatVersion = 1;
+
+RunInfo infoFrom(const Json& json) {
+    const auto text = [&](const char* key) { return valueOr<std::string>(json, key, ""); };
+    const auto whole = [&](const char* key) { return valueOr<std::int64_t>(json, key, 0); };
+    const auto facts = [&](const char* key) { return valueOr(json, key, Facts()); };
+    return {.id = text("id"),
+            .name = text("name"),
+            .created = text("created"),
+            .status = statusNamed(text("status")),
+            .error = text("error"),
+            .steps = whole("steps"),
+            .totalSteps = whole("total_steps"),
+            .extensions = whole("extensions"),
+            .metrics = resultsFrom(json.value("metrics", Json::object())),
+            .monitor = text("monitor"),
+            .checkpointFolder = valueOr<std::string>(json, "checkpoint_folder", "checkpoints"),
+            .versions = facts("versions"),
+            .hardware = facts("hardware"),
+            .data = facts("data"),
+            .model = facts("model"),
+            .settings = facts("settings"),
+            .outdatedConfig = text("outdated_config")};
+}
+
+}
+
+bool isRunFolder(const fs::path& folder) {
+    std::error_code ignored;
+    return fs::exists(folder / "run.json", ignored);
+}
+
+fs::path runLockFile(const fs::path& run) { return run / ".lock"; }
+
+RunInfo readRunInfo(const fs::path& run) {
+    if (!isRunFolder(run))
+        throw InputError({.file = run, .cause = "This is not a run folder", .remedy = "Name a folder that holds run.json"});
+    const auto file = run / "run.json";
+    try {
+        // Asked on both sides of the reading, so that a run that starts or ends just then isn't taken for dead.
+        const bool wasLocked = isLocked(runLockFile(run));
+        auto info = infoFrom(readVersionedJson(file, formatVersion));
+        if (info.status == RunStatus::Running && !wasLocked && !isLocked(runLockFile(run)))
+            info.status = RunStatus::Interrupted;
+        return info;
+    } catch (const Json::exception& error) {
+        throw InputError({.file = file, .cause = std::string("This is damaged: ") + error.what()});
+    }
+}
+
+void writeRunInfo(const fs::path& run, const RunInfo& info) {
+    Json json{{"format_version", formatVersion},
+              {"id", info.id},
+              {"name", info.name},
+              {"created", info.created},
+              {"status", statusName(info.status)},
+              {"steps", info.steps},
+              {"total_steps", info.totalSteps},
+              {"extensions", info.extensions},
+              {"metrics", toJson(info.metrics)},
+              {"monitor", info.monitor},
+              {"checkpoint_folder", info.checkpointFolder.string()},
+              {"versions", info.versions},
+              {"hardware", info.hardware},
+              {"data", info.data},
+              {"model", info.model},
+              {"settings", info.settings}};
+    if (!info.error.empty()) json["error"] = info.error;
+    if (!info.outdatedConfig.empty()) json["outdated_config"] = info.outdatedConfig;
+    replaceFile(run / "run.json", jsonText(json));
+}
+
+}

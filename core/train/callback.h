@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/backend/learner.h"
+#include "core/base/json.h"
+#include "core/metrics/results.h"
+
+namespace trainyard {
+
+class Trainer;
+
+struct Update {
+    double loss = 0;  // over all the batches that went into it
+    double learningRate = 0;
+    double gradientNorm = 0;
+};
+
+struct BatchOutcome {
+    double loss = 0;
+    std::int64_t rows = 0;
+    Results metrics;
+    std::optional<Update> update;  // if this batch completed one
+};
+
+// Joins in a run. Hooks fire on the training thread, in the order in which the callbacks were added.
+class Callback {
+public:
+    virtual ~Callback() = default;
+    // Pairs the callback with its saved state, so it has to be unique and to stay the same.
+    virtual std::string name() const = 0;
+
+    virtual void onAfterTrainerInitialized(Trainer& /*trainer*/) {}
+    // Also after a resume, once the state has been restored.
+    virtual void onTrainBegin(Trainer& /*trainer*/) {}
+    virtual void onTrainEpochBegin(Trainer& /*trainer*/) {}
+    virtual void onTrainBatchBegin(Trainer& /*trainer*/, const Batch& /*batch*/) {}
+    virtual void onTrainBatchEnd(Trainer& /*trainer*/, const BatchOutcome& /*outcome*/) {}
+    virtual void onEvaluateBegin(Trainer& /*trainer*/) {}
+    virtual void onEvaluateEnd(Trainer& /*trainer*/, const Results& /*results*/) {}
+    virtual void onTrainEpochEnd(Trainer& /*trainer*/) {}
+    virtual void onTrainEnd(Trainer& /*trainer*/) {}
+    // Instead of onTrainEnd, when the user stops the run.
+    virtual void onTrainStopped(Trainer& /*trainer*/) {}
+
+    // Each fires before the act.
+    virtual void onSaveModel(Trainer& /*trainer*/) {}
+    virtual void onLoadModel(Trainer& /*trainer*/) {}
+    // What this returns goes into each resumable checkpoint, and comes back on a resume unless it was null.
+    virtual Json onSaveCheckpoint() const { return {}; }
+    virtual void onLoadCheckpoint(const Json& /*state*/) {}
+};
+
+using Callbacks = std::vector<std::shared_ptr<Callback>>;
+
+}

@@ -1,0 +1,69 @@
+#include "core/train/callbacks/reporting.h"
+
+#include "core/base/numbers.h"
+#include "core/train/trainer.h"
+
+#include <format>
+
+namespace trainyard {
+
+void ProgressReport::onTrainBegin(Trainer& trainer) { m_firstStep = trainer.state().step; }
+
+void ProgressReport::onTrainBatchBegin(Trainer& trainer, const Batch& /*batch*/) { m_workStart = trainer.seconds(); }
+
+void ProgressReport::onTrainBatchEnd(Trainer& trainer, const BatchOutcome& outcome) {
+    const double now = trainer.seconds();
+    m_trainingSeconds += now - m_workStart;
+    m_rows += outcome.rows;
+    if (!outcome.update) return;
+
+    const auto& state = trainer.state();
+    const auto& plan = trainer.plan();
+    const auto period = plan.config.train.evalEveryNBatches;
+    const double evaluationsPerStep =
+        static_cast<double>(period > 0 ? divideRoundingUp(plan.steps.batchesPerEpoch, period) : 1) /
+        static_cast<double>(plan.steps.updatesPerEpoch);
+    const double secondsPerStep =
+        m_trainingSeconds / static_cast<double>(state.step - m_firstStep) + m_evaluationSeconds * evaluationsPerStep;
+    trainer.report(StepEvent{.step = state.step,
+                             .epoch = state.epoch + 1,
+                             .loss = outcome.update->loss,
+                             .learningRate = outcome.update->learningRate,
+                             .gradientNorm = outcome.update->gradientNorm,
+                             .seconds = now,
+                             .examplesPerSecond = static_cast<double>(m_rows) / m_trainingSeconds,
+                             .secondsLeft = secondsPerStep * static_cast<double>(plan.steps.total - state.step),
+                             .metrics = outcome.metrics});
+}
+
+void ProgressReport::onEvaluateBegin(Trainer& trainer) { m_workStart = trainer.seconds(); }
+
+void ProgressReport::onEvaluateEnd(Trainer& trainer, const Results& /*results*/) {
+    m_evaluationSeconds = trainer.seconds() - m_workStart;
+}
+
+void TrainingMonitor::onEvaluateEnd(Trainer& trainer, const Results& results) {
+    const auto& state = trainer.state();
+    const auto& plan = trainer.plan();
+    trainer.report(EvalEvent{.step = state.step, .epoch = state.epoch + 1, .seconds = trainer.seconds(), .metrics = results});
+    if (results.empty()) return;
+    Strings also{plan.checkpointMonitor.metric, "threshold"};
+    for (const auto& metric : plan.metrics.derived) also.push_back(metric.name);
+    if (plan.valid.size() == 0) also.insert(also.end(), {"accuracy", "f1_macro", "auc"});
+    if (plan.labels.multiLabel) also.emplace_back("valid_f1_micro");
+    trainer.log(std::format("Epoch {}/{}, step {}: {}", state.epoch + 1, plan.steps.epochs, state.step, headline(results, also)));
+}
+
+std::string headline(const Results& results, const Strings& also) {
+    Strings names{"loss"};
+    for (const std::string split : {"valid_", "test_"})
+        for (const auto* name : {"loss", "accuracy", "f1_macro", "auc"}) names.push_back(split + name);
+    for (const auto& name : also)
+        if (std::ranges::count(names, name) == 0) names.push_back(name);
+    Strings parts;
+    for (const auto& name : names)
+        if (const auto value = valueOf(results, name)) parts.push_back(name + " " + formatMetric(*value));
+    return join(parts, "  ");
+}
+
+}

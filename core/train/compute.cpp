@@ -1,0 +1,43 @@
+#include "core/train/compute.h"
+
+#include "core/backend/device.h"
+#include "core/base/numbers.h"
+#include "core/base/platform.h"
+
+#include <format>
+
+namespace trainyard {
+namespace {
+
+std::string deviceFor(const Config& config) {
+    const auto wanted = lowerAscii(trimmed(config.train.device));
+    if (wanted == "auto") return cudaDeviceCount() > 0 ? "cuda:0" : "cpu";
+    if (wanted == "cpu") return "cpu";
+    const auto fail = [&](const std::string& fault, const std::string& remedy) {
+        return config.errorAt("train.device", std::format("train.device is {}, {}", inQuotes(config.train.device), fault), remedy);
+    };
+    const auto named = wanted == "cuda" ? "cuda:0" : wanted;
+    const auto index = named.starts_with("cuda:") ? parseInteger(named.substr(5)).value_or(-1) : -1;
+    if (index < 0) throw fail("which is not a device", "Use auto, cpu or cuda:N");
+    if (!builtWithCuda())
+        throw fail("but this Trainyard was built without CUDA", "Use cpu or auto, or build it with a CUDA LibTorch");
+    if (index >= cudaDeviceCount())
+        throw fail(std::format("but this machine has {}", countOf(cudaDeviceCount(), "GPU")),
+                   "Use cpu or auto; GPUs count from 0");
+    return std::format("cuda:{}", index);
+}
+
+}
+
+ComputeSpec settleCompute(Config& config, Strings& warnings) {
+    auto& train = config.train;
+    train.device = deviceFor(config);
+    if (train.precision == "auto") train.precision = "fp32";
+    if (train.threads == 0) train.threads = usableCores();
+    const bool bfloat16 = train.precision == "bf16";
+    if (bfloat16 && train.device == "cpu" && !cpuHasBfloat16())
+        warnings.emplace_back("This processor has no bf16 instructions, so bf16 will be far slower than fp32");
+    return {.device = train.device, .bfloat16 = bfloat16, .threads = static_cast<int>(train.threads)};
+}
+
+}

@@ -1,0 +1,176 @@
+#include "core/train/plan.h"
+
+#include "core/base/files.h"
+#include "core/base/numbers.h"
+#include "core/config/config_file.h"
+#include "core/data/dataset.h"
+#include "core/metrics/classification.h"
+#include "core/model/weights.h"
+#include "core/store/checkpoints.h"
+#include "core/train/compute.h"
+#include "core/train/training_spec.h"
+
+#include <format>
+
+namespace trainyard {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::int64_t usualMaxLength = 256;
+
+// An error that names a setting but no file is about the place where that setting was made.
+template <typename Work>
+auto locatingErrors(const Config& config, const Work& work) {
+    try {
+        return work();
+    } catch (const InputError& error) {
+        const auto& problem = error.problem();
+        if (problem.key.empty() || !problem.file.empty()) throw;
+        throw config.errorAt(problem.key, problem.cause, problem.remedy);
+    }
+}
+
+ModelSource findModel(Config& config, const Examples& rows, const Watcher& watcher, const PlanOptions& options) {
+    if (!options.modelStandIn.empty()) return openModel(options.modelStandIn.string(), "", watcher);
+    auto& base = config.model.base;
+    if (base != scratchModelName) {
+        if (fs::is_directory(base)) base = resolvePath(modelFolderOf(base)).string();
+        return openModel(base, options.modelRevision, watcher);
+    }
+    std::vector<std::string_view> texts;
+    for (const auto& row : rows) {
+        texts.emplace_back(row.text);
+        if (row.pair) texts.emplace_back(*row.pair);
+    }
+    return scratchModel(texts);
+}
+
+void settleMaxLength(Config& config, const ModelSource& model) {
+    auto& length = config.data.maxLength;
+    if (length == 0) length = std::min(usualMaxLength, model.longestInput());
+    const bool pairs = config.data.textPair.has_value();
+    const auto least = model.tokenizer.specialCount(pairs) + (pairs ? 2 : 1);
+    if (length > model.longestInput())
+        throw config.errorAt("data.max_length",
+                             std::format("data.max_length is {}, but this model takes at most {} tokens", length,
+                                         model.longestInput()),
+                             std::format("Use {} or less", model.longestInput()));
+    if (length < least)
+        throw config.errorAt("data.max_length", std::format("data.max_length is {}, which leaves no room for text", length),
+                             std::format("Use {} or more", least));
+}
+
+void settleMonitors(Plan& plan, const PlanOptions& options) {
+    auto& config = plan.config;
+    const std::vector<float> logits(plan.labelCount());
+    const Scores sample{plan.labelCount(), plan.labels.multiLabel, logits, std::vector<std::uint8_t>(logits.size())};
+    if (plan.searchesThreshold() && (!sample.usesThreshold() || plan.valid.size() == 0))
+        throw config.errorAt("metrics.threshold_search",
+                             plan.valid.size() == 0 ? "A threshold search needs validation rows"
+                                                    : "With more than two classes there is no threshold to search for",
+                             "Set metrics.threshold_search to none");
+    const auto measured = reportOn(sample, 0.5, config.metrics.topK).metrics;
+    Results all;
+    if (plan.valid.size() > 0) mergeResults(all, measured, "valid_");
+    mergeResults(all, measured);
+    plan.metrics.measured = namesOf(all);
+    plan.metrics.derived = compileFormulas(config.metrics.derived, plan.metrics.measured);
+    if (options.monitor) {
+        plan.metrics.derived.push_back(*options.monitor);
+        config.checkpoint.monitor = options.monitor->name;
+    }
+
+    Strings unused;
+    const auto warningsIf = [&](bool used) -> Strings& { return used ? plan.warnings : unused; };
+    const auto& stopping = config.earlyStopping;
+    const auto& schedule = config.schedule;
+    plan.checkpointMonitor = plan.metrics.monitor("checkpoint.monitor", config.checkpoint.monitor, config.checkpoint.largerBetter,
+                                                  warningsIf(plan.keepsBest()), options.previousMonitor);
+    plan.stoppingMonitor = plan.metrics.monitor("early_stopping.monitor", stopping.monitor,
+                                                stopping.mode == "auto" ? std::nullopt : std::optional(stopping.mode == "max"),
+                                                warningsIf(stopping.enabled));
+    plan.plateauMonitor = plan.metrics.monitor("schedule.plateau.monitor", schedule.plateau.monitor, std::nullopt,
+                                               warningsIf(schedule.type == "plateau" || schedule.second == "plateau"));
+}
+
+void warnOfUndefinedAuc(Plan& plan, const Examples& rows, const char* split) {
+    const auto counts = labelCounts(rows, plan.labels.names.size());
+    Strings undefined;
+    for (std::size_t label = 0; label < counts.size(); ++label)
+        if (counts[label] == 0 || counts[label] == std::ssize(rows)) undefined.push_back(plan.labels.names[label]);
+    if (!rows.empty() && !undefined.empty())
+        plan.warnings.push_back(std::format("None or all of the {} rows have {}, so the mean AUC leaves {} out", split,
+                                            listOf(undefined), undefined.size() == 1 ? "it" : "them"));
+}
+
+void warnOfOddSettings(Plan& plan) {
+    const auto& config = plan.config;
+    const auto warn = [&](bool condition, const std::string& text) {
+        if (condition) plan.warnings.push_back(text);
+    };
+    warn(config.checkpoint.topk != 0 && plan.valid.size() == 0,
+         "There is no validation data, so checkpoint.topk keeps no checkpoint. Set data.valid or data.valid_fraction");
+    warn(!plan.keepsBest() && !config.checkpoint.last && config.checkpoint.everyNEpochs + config.checkpoint.everyNBatches == 0,
+         "These checkpoint settings save nothing, so the trained model will be lost");
+    for (const auto& [key, period] : {std::pair{"checkpoint.every_n_batches", config.checkpoint.everyNBatches},
+                                      {"train.eval_every_n_batches", config.train.evalEveryNBatches}})
+        warn(period > plan.steps.batchesPerEpoch,
+             std::format("{} is {}, but the count starts again after each epoch's {}, so it never fires", key, period,
+                         plan.steps.batchesPerEpoch));
+    warn(plan.steps.warmup > plan.steps.total,
+         std::format("The warm-up of {} updates is longer than the run of {}", plan.steps.warmup, plan.steps.total));
+    warn(plan.train.rowsCut() * 100 > plan.train.size(),
+         std::format("data.max_length cuts {} of the {} training rows to {} tokens", formatCount(plan.train.rowsCut()),
+                     formatCount(plan.train.size()), config.data.maxLength));
+}
+
+void fill(Plan& plan, const Watcher& watcher, const PlanOptions& options) {
+    auto& config = plan.config;
+    parseConfig(toYaml(config), {});  // a Config made in C++ has not met the field table's checks yet
+    plan.compute = settleCompute(config, plan.warnings);
+    watcher.report({"Reading the data"});
+    const auto dataset = loadDataset(config);
+    plan.warnings.insert(plan.warnings.end(), dataset.warnings.begin(), dataset.warnings.end());
+    plan.labels = dataset.labels;
+    config.data = dataset.settings;
+    config.task = plan.labels.multiLabel ? "multi_label" : "single_label";
+    if (config.name.empty()) config.name = (config.file.empty() ? config.data.train : config.file).stem().string();
+
+    plan.model = findModel(config, dataset.train, watcher, options);
+    settleMaxLength(config, plan.model);
+    const auto& tokenizer = plan.model.tokenizer;
+    plan.train = EncodedRows(dataset.train, tokenizer, config.data.maxLength, watcher);
+    plan.valid = EncodedRows(dataset.valid, tokenizer, config.data.maxLength, watcher);
+    plan.test = EncodedRows(dataset.test, tokenizer, config.data.maxLength, watcher);
+    plan.steps = countSteps(config, plan.train.size());
+    config.train.epochs = plan.steps.epochs;
+    plan.training = trainingSpecFor(config, plan.model.spec, plan.labels, dataset.train);
+
+    settleMonitors(plan, options);
+    warnOfUndefinedAuc(plan, dataset.valid, "validation");
+    warnOfUndefinedAuc(plan, dataset.test, "test");
+    warnOfOddSettings(plan);
+}
+
+}
+
+Plan makePlan(Config config, const Watcher& watcher, const PlanOptions& options) {
+    Plan plan{.config = std::move(config)};
+    locatingErrors(plan.config, [&] { fill(plan, watcher, options); });
+    return plan;
+}
+
+std::unique_ptr<Learner> makeLearner(Plan& plan) {
+    LearnerSpec spec{plan.model.spec, plan.labelCount(), plan.training, plan.compute,
+                     static_cast<std::uint64_t>(plan.config.seed)};
+    if (const auto rate = plan.config.model.dropout) {
+        auto& encoder = spec.encoder;
+        encoder.hiddenDropout = encoder.attentionDropout = encoder.headDropout = *rate;
+        for (auto* onlyInSomeFamilies : {&encoder.attentionOutputDropout, &encoder.headInputDropout})
+            if (*onlyInSomeFamilies > 0) *onlyInSomeFamilies = *rate;
+    }
+    return locatingErrors(plan.config, [&] { return loadLearner(plan.model, spec, plan.labels.names, plan.notes); });
+}
+
+}

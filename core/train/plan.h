@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/data/batches.h"
+#include "core/model/model_source.h"
+#include "core/train/schedules.h"
+
+namespace trainyard {
+
+// A configuration with its data and model read and checked: all that the loop needs but the weights.
+struct Plan {
+    Config config;  // with what was "auto" settled
+    LabelSet labels;
+    ModelSource model;
+    EncodedRows train;
+    EncodedRows valid;
+    EncodedRows test;
+    StepCounts steps;
+    TrainingSpec training;
+    ComputeSpec compute;
+    MetricCatalogue metrics;
+    Monitor checkpointMonitor;
+    Monitor stoppingMonitor;
+    Monitor plateauMonitor;
+    Strings warnings;
+    Strings notes;
+
+    std::int64_t labelCount() const { return std::ssize(labels.names); }
+    bool keepsBest() const { return config.checkpoint.topk != 0 && valid.size() > 0; }
+    bool searchesThreshold() const { return config.metrics.thresholdSearch != "none"; }
+    ScheduleSetup scheduleSetup() const {
+        return {config.schedule, steps, config.optimizer.lr, model.spec.width, plateauMonitor};
+    }
+};
+
+struct PlanOptions {
+    std::optional<DerivedMetric> monitor;  // takes the place of checkpoint.monitor
+    std::string previousMonitor;           // what that matched before a resume
+    std::string modelRevision;
+    std::filesystem::path modelStandIn;  // read instead of model.base
+};
+
+// These throw InputError, pointing at the line of the setting at fault, or Stopped.
+Plan makePlan(Config config, const Watcher& watcher, const PlanOptions& options = {});
+// Adds to the plan's notes.
+std::unique_ptr<Learner> makeLearner(Plan& plan);
+
+}

@@ -1,0 +1,117 @@
+#include "core/train/run_identity.h"
+
+#include "core/backend/device.h"
+#include "core/base/digest.h"
+#include "core/base/files.h"
+#include "core/base/platform.h"
+#include "core/base/version.h"
+#include "core/config/config_file.h"
+#include "core/config/values.h"
+
+#include <format>
+#include <random>
+
+namespace trainyard {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::map<std::string, fs::path> dataFiles(const Config& config) {
+    return {{"train", config.data.train}, {"valid", config.data.valid}, {"test", config.data.test}};
+}
+
+std::string factOr(const Facts& facts, const std::string& key, const std::string& fallback = "") {
+    const auto found = facts.find(key);
+    return found == facts.end() ? fallback : found->second;
+}
+
+constexpr const char* startAfresh = "start a new run from its weights, with model.base set to this run";
+
+}
+
+fs::path storedCheckpointFolder(const Config& config, const fs::path& run) {
+    if (config.checkpoint.folder.empty()) return "checkpoints";
+    auto folder = resolvePath(config.checkpoint.folder);
+    const auto inside = folder.lexically_relative(run);
+    if (inside == ".")
+        throw config.errorAt("checkpoint.folder", "checkpoint.folder is the run folder itself", "Leave it out, or name another");
+    return *inside.begin() == ".." ? folder : inside;
+}
+
+RunInfo describeRun(const Plan& plan, const fs::path& run) {
+    const auto& config = plan.config;
+    std::random_device random;
+    RunInfo info{.id = std::format("{:08x}{:08x}", random(), random()),
+                 .name = config.name,
+                 .created = localTime("%Y-%m-%dT%H:%M:%S%z"),
+                 .totalSteps = plan.steps.total,
+                 .monitor = plan.checkpointMonitor.metric,
+                 .checkpointFolder = storedCheckpointFolder(config, run),
+                 .versions = {{"trainyard", version()}, {"libtorch", torchVersion()}},
+                 .hardware = {{"processor", processorName()},
+                              {"device", config.train.device},
+                              {"threads", std::to_string(config.train.threads)}},
+                 .data = {{"labels", sha256(join(plan.labels.names, "\n"))}},
+                 .model = {{"name", config.model.base},
+                           {"revision", plan.model.revision},
+                           {"fingerprint", fingerprint(plan.model)}}};
+    for (const auto& [split, file] : dataFiles(config))
+        if (!file.empty()) info.data[split] = sha256OfFile(file);
+    for (const auto& [key, value] : settingsOf(config)) info.settings[key] = value;
+    return info;
+}
+
+Config storedConfig(const fs::path& run, const RunInfo& info) {
+    const auto file = run / "config.yaml";
+    const bool usable = fs::exists(file) && sha256OfFile(file) != info.outdatedConfig;
+    auto config = usable ? loadConfig(file) : configFrom(info.settings);
+    // A folder inside the run moves with it.
+    if (info.checkpointFolder.is_relative() && yamlValue(config, fieldFor("checkpoint.folder")) == factOr(info.settings, "checkpoint.folder") &&
+        !config.checkpoint.folder.empty())
+        config.checkpoint.folder = run / info.checkpointFolder;
+    return config;
+}
+
+void checkSameSettings(const RunInfo& info, const Config& config) {
+    const auto before = configFrom(info.settings);
+    for (const auto& field : fields()) {
+        const auto was = yamlValue(before, field);
+        const auto is = yamlValue(config, field);
+        const bool wasOff = !field.isSwitch() && !info.settings.contains(field.key);
+        if (was == is || field.has(Field::FreeOnResume) || wasOff) continue;
+        throw config.errorAt(field.key, std::format("{} is now {}, but the run was started with {}", field.key, is, was),
+                             field.key == "train.epochs" || field.key == "train.max_steps"
+                                 ? "Put it back, and use --more-epochs to train for longer"
+                                 : std::format("Put it back, or {}", startAfresh));
+    }
+}
+
+void checkSameFiles(const RunInfo& info, const Config& config) {
+    for (const auto& [split, file] : dataFiles(config)) {
+        const auto key = "data." + split;
+        if (!file.empty() && !fs::exists(file))
+            throw config.errorAt(key, std::format("{} is {}, and there is no such file", key, file.string()),
+                                 std::format("If it has moved, add --set {}=PATH", key));
+        if ((file.empty() ? "" : sha256OfFile(file)) != factOr(info.data, split))
+            throw InputError({.file = file,
+                              .key = key,
+                              .cause = std::format("The data in {} has changed since the run was started", key),
+                              .remedy = std::format("Put the original back, or {}", startAfresh)});
+    }
+}
+
+void checkSameModelAndLabels(const RunInfo& info, const RunInfo& now, const Config& config) {
+    if (factOr(now.data, "labels") != factOr(info.data, "labels"))
+        throw config.errorAt("data.label_names", "The labels in data.label_names have changed since the run was started",
+                             "Put the original ones back");
+    if (factOr(now.model, "fingerprint") != factOr(info.model, "fingerprint"))
+        throw config.errorAt("model.base",
+                             std::format("The model in model.base ({}) has changed since the run was started", config.model.base),
+                             std::format("Put the original back, or {}", startAfresh));
+    if (now.monitor != info.monitor)
+        throw config.errorAt("checkpoint.monitor",
+                             std::format("The run's checkpoints are ranked by {}, which is not measured now", info.monitor),
+                             "Resume it from the program that supplies that metric");
+}
+
+}

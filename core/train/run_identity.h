@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/store/run_info.h"
+#include "core/train/plan.h"
+
+// What makes a resumed run the same run.
+namespace trainyard {
+
+// A run.json for the plan, with a new id.
+RunInfo describeRun(const Plan& plan, const std::filesystem::path& run);
+std::filesystem::path storedCheckpointFolder(const Config& config, const std::filesystem::path& run);
+
+// The run's config.yaml, or what run.json holds if a kill left that missing or behind.
+Config storedConfig(const std::filesystem::path& run, const RunInfo& info);
+
+// Each throws InputError, naming what has changed.
+void checkSameSettings(const RunInfo& info, const Config& config);
+void checkSameFiles(const RunInfo& info, const Config& config);
+void checkSameModelAndLabels(const RunInfo& info, const RunInfo& now, const Config& config);
+
+}

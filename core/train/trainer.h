@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/store/events.h"
+#include "core/train/callback.h"
+#include "core/train/plan.h"
+#include "core/train/trainer_state.h"
+
+#include <chrono>
+
+namespace trainyard {
+
+// The one training loop. It writes no file: whatever is kept, a callback keeps.
+class Trainer {
+public:
+    Trainer(const Plan& plan, Learner& learner, Callbacks callbacks, EventSink sink, Watcher watcher);
+
+    // False if it was stopped first.
+    bool run();
+
+    const Plan& plan() const { return m_plan; }
+    const TrainerState& state() const { return m_state; }
+    Learner& learner() { return m_learner; }
+    // Spent on this run, over all its resumes.
+    double seconds() const;
+    // Whether some batches' gradients are waiting for their update.
+    bool withinWindow() const;
+
+    void report(const Event& event) const { m_sink(event); }
+    void log(std::string text) const { report(MessageEvent{.text = std::move(text)}); }
+    // Ends the run as finished, once any evaluation and end of epoch that are due have been seen to.
+    void finishEarly() { m_state.finishedEarly = true; }
+    // Runs `action` when every callback has seen the current hook. Only then is the state fit to be saved.
+    void defer(std::function<void()> action) { m_deferred.push_back(std::move(action)); }
+
+    // The state, with those of the schedules and the callbacks.
+    Json saveState();
+    void restoreState(const Json& saved, std::vector<float> epochLogits);
+    // Lets a run that finished early go on, if it has been extended since.
+    void setExtensions(std::int64_t extensions);
+
+    template <typename... Parameters, typename... Arguments>
+    void notify(void (Callback::*hook)(Trainer&, Parameters...), const Arguments&... arguments) {
+        for (const auto& callback : m_callbacks) ((*callback).*hook)(*this, arguments...);
+    }
+
+private:
+    bool advance();
+    void trainBatch();
+    Update applyUpdate();
+    void evaluate();
+    void endEpoch();
+    void runDeferred();
+    std::span<const std::int64_t> rowsOfBatches(std::int64_t first, std::int64_t end);
+    double lossMass(std::span<const std::int64_t> rows) const;
+    void requireFinite(double value, const char* what) const;
+
+    const Plan& m_plan;
+    Learner& m_learner;
+    Callbacks m_callbacks;
+    EventSink m_sink;
+    Watcher m_watcher;
+    LearningRate m_rate;
+    TrainerState m_state;
+    std::vector<std::function<void()>> m_deferred;
+    std::vector<std::int64_t> m_order;
+    std::int64_t m_orderEpoch = -1;
+    std::chrono::steady_clock::time_point m_clockStart = std::chrono::steady_clock::now();
+    double m_secondsBefore = 0;
+};
+
+}

@@ -1,0 +1,81 @@
+#include "core/train/training_spec.h"
+
+#include <algorithm>
+#include <format>
+
+namespace trainyard {
+namespace {
+
+// As scikit-learn's "balanced"; with several labels a row, negatives over positives.
+std::vector<float> balancedWeights(const LabelSet& labels, const Examples& rows) {
+    const auto counts = labelCounts(rows, labels.names.size());
+    const auto total = static_cast<float>(rows.size());
+    const auto present = static_cast<float>(std::ssize(counts) - std::ranges::count(counts, 0));
+    std::vector<float> weights;
+    for (const auto each : counts) {
+        const auto count = static_cast<float>(each);
+        if (count == 0 || count == total)
+            weights.push_back(1);
+        else
+            weights.push_back(labels.multiLabel ? (total - count) / count : total / (present * count));
+    }
+    return weights;
+}
+
+std::vector<float> classWeightsFor(const Config& config, const LabelSet& labels, const Examples& rows) {
+    const auto& wanted = config.train.classWeights;
+    const auto fail = [&](const std::string& fault, const std::string& remedy) {
+        return config.errorAt("train.class_weights", "train.class_weights " + fault, remedy);
+    };
+    if (wanted.balanced) return balancedWeights(labels, rows);
+    std::vector<float> weights(wanted.inOrder.begin(), wanted.inOrder.end());
+    if (!wanted.byLabel.empty()) weights.assign(labels.names.size(), 1);
+    for (const auto& [name, weight] : wanted.byLabel) {
+        const auto found = std::ranges::find(labels.names, name);
+        if (found == labels.names.end())
+            throw fail(std::format("names {}, which is not a label", inQuotes(name)),
+                       std::format("Did you mean {}?", inQuotes(nearest(name, labels.names))));
+        weights[found - labels.names.begin()] = static_cast<float>(weight);
+    }
+    if (!weights.empty() && weights.size() != labels.names.size())
+        throw fail(std::format("has {} for {}", countOf(weights.size(), "weight"), countOf(labels.names.size(), "label")),
+                   "Give one for each, in this order: " + listOf(labels.names));
+    if (std::ranges::any_of(weights, [](float weight) { return weight <= 0; }))
+        throw fail("has a weight that is not above 0", "Use positive numbers");
+    return weights;
+}
+
+OptimizerSpec optimizerSpecFor(const OptimizerConfig& optimizer) {
+    static const std::map<std::string, OptimizerKind> kinds{
+        {"adamw", OptimizerKind::AdamW}, {"bertadam", OptimizerKind::BertAdam}, {"sgd", OptimizerKind::Sgd}};
+    const auto kind = kinds.at(optimizer.type);
+    return {.kind = kind,
+            .beta1 = optimizer.beta1,
+            .beta2 = optimizer.beta2,
+            .epsilon = optimizer.epsilon.value_or(kind == OptimizerKind::BertAdam ? 1e-6 : 1e-8),
+            .momentum = optimizer.momentum,
+            .weightDecay = optimizer.weightDecay,
+            .maxGradientNorm = optimizer.maxGradNorm};
+}
+
+}
+
+TrainingSpec trainingSpecFor(const Config& config, const EncoderSpec& encoder, const LabelSet& labels,
+                             const Examples& trainingRows) {
+    const auto& model = config.model;
+    const auto most = encoder.layers - (model.lora.enabled ? 1 : 0);
+    if (model.freezeLayers > most)
+        throw config.errorAt("model.freeze_layers",
+                             std::format("model.freeze_layers is {}, and the model has {}{}", model.freezeLayers,
+                                         countOf(encoder.layers, "layer"), model.lora.enabled ? ", of which LoRA needs one" : ""),
+                             std::format("Use {} or fewer", most));
+    TrainingSpec spec{.loss = {labels.multiLabel, config.train.labelSmoothing, classWeightsFor(config, labels, trainingRows)},
+                      .optimizer = optimizerSpecFor(config.optimizer),
+                      .freezeEmbeddings = model.freezeEmbeddings || model.freezeLayers > 0,
+                      .frozenLayers = model.freezeLayers};
+    if (const auto& lora = model.lora; lora.enabled)
+        spec.lora = {lora.rank, lora.alpha, lora.dropout, {lora.targets.begin(), lora.targets.end()}};
+    return spec;
+}
+
+}

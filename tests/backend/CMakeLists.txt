@@ -1,0 +1,7 @@
+# No Qt here: these also build on a GPU server, through cmake -S core/backend.
+add_executable(backend_tests backend_test.cpp reference_model.cpp)
+target_link_libraries(backend_tests PRIVATE trainyard_backend torch)
+add_test(NAME Backend COMMAND backend_tests)
+
+add_executable(backend_benchmark backend_benchmark.cpp)
+target_link_libraries(backend_benchmark PRIVATE trainyard_backend)

@@ -1,0 +1,235 @@
+// Checks the backend with no test framework, so that it runs wherever LibTorch does.
+#include "core/backend/device.h"
+#include "core/backend/kernels/dropout.h"
+#include "tests/backend/random_batch.h"
+#include "tests/backend/reference_model.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+
+namespace trainyard::tests {
+namespace {
+
+void require(bool condition, const std::string& what) {
+    if (!condition) throw std::runtime_error(what);
+}
+
+// The tolerance is relative to the largest expected value.
+void requireClose(const std::vector<float>& actual, const std::vector<float>& expected, double tolerance,
+                  const std::string& what) {
+    require(actual.size() == expected.size(), what + " has the wrong size");
+    float largest = 0;
+    for (const float value : expected) largest = std::max(largest, std::fabs(value));
+    for (std::size_t i = 0; i < actual.size(); ++i)
+        if (!(std::fabs(actual[i] - expected[i]) <= tolerance * (largest + 0.01)))
+            require(false, what + " is " + std::to_string(actual[i]) + ", not " + std::to_string(expected[i]));
+}
+
+void requireClose(const NamedTensors& actual, const NamedTensors& expected, double tolerance) {
+    require(!actual.empty(), "there are no tensors to compare");
+    for (const auto& [name, tensor] : actual) requireClose(toFloats(tensor), toFloats(expected.at(name)), tolerance, name);
+}
+
+NamedTensors copyOf(NamedTensors tensors) {
+    for (auto& [name, tensor] : tensors) tensor = makeTensor(tensor.shape, toFloats(tensor));
+    return tensors;
+}
+
+// Every tensor far from its usual start, so that no term of a gradient hides behind a zero or a one.
+std::optional<TensorData> livelyWeights(const ParameterInfo& parameter) {
+    std::seed_seq seed(parameter.name.begin(), parameter.name.end());
+    std::mt19937 random(seed);
+    std::normal_distribution<float> normal(parameter.name.ends_with("norm.weight") ? 1 : 0, 0.2F);
+    std::vector<float> values(elementCount(parameter.shape));
+    for (auto& value : values) value = normal(random);
+    return makeTensor(parameter.shape, std::move(values));
+}
+
+struct Case {
+    EncoderSpec encoder{.vocabulary = 300, .width = 48, .layers = 3, .heads = 2, .intermediate = 70, .positions = 40,
+                        .tokenTypes = 2, .hiddenDropout = 0, .attentionDropout = 0, .attentionOutputDropout = 0,
+                        .headDropout = 0};
+    TrainingSpec training;
+    ComputeSpec compute{.threads = 2};
+
+    LearnerSpec spec() const { return {.encoder = encoder, .labels = 4, .training = training, .compute = compute}; }
+    std::unique_ptr<Learner> learner() const { return makeLearner(spec(), livelyWeights); }
+    Batch batch(unsigned seed = 1) const { return randomBatch(spec(), {5, 1, 33, 16, 2, 17}, seed); }
+
+    Case withLora(double dropout) const {
+        Case changed = *this;
+        changed.training.lora = {4, 6, dropout, {"query", "value", "attention_output", "intermediate", "output"}};
+        return changed;
+    }
+
+    Case withDropout() const {
+        Case changed = *this;
+        auto& e = changed.encoder;
+        e.hiddenDropout = e.attentionDropout = e.attentionOutputDropout = e.headDropout = e.headInputDropout = 0.2;
+        return changed;
+    }
+};
+
+void matchesAutograd(const Case& given, double tolerance = 1e-4) {
+    const auto learner = given.learner();
+    const auto expected = referencePass(given.spec(), given.training, learner->weights(), given.batch());
+    const auto result = learner->accumulate(given.batch(), 1, 0);
+    requireClose(result.logits, expected.result.logits, tolerance, "a logit");
+    requireClose(learner->predict(given.batch()), expected.result.logits, tolerance, "a predicted logit");
+    require(std::fabs(result.loss - expected.result.loss) < tolerance, "the loss differs");
+    requireClose(learner->gradients(), expected.gradients, tolerance);
+}
+
+void everyVariantMatchesAutograd(const Case& base) {
+    matchesAutograd(base);
+    matchesAutograd(base.withLora(0));
+
+    Case other = base;
+    other.encoder.tokenTypes = 0;
+    other.encoder.taskTypes = 3;
+    other.encoder.firstPosition = 2;
+    other.encoder.activation = Activation::GeluTanh;
+    other.encoder.headActivation = Activation::Relu;
+    other.training.loss = {.labelSmoothing = 0.1, .classWeights = {0.5, 1, 2, 4}};
+    matchesAutograd(other);
+    other.training.loss.multiLabel = true;
+    other.training.freezeEmbeddings = true;
+    for (other.training.frozenLayers = 0; other.training.frozenLayers <= 3; ++other.training.frozenLayers)
+        matchesAutograd(other);
+}
+
+// With a fixed key the loss is an ordinary function of the weights, so its slope checks the gradient.
+void dropoutGradientMatchesFiniteDifference(const Case& given) {
+    const auto learner = given.learner();
+    learner->accumulate(given.batch(), 1, 7);
+    const auto start = copyOf(learner->weights());
+    for (const auto& [name, tensor] : copyOf(learner->gradients())) {
+        const auto gradient = toFloats(tensor);
+        float norm = 0;
+        for (const float value : gradient) norm = std::hypot(norm, value);
+        if (norm < 1e-3) continue;
+        const auto lossAt = [&](float distance) {
+            auto values = toFloats(start.at(name));
+            for (std::size_t i = 0; i < values.size(); ++i) values[i] += distance * gradient[i] / norm;
+            learner->setWeights({{name, makeTensor(tensor.shape, values)}});
+            return learner->accumulate(given.batch(), 1, 7).loss;
+        };
+        const double slope = (lossAt(0.01F) - lossAt(-0.01F)) / 0.02;
+        lossAt(0);
+        require(std::fabs(slope - norm) < 0.02 * norm + 1e-4, "the gradient of " + name + " is off");
+    }
+}
+
+void trainsLike(const Case& given, const ComputeSpec& otherCompute) {
+    Case other = given;
+    other.compute = otherCompute;
+    std::vector<NamedTensors> results;
+    for (auto each : {given, other}) {
+        each.training.optimizer = {.epsilon = 1e-4, .weightDecay = 0.5, .maxGradientNorm = 1};
+        const auto learner = each.learner();
+        for (unsigned step = 1; step <= 4; ++step) {
+            learner->accumulate(each.batch(step), 1, step);
+            learner->update(0.01, step);
+        }
+        results.push_back(copyOf(learner->weights()));
+    }
+    requireClose(results[0], results[1], 2e-4);
+}
+
+// Takes `steps` updates of one weight that starts at 1 and always has the gradient 2.
+void stepsTo(const OptimizerSpec& optimizer, const std::string& name, int steps, float expected) {
+    Case given;
+    given.training.optimizer = optimizer;
+    const auto learner = given.learner();
+    const auto shape = learner->weights().at(name).shape;
+    std::vector<float> gradient(elementCount(shape));
+    gradient[0] = 2;
+    learner->setWeights({{name, makeTensor(shape, std::vector<float>(gradient.size(), 1))}});
+    for (int step = 1; step <= steps; ++step) {
+        learner->setGradients({{name, makeTensor(shape, gradient)}});
+        require(std::fabs(learner->update(0.1, step) - 2) < 1e-6, "the gradient norm is not 2");
+    }
+    requireClose({toFloats(learner->weights().at(name))[0]}, {expected}, 1e-5, name);
+}
+
+void optimizersFollowTheirFormulas() {
+    const OptimizerSpec adamW{.weightDecay = 0.01, .maxGradientNorm = 1};
+    stepsTo(adamW, "head.dense.weight", 1, 0.899F);
+    stepsTo(adamW, "embeddings.token.weight", 1, 0.899F);
+    stepsTo(adamW, "head.dense.bias", 1, 0.9F);
+    stepsTo(adamW, "embeddings.norm.weight", 1, 0.9F);
+    stepsTo({.kind = OptimizerKind::BertAdam, .epsilon = 1e-6, .weightDecay = 0.01, .maxGradientNorm = 1},
+            "head.dense.weight", 1, 0.68278F);
+    stepsTo({.kind = OptimizerKind::Sgd, .weightDecay = 0.5}, "head.dense.weight", 1, 1 - 0.1F * 2.5F);
+    stepsTo({.kind = OptimizerKind::Sgd, .momentum = 0.9}, "head.dense.weight", 2, 1 - 0.2F - 0.38F);
+}
+
+void nonFiniteGradientChangesNothing() {
+    const auto learner = Case().learner();
+    const auto before = copyOf(learner->weights());
+    learner->setGradients({{"head.output.bias", makeTensor({4}, {1, NAN, 1, 1})}});
+    require(std::isnan(learner->update(0.1, 1)), "the norm should be NaN");
+    requireClose(learner->weights(), before, 0);
+}
+
+void loraTrainsOnlyAdaptersAndHead() {
+    const auto gradients = Case().withLora(0).learner()->gradients();
+    require(gradients.size() == 3 * 5 * 2 + 4, "the wrong number of tensors have a gradient");
+    for (const auto& [name, tensor] : gradients)
+        require(name.starts_with("head.") || name.find(".lora_") != std::string::npos, name + " has a gradient");
+}
+
+void dropoutIsUnbiasedAndIndependent() {
+    constexpr std::uint32_t count = 400'000;
+    const backend::Dropout first(0.25, backend::mixKey(1, 0));
+    const backend::Dropout second(0.25, backend::mixKey(1, 1));
+    double mean = 0;
+    double acrossKeys = 0;
+    double acrossNeighbours = 0;
+    for (std::uint32_t i = 0; i < count; ++i) {
+        mean += first.factor(i);
+        acrossKeys += first.factor(i) * second.factor(i);
+        acrossNeighbours += first.factor(i) * first.factor(i + 1);
+    }
+    for (const double sum : {mean, acrossKeys, acrossNeighbours})
+        require(std::fabs(sum / count - 1) < 0.006, "the factors do not average 1");
+}
+
+int runAll() {
+    const Case fused;
+    const Case plain{.compute = {.threads = 2, .fusedKernels = false}};
+    std::vector<std::pair<std::string, std::function<void()>>> tests{
+        {"fused kernels match autograd", [&] { everyVariantMatchesAutograd(fused); }},
+        {"plain kernels match autograd", [&] { everyVariantMatchesAutograd(plain); }},
+        {"bfloat16 stays near autograd", [] { matchesAutograd({.compute = {.bfloat16 = true}}, 0.1); }},
+        {"gradients with dropout", [&] { dropoutGradientMatchesFiniteDifference(fused.withDropout()); }},
+        {"LoRA gradients with dropout", [&] { dropoutGradientMatchesFiniteDifference(fused.withLora(0.3)); }},
+        {"fused and plain kernels train alike", [&] { trainsLike(fused.withDropout(), plain.compute); }},
+        {"optimizers follow their formulas", optimizersFollowTheirFormulas},
+        {"a gradient that is not finite changes nothing", nonFiniteGradientChangesNothing},
+        {"LoRA trains only adapters and head", loraTrainsOnlyAdaptersAndHead},
+        {"dropout is unbiased and independent", dropoutIsUnbiasedAndIndependent}};
+    if (cudaDeviceCount() > 0) {
+        const Case cuda{.compute = {.device = "cuda:0"}};
+        tests.emplace_back("CUDA matches autograd", [cuda] { everyVariantMatchesAutograd(cuda); });
+        tests.emplace_back("CUDA and CPU train alike", [&, cuda] { trainsLike(fused.withDropout(), cuda.compute); });
+    }
+    int failed = 0;
+    for (const auto& [name, test] : tests) {
+        try {
+            test();
+            std::cout << "PASS " << name << '\n';
+        } catch (const std::exception& error) {
+            std::cout << "FAIL " << name << ": " << error.what() << '\n';
+            ++failed;
+        }
+    }
+    std::cout << std::ssize(tests) - failed << " passed, " << failed << " failed\n";
+    return failed == 0 ? 0 : 1;
+}
+
+}
+}
+
+int main() { return trainyard::tests::runAll(); }
