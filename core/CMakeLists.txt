@@ -32,6 +32,7 @@ add_library(trainyard_core STATIC
   data/dataset.cpp
   data/examples.cpp
   data/labels.cpp
+  data/proposal.cpp
   data/records.cpp
   data/table.cpp
   hub/http.cpp

@@ -13,7 +13,7 @@ data:
 train:
   epochs: 3
 optimizer:
-  lr: 3.0e-4
+  lr: 2.0e-4
 metrics:
   threshold_search: f1_macro
 checkpoint:

@@ -76,8 +76,12 @@ void mergeAdapters(NamedTensors& tensors, double scale) {
 }
 
 std::unique_ptr<Learner> loadLearner(const ModelSource& model, const LearnerSpec& spec, const Strings& labels,
-                                     Strings& notes) {
-    if (model.weightFiles.empty()) return makeLearner(spec, scratchWeights);
+                                     Strings& notes, const std::vector<float>& newHeadBias) {
+    const auto newWeights = [&](const ParameterInfo& parameter) -> std::optional<TensorData> {
+        if (parameter.name == "head.output.bias" && !newHeadBias.empty()) return makeTensor(parameter.shape, newHeadBias);
+        return scratchWeights(parameter);
+    };
+    if (model.weightFiles.empty()) return makeLearner(spec, newWeights);
     const auto& family = *model.family;
     NamedTensors stored;
     for (const auto& file : model.weightFiles) readInto(stored, family, file);
@@ -99,7 +103,7 @@ std::unique_ptr<Learner> loadLearner(const ModelSource& model, const LearnerSpec
         const bool isOutput = parameter.name.starts_with("head.output");
         if (parameter.name.find(".lora_") != std::string::npos || (isOutput && !keepsHead) ||
             (parameter.name.starts_with("head.dense") && !keepsDense))
-            return std::nullopt;
+            return newWeights(parameter);
         const auto& tensor = storedTensor(stored, family, parameter, model.weightFiles.front());
         return isOutput ? withRowsInOrder(tensor, ownLabels, labels) : tensor;
     });

@@ -146,6 +146,7 @@ void fill(Plan& plan, const Watcher& watcher, const PlanOptions& options) {
     plan.steps = countSteps(config, plan.train.size());
     config.train.epochs = plan.steps.epochs;
     plan.training = trainingSpecFor(config, plan.model.spec, plan.labels, dataset.train);
+    if (plan.labels.multiLabel) plan.newHeadBias = priorLogits(plan.training.loss, plan.labels, dataset.train);
 
     settleMonitors(plan, options);
     warnOfUndefinedAuc(plan, dataset.valid, "validation");
@@ -170,7 +171,7 @@ std::unique_ptr<Learner> makeLearner(Plan& plan) {
         for (auto* onlyInSomeFamilies : {&encoder.attentionOutputDropout, &encoder.headInputDropout})
             if (*onlyInSomeFamilies > 0) *onlyInSomeFamilies = *rate;
     }
-    return locatingErrors(plan.config, [&] { return loadLearner(plan.model, spec, plan.labels.names, plan.notes); });
+    return locatingErrors(plan.config, [&] { return loadLearner(plan.model, spec, plan.labels.names, plan.notes, plan.newHeadBias); });
 }
 
 }

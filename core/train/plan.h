@@ -16,6 +16,7 @@ struct Plan {
     EncodedRows test;
     StepCounts steps;
     TrainingSpec training;
+    std::vector<float> newHeadBias;  // empty for zeros
     ComputeSpec compute;
     MetricCatalogue metrics;
     Monitor checkpointMonitor;

@@ -1,6 +1,7 @@
 #include "core/train/training_spec.h"
 
 #include <algorithm>
+#include <cmath>
 #include <format>
 
 namespace trainyard {
@@ -76,6 +77,17 @@ TrainingSpec trainingSpecFor(const Config& config, const EncoderSpec& encoder, c
     if (const auto& lora = model.lora; lora.enabled)
         spec.lora = {lora.rank, lora.alpha, lora.dropout, {lora.targets.begin(), lora.targets.end()}};
     return spec;
+}
+
+std::vector<float> priorLogits(const LossSpec& loss, const LabelSet& labels, const Examples& trainingRows) {
+    std::vector<float> logits;
+    for (const auto count : labelCounts(trainingRows, labels.names.size())) {
+        const double share = (static_cast<double>(count) + 0.5) / (static_cast<double>(trainingRows.size()) + 1);
+        const double smoothed = share * (1 - loss.labelSmoothing) + loss.labelSmoothing / 2;
+        const double weight = loss.classWeights.empty() ? 1 : loss.classWeights[logits.size()];
+        logits.push_back(static_cast<float>(std::log(weight * smoothed / (1 - smoothed))));
+    }
+    return logits;
 }
 
 }

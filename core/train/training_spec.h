@@ -10,4 +10,8 @@ namespace trainyard {
 TrainingSpec trainingSpecFor(const Config& config, const EncoderSpec& encoder, const LabelSet& labels,
                              const Examples& trainingRows);
 
+// Each label's log-odds, as the loss weighs them. Starting a multi-label head here spares the encoder from
+// learning that most labels are absent, which it tends to do by giving every text the same vector.
+std::vector<float> priorLogits(const LossSpec& loss, const LabelSet& labels, const Examples& trainingRows);
+
 }

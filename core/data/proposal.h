@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace trainyard {
+
+// The text of a first configuration for a data file, to be saved beside it. It names the likely columns, and any
+// validation and test files that go with a file called train. Throws InputError.
+std::string proposeConfig(const std::filesystem::path& dataFile);
+
+}

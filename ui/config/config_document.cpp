@@ -1,0 +1,68 @@
+#include "ui/config/config_document.h"
+
+#include "core/config/config_file.h"
+#include "core/config/values.h"
+#include "core/config/yaml_edit.h"
+
+namespace trainyard::ui {
+
+void ConfigDocument::open(Source source) {
+    m_source = std::move(source);
+    m_savedText = m_source.text;
+    m_config = {.file = m_source.file};
+    emit opened();
+    setText(m_savedText);
+}
+
+void ConfigDocument::setText(std::string text) {
+    m_source.text = std::move(text);
+    try {
+        m_config = parseConfig(m_source.text, m_source.file);
+        m_problem.reset();
+    } catch (const std::exception& error) {
+        m_problem = problemOf(error);
+    }
+    emit changed();
+}
+
+std::optional<Problem> ConfigDocument::setField(const Field& field, const std::string& typed) {
+    if (m_problem) return m_problem;
+    try {
+        auto text = withSetting(m_source.text, field.key, typedToYaml(field, typed));
+        // Removing a section's last key must not switch the section off.
+        const auto* toggle = findField(field.section() + ".enabled");
+        const auto edited = parseConfig(text, m_source.file);
+        if (toggle && !field.isSwitch() && yamlValue(edited, *toggle) != yamlValue(m_config, *toggle))
+            text = withSetting(text, toggle->key, yamlValue(m_config, *toggle));
+        setText(text);
+        return std::nullopt;
+    } catch (const std::exception& error) {
+        const auto problem = problemOf(error);
+        return Problem{.key = field.key, .cause = problem.cause, .remedy = problem.remedy};
+    }
+}
+
+std::string ConfigDocument::textFor(const std::filesystem::path& file) const {
+    auto text = m_source.text;
+    if (m_problem) return text;
+    const auto moved = parseConfig(text, file);
+    for (const auto& field : fields())
+        if (const auto value = yamlValue(m_config, field); value != yamlValue(moved, field))
+            text = withSetting(text, field.key, value);
+    return text;
+}
+
+void ConfigDocument::markKept() {
+    if (m_source.ownsFile) return;
+    m_savedText = m_source.text;
+    emit changed();
+}
+
+std::string ConfigDocument::shownValue(const Field& field) const {
+    auto value = displayValue(m_config, field);
+    const auto folder = (m_source.file.parent_path() / "").string();
+    if (!folder.empty() && value.starts_with(folder)) value.erase(0, folder.size());
+    return value;
+}
+
+}

@@ -1,0 +1,90 @@
+#include "ui/config/config_form.h"
+
+#include "core/config/values.h"
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
+
+#include <QFormLayout>
+
+namespace trainyard::ui {
+namespace {
+
+QString headingFor(const std::string& section) {
+    static const std::map<std::string, const char*> special{{"model.lora", QT_TR_NOOP("LoRA")},
+                                                            {"train", QT_TR_NOOP("Training")},
+                                                            {"checkpoint", QT_TR_NOOP("Checkpoints")}};
+    if (special.contains(section)) return QObject::tr(special.at(section));
+    const auto words = toQt(section).replace('_', ' ').replace('.', ": ");
+    return words.left(1).toUpper() + words.mid(1);
+}
+
+}
+
+ConfigForm::ConfigForm(ConfigDocument& document) : m_document(document) {
+    auto* page = new QWidget;
+    m_layout = new QFormLayout(page);
+    m_layout->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
+    for (const auto& field : fields()) {
+        if (const auto section = field.section(); !section.empty() && !m_headings.contains(section)) {
+            auto* heading = m_headings[section] = makeLabel(headingFor(section), Tone::Heading);
+            heading->setContentsMargins(0, fontMetrics().height() / 2, 0, 0);
+            m_layout->addRow(heading);
+        }
+        auto* row = m_rows.emplace_back(new FieldRow(field, document));
+        auto* label = makeLabel(toQt(field.label));
+        label->setToolTip(row->toolTip());
+        label->setBuddy(row);
+        m_layout->addRow(label, row);
+    }
+    setWidget(page);
+    setWidgetResizable(true);
+    setFrameShape(QFrame::NoFrame);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    connect(&document, &ConfigDocument::opened, this, [this] { m_revealed.clear(); });
+    connect(&document, &ConfigDocument::changed, this, &ConfigForm::updateVisibility);
+    updateVisibility();
+}
+
+void ConfigForm::setShowsAll(bool all) {
+    m_showsAll = all;
+    updateVisibility();
+}
+
+void ConfigForm::updateVisibility() {
+    std::set<std::string> sections;
+    for (auto* row : m_rows) {
+        const auto& field = row->field();
+        // A row that has shown stays, even when its value goes back to the default.
+        if (yamlValue(m_document.config(), field) != yamlValue({}, field)) m_revealed.insert(field.key);
+        const bool visible = m_showsAll || field.has(Field::Common) || m_revealed.contains(field.key);
+        m_layout->setRowVisible(row, visible);
+        if (visible) sections.insert(field.section());
+    }
+    for (const auto& [section, heading] : m_headings) m_layout->setRowVisible(heading, sections.contains(section));
+}
+
+void ConfigForm::reveal(FieldRow* row) {
+    m_revealed.insert(row->field().key);
+    updateVisibility();
+    row->setFocus();
+    QMetaObject::invokeMethod(this, [this, row] { ensureWidgetVisible(row); }, Qt::QueuedConnection);  // once laid out
+}
+
+bool ConfigForm::commit() {
+    // Committing one row refreshes the others, so the one being typed in goes first.
+    auto rows = m_rows;
+    std::ranges::stable_partition(rows, &QWidget::hasFocus);
+    const auto refused = std::ranges::find_if_not(rows, &FieldRow::commit);
+    if (refused != rows.end()) reveal(*refused);
+    return refused == rows.end();
+}
+
+bool ConfigForm::showProblem(const Problem& problem) {
+    const auto row = std::ranges::find(m_rows, problem.key, [](const FieldRow* each) { return each->field().key; });
+    if (row == m_rows.end()) return false;
+    (*row)->showProblem(problem);
+    reveal(*row);
+    return true;
+}
+
+}

@@ -1,0 +1,112 @@
+#include "ui/config/field_row.h"
+
+#include "core/config/values.h"
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QFileDialog>
+#include <QLineEdit>
+#include <QStyle>
+#include <QVBoxLayout>
+
+namespace trainyard::ui {
+
+FieldRow::FieldRow(const Field& field, ConfigDocument& document)
+    : m_field(field), m_document(document), m_error(shrinkable(makeLabel({}, Tone::Error))) {
+    auto* editor = makeEditor();
+    editor->setObjectName(toQt(field.key));
+    editor->setAccessibleName(toQt(field.label));
+    setToolTip(plainToolTip(toQt(field.help + "\n\n" + field.key)));
+    setFocusProxy(editor);
+    m_error->setObjectName(toQt(field.key + ":error"));
+    m_error->setWordWrap(true);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(2);
+    layout->addWidget(editor);
+    layout->addWidget(m_error);
+    connect(&document, &ConfigDocument::opened, this, [this] { m_refused = false; });
+    connect(&document, &ConfigDocument::changed, this, &FieldRow::refresh);
+    refresh();
+}
+
+QWidget* FieldRow::makeEditor() {
+    Config defaults;
+    const auto slot = m_field.slot(defaults);
+    if (std::holds_alternative<bool*>(slot)) {
+        m_check = new QCheckBox;
+        connect(m_check, &QCheckBox::clicked, this, &FieldRow::commit);
+        return m_check;
+    }
+    const bool threeWay = std::holds_alternative<std::optional<bool>*>(slot);
+    if (!threeWay && (m_field.choices.empty() || !std::holds_alternative<std::string*>(slot)))
+        return makeLineEdit(std::holds_alternative<std::filesystem::path*>(slot) ||
+                            std::holds_alternative<LabelNames*>(slot) || m_field.has(Field::Folder));
+    m_choice = new QComboBox;
+    for (const auto& choice : threeWay ? Strings{"auto", "true", "false"} : m_field.choices) m_choice->addItem(toQt(choice));
+    m_choice->setFocusPolicy(Qt::StrongFocus);
+    connect(m_choice, &QComboBox::activated, this, &FieldRow::commit);
+    return m_choice;
+}
+
+QWidget* FieldRow::makeLineEdit(bool browses) {
+    m_line = new QLineEdit;
+    const auto fallback = displayValue({}, m_field);
+    m_line->setPlaceholderText(fallback.empty() ? tr("not set") : toQt(fallback));
+    connect(m_line, &QLineEdit::editingFinished, this, &FieldRow::commit);
+    if (browses) {
+        auto* action = m_line->addAction(style()->standardIcon(QStyle::SP_DirOpenIcon), QLineEdit::TrailingPosition);
+        action->setText(tr("Browse…"));
+        connect(action, &QAction::triggered, this, &FieldRow::browse);
+    }
+    return m_line;
+}
+
+void FieldRow::browse() {
+    const auto title = toQt(m_field.label);
+    const auto start = toQt(m_document.source().file.parent_path());
+    const auto chosen = m_field.has(Field::Folder) ? QFileDialog::getExistingDirectory(this, title, start)
+                                                   : QFileDialog::getOpenFileName(this, title, start);
+    if (chosen.isEmpty()) return;
+    m_line->setText(chosen);
+    commit();
+}
+
+QString FieldRow::typed() const {
+    if (m_check) return m_check->isChecked() ? "true" : "false";
+    return m_choice ? m_choice->currentText() : m_line->text();
+}
+
+bool FieldRow::commit() {
+    if (!std::exchange(m_refused, false) && typed() == m_shown) return true;
+    if (const auto problem = m_document.setField(m_field, typed().toStdString())) {
+        m_refused = true;
+        showProblem(*problem);
+    }
+    return !m_refused;
+}
+
+void FieldRow::showProblem(const Problem& problem) {
+    m_error->setText(toQt(Problem{.cause = problem.cause, .remedy = problem.remedy}));
+    m_error->show();
+}
+
+void FieldRow::refresh() {
+    const auto* toggle = findField(m_field.section() + ".enabled");
+    setEnabled(!toggle || m_field.isSwitch() || yamlValue(m_document.config(), *toggle) == "true");
+    if (m_refused && isEnabled()) return;
+    m_refused = false;
+    m_error->hide();
+    const auto value = toQt(m_document.shownValue(m_field));
+    if (m_check) m_check->setChecked(value == "true");
+    if (m_choice) m_choice->setCurrentIndex(std::max(0, m_choice->findText(value)));
+    if (m_line && m_line->text() != value) {
+        m_line->setText(value);
+        if (!value.startsWith('/')) m_line->setCursorPosition(0);  // of a path, the end says most
+    }
+    m_shown = typed();
+}
+
+}
