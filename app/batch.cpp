@@ -24,9 +24,11 @@ public:
 
         auto* resume = withSet(add("resume", resumeCommand, "Go on with a run", "RUN", "A run folder"));
         resume->add_option("--from", m_options.from, "A checkpoint's name (default: the newest resumable one)");
-        resume->add_option("--more-epochs", m_options.moreEpochs, "Train this many epochs more")->check(CLI::Range(1, 1'000'000));
+        resume->add_option("--more-epochs", m_options.moreEpochs, "Train this many epochs more")
+            ->check(CLI::Range(1, 1'000'000));
 
-        auto* evaluate = withSet(add("evaluate", evaluateCommand, "Score a model on labelled data", "CHECKPOINT", checkpoint));
+        auto* evaluate =
+            withSet(add("evaluate", evaluateCommand, "Score a model on labelled data", "CHECKPOINT", checkpoint));
         evaluate->add_option("--data", m_options.data, "A file laid out like the training data")->required();
 
         auto* predict = withSet(add("predict", predictCommand, "Label texts", "CHECKPOINT", checkpoint));
@@ -35,7 +37,8 @@ public:
         predict->add_option("--text-pair", m_options.pairs, "The second text of a pair")->allow_extra_args(false);
         predict->add_option("--output", m_options.output, "A .csv, .tsv, .jsonl or .json file (default: stdout)");
 
-        auto* exporting = withSet(add("export", exportCommand, "Write a whole model, with any adapter merged in", "CHECKPOINT", checkpoint));
+        auto* exporting = withSet(
+            add("export", exportCommand, "Write a whole model, with any adapter merged in", "CHECKPOINT", checkpoint));
         exporting->add_option("--output", m_options.output, "A new folder")->required();
 
         add("checkpoints", checkpointsCommand, "List a run's checkpoints, best first", "RUN", "A run folder")
@@ -62,8 +65,8 @@ public:
     Command* command() const { return m_commands.at(m_app.get_subcommands().front()->get_name()); }
 
 private:
-    CLI::App* add(const std::string& name, Command* command, const std::string& purpose, const std::string& subject = "",
-                  const std::string& subjectHelp = "") {
+    CLI::App* add(const std::string& name, Command* command, const std::string& purpose,
+                  const std::string& subject = "", const std::string& subjectHelp = "") {
         m_commands[name] = command;
         auto* parser = m_app.add_subcommand(name, purpose)->fallthrough();
         if (!subject.empty()) parser->add_option(subject, m_options.subject, subjectHelp)->required();
@@ -84,11 +87,16 @@ private:
 
 Reply failure(const std::exception& error, const Options& options, Terminal& terminal) {
     const bool stopped = dynamic_cast<const Stopped*>(&error) != nullptr;
-    const auto fault = dynamic_cast<const InputError*>(&error) && terminal.run().empty() ? BadInput : FailedWhileRunning;
+    const auto fault =
+        dynamic_cast<const InputError*>(&error) && terminal.run().empty() ? BadInput : FailedWhileRunning;
     const auto problem = problemOf(error);
     terminal.say(stopped ? "Stopped." : "Error: " + describe(problem));
     Json json{{"status", stopped ? "stopped" : "failed"},
-              {"error", {{"file", problem.file.string()}, {"line", problem.line}, {"cause", problem.cause}, {"remedy", problem.remedy}}}};
+              {"error",
+               {{"file", problem.file.string()},
+                {"line", problem.line},
+                {"cause", problem.cause},
+                {"remedy", problem.remedy}}}};
     if (!terminal.run().empty()) json["run"] = terminal.run().string();
     return {options.json ? jsonText(json) : "", stopped ? StoppedByUser : fault};
 }

@@ -57,7 +57,8 @@ Examples typedRows(const Options& options, const Predictor& predictor) {
                           .remedy = "Give one --text-pair for each --text"});
     Examples rows;
     for (std::size_t i = 0; i < options.texts.size(); ++i)
-        rows.push_back({.text = options.texts[i], .pair = options.pairs.empty() ? std::nullopt : std::optional(options.pairs[i])});
+        rows.push_back(
+            {.text = options.texts[i], .pair = options.pairs.empty() ? std::nullopt : std::optional(options.pairs[i])});
     return rows;
 }
 
@@ -88,22 +89,29 @@ Reply evaluateCommand(const Options& options, Terminal& terminal) {
 
 Reply predictCommand(const Options& options, Terminal& terminal) {
     if (options.data.empty() == options.texts.empty())
-        throw InputError({.cause = "predict needs something to label", .remedy = "Give either --data FILE or --text TEXT"});
+        throw InputError(
+            {.cause = "predict needs something to label", .remedy = "Give either --data FILE or --text TEXT"});
     std::error_code absent;
     if (fs::equivalent(options.data, options.output, absent))
-        throw InputError({.file = options.output, .cause = "The predictions would overwrite the data", .remedy = "Name another file"});
+        throw InputError({.file = options.output,
+                          .cause = "The predictions would overwrite the data",
+                          .remedy = "Name another file"});
     Predictor predictor(options.subject, options.assignments, terminal.watcher());
     Strings warnings;
-    const auto rows = options.data.empty() ? typedRows(options, predictor) : loadTexts(options.data, predictor.dataSettings(), warnings);
+    const auto rows = options.data.empty() ? typedRows(options, predictor)
+                                           : loadTexts(options.data, predictor.dataSettings(), warnings);
     terminal.warn(warnings);
     const auto predictions = predictor.predict(rows, terminal.watcher());
-    const auto as = [&](PredictionFormat format) { return formatPredictions(rows, predictions, predictor.labels(), format); };
+    const auto as = [&](PredictionFormat format) {
+        return formatPredictions(rows, predictions, predictor.labels(), format);
+    };
 
     if (!options.output.empty()) {
         fs::create_directories(resolvePath(options.output).parent_path());
         replaceFile(options.output, as(predictionFormatOf(options.output)));
         terminal.say(std::format("Wrote {} to {}", countOf(rows.size(), "prediction"), options.output));
-        return {options.json ? jsonText({{"output", resolvePath(options.output).string()}, {"rows", rows.size()}}) : ""};
+        return {options.json ? jsonText({{"output", resolvePath(options.output).string()}, {"rows", rows.size()}})
+                             : ""};
     }
     if (options.json) return {as(PredictionFormat::Json)};
     return {options.data.empty() ? answersText(predictions, predictor.labels()) : printable(as(PredictionFormat::Csv))};

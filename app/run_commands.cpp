@@ -47,7 +47,8 @@ Reply replyFor(const RunSummary& run, const Options& options, Terminal& terminal
                           {"metrics", toJson(run.info.metrics)},
                           {"best", bestJson(run)}}),
                 code};
-    auto text = std::format("{} after {}: {}\n", stopped ? "Stopped" : "Finished", countOf(run.info.steps, "step"), run.folder.string());
+    auto text = std::format("{} after {}: {}\n", stopped ? "Stopped" : "Finished", countOf(run.info.steps, "step"),
+                            run.folder.string());
     if (run.best) text += std::format("Best checkpoint: {}\n", run.best->name);
     return {printable(text), code};
 }
@@ -55,7 +56,8 @@ Reply replyFor(const RunSummary& run, const Options& options, Terminal& terminal
 }
 
 Reply trainCommand(const Options& options, Terminal& terminal) {
-    return replyFor(train({.config = configOf(options), .folder = options.output}, hooksFor(terminal)), options, terminal);
+    return replyFor(train({.config = configOf(options), .folder = options.output}, hooksFor(terminal)), options,
+                    terminal);
 }
 
 Reply resumeCommand(const Options& options, Terminal& terminal) {
@@ -70,15 +72,16 @@ Reply checkCommand(const Options& options, Terminal& terminal) {
     if (!options.json)
         return {printable(std::format("{}\n{}\nLabels: {}\n", modelSummary(plan, *learner),
                                       join(briefing(plan, *learner), "\n"), listOf(plan.labels.names, 100)))};
-    return {jsonText({{"task", plan.config.task},
-                      {"rows", {{"train", plan.train.size()}, {"valid", plan.valid.size()}, {"test", plan.test.size()}}},
-                      {"labels", plan.labels.names},
-                      {"total_steps", plan.steps.total},
-                      {"warmup_steps", plan.steps.warmup},
-                      {"warnings", plan.warnings},
-                      {"notes", plan.notes},
-                      {"monitor", plan.checkpointMonitor.metric},
-                      {"disk_bytes", diskNeeded(plan, *learner)}})};
+    return {
+        jsonText({{"task", plan.config.task},
+                  {"rows", {{"train", plan.train.size()}, {"valid", plan.valid.size()}, {"test", plan.test.size()}}},
+                  {"labels", plan.labels.names},
+                  {"total_steps", plan.steps.total},
+                  {"warmup_steps", plan.steps.warmup},
+                  {"warnings", plan.warnings},
+                  {"notes", plan.notes},
+                  {"monitor", plan.checkpointMonitor.metric},
+                  {"disk_bytes", diskNeeded(plan, *learner)}})};
 }
 
 Reply checkpointsCommand(const Options& options, Terminal& terminal) {
@@ -119,7 +122,8 @@ Reply runsCommand(const Options& options, Terminal& terminal) {
     std::vector<Strings> rows{{"Run", "Name", "Status", "Monitor", "Best"}};
     for (const auto& run : runs) {
         const auto status = statusName(run.info.status);
-        json.push_back({{"run", run.folder.string()}, {"name", run.info.name}, {"status", status}, {"best", bestJson(run)}});
+        json.push_back(
+            {{"run", run.folder.string()}, {"name", run.info.name}, {"status", status}, {"best", bestJson(run)}});
         rows.push_back({run.folder.filename().string(), run.info.name, status, run.info.monitor,
                         formatMetric(run.best ? run.best->value.value_or(NAN) : NAN)});
     }

@@ -47,7 +47,8 @@ void Terminal::warn(const Strings& warnings) {
     for (const auto& warning : warnings) say("Warning: " + warning);
 }
 
-void Terminal::showProgress(const std::string& before, std::int64_t done, std::int64_t total, const std::string& after) {
+void Terminal::showProgress(const std::string& before, std::int64_t done, std::int64_t total,
+                            const std::string& after) {
     const auto now = std::chrono::steady_clock::now();
     if (now - m_lastProgress < (m_interactive ? 100ms : 5s)) return;
     m_lastProgress = now;
@@ -89,7 +90,8 @@ std::string formatTable(const std::vector<Strings>& rows, std::size_t firstNumbe
         Strings cells;
         for (std::size_t i = 0; i < row.size(); ++i) {
             const auto cell = replaced(printable(row[i]), "\n", " ");
-            cells.push_back(i < firstNumber ? std::format("{:<{}}", cell, widths[i]) : std::format("{:>{}}", cell, widths[i]));
+            cells.push_back(i < firstNumber ? std::format("{:<{}}", cell, widths[i])
+                                            : std::format("{:>{}}", cell, widths[i]));
         }
         const auto line = join(cells, "  ");
         text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";

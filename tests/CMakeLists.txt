@@ -1,0 +1,40 @@
+find_package(Qt6 REQUIRED COMPONENTS Network Test)
+find_package(rapidcheck REQUIRED)
+find_package(Arrow REQUIRED)
+find_package(Parquet REQUIRED)
+
+add_subdirectory(backend)
+
+# One executable holds every Qt Test suite, since linking is slow. ctest runs the suites one by one.
+set(suites
+  app/batch_test.cpp
+  app/fault_test.cpp
+  core/config/config_test.cpp
+  core/data/data_test.cpp
+  core/hub/hub_test.cpp
+  core/metrics/metrics_test.cpp
+  core/model/model_test.cpp
+  core/store/store_test.cpp
+  core/text/tokenizer_test.cpp
+  core/train/checkpointing_test.cpp
+  core/train/loop_test.cpp
+  core/train/resume_test.cpp
+  core/train/schedule_test.cpp
+  ui/plot_test.cpp
+  ui/window_test.cpp)
+add_executable(trainyard_tests ${suites} support/main.cpp support/sandbox.cpp support/process.cpp)
+set_target_properties(trainyard_tests PROPERTIES AUTOMOC ON)
+target_link_libraries(trainyard_tests PRIVATE
+  trainyard_ui Qt6::Network Qt6::Test rapidcheck Arrow::arrow_shared Parquet::parquet_shared)
+target_compile_definitions(trainyard_tests PRIVATE TRAINYARD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(trainyard_tests PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+target_precompile_headers(trainyard_tests PRIVATE <QTest> <QProcess> <format> <nlohmann/json.hpp>)
+add_dependencies(trainyard_tests trainyard custom_callback)
+foreach(file IN LISTS suites)
+  cmake_path(GET file STEM suite)
+  add_test(NAME ${suite} COMMAND trainyard_tests ${suite})
+  set_tests_properties(${suite} PROPERTIES TIMEOUT 900)
+endforeach()
+
+add_executable(trainyard_probe peer/probe.cpp)
+target_link_libraries(trainyard_probe PRIVATE trainyard_core)

@@ -26,3 +26,10 @@ set_target_properties(trainyard_ui PROPERTIES AUTOMOC ON)
 target_link_libraries(trainyard_ui PUBLIC trainyard_core Qt6::Widgets PRIVATE QCustomPlot::QCustomPlot)
 target_precompile_headers(trainyard_ui PRIVATE <QtWidgets> <nlohmann/json.hpp>)
 qt_add_resources(trainyard_ui icons BASE ../resources FILES ../resources/trainyard.svg)
+
+# A QCustomPlot built against an older Qt has its own copies of Qt's templates, laid out differently.
+# It crashes if the loader hands it ours, so a program must not export them.
+if(LINUX)
+  target_link_options(trainyard_ui INTERFACE LINKER:--exclude-libs,ALL)
+  target_compile_options(trainyard_ui INTERFACE -fvisibility=hidden -fvisibility-inlines-hidden)
+endif()

@@ -37,7 +37,8 @@ MainWindow::MainWindow()
     connect(m_start, &StartPage::configWanted, this, &MainWindow::chooseConfig);
     connect(m_start, &StartPage::runWanted, this, &MainWindow::chooseRun);
     connect(m_start, &StartPage::pathChosen, this, &MainWindow::open);
-    connect(&m_background, &Background::failed, this, [this](const Problem& problem) { m_banner->showError(toQt(problem)); });
+    connect(&m_background, &Background::failed, this,
+            [this](const Problem& problem) { m_banner->showError(toQt(problem)); });
     connect(&m_workbench->document(), &ConfigDocument::changed, this, &MainWindow::refresh);
     connect(m_workbench, &Workbench::trainingChanged, this, [this](bool training) {
         refresh();
@@ -45,43 +46,51 @@ MainWindow::MainWindow()
     });
 
     if (!restoreGeometry(QSettings().value("geometry").toByteArray()))
-        resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
+        resize(QSize(1440, 900).boundedTo(screen()->availableSize() * 0.95));
     showStartPage();
 }
 
 void MainWindow::makeMenus() {
     auto* file = menuBar()->addMenu(tr("&File"));
-    m_openActions = {file->addAction(tr("Start &Page"), Qt::ALT | Qt::Key_Home, this, [this] { if (leaveDocument()) showStartPage(); }),
+    m_openActions = {file->addAction(tr("Start &Page"), Qt::ALT | Qt::Key_Home, this,
+                                     [this] {
+                                         if (leaveDocument()) showStartPage();
+                                     }),
                      file->addAction(tr("&New from Data File…"), QKeySequence::New, this, &MainWindow::chooseDataFile),
                      file->addAction(tr("&Open Configuration…"), QKeySequence::Open, this, &MainWindow::chooseConfig),
                      file->addAction(tr("Open &Run…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, this, &MainWindow::chooseRun),
                      file->addAction(tr("Open &Example"), this, &MainWindow::openExample)};
     file->addSeparator();
-    m_saveActions = {file->addAction(tr("&Save Configuration"), QKeySequence::Save, this, [this] { save(false); }),
-                     file->addAction(tr("Save Configuration &As…"), QKeySequence::SaveAs, this, [this] { save(true); })};
+    m_saveActions = {
+        file->addAction(tr("&Save Configuration"), QKeySequence::Save, this, [this] { save(false); }),
+        file->addAction(tr("Save Configuration &As…"), QKeySequence::SaveAs, this, [this] { save(true); })};
     m_saveActions.front()->setObjectName("save");
     file->addSeparator();
     file->addAction(tr("&Quit"), QKeySequence::Quit, this, &QWidget::close);
 
     auto* run = menuBar()->addMenu(tr("R&un"));
     run->addActions(m_workbench->runActions());
-    connect(m_pages, &QStackedWidget::currentChanged, run, [this, run] { run->setEnabled(m_pages->currentWidget() == m_workbench); });
+    connect(m_pages, &QStackedWidget::currentChanged, run,
+            [this, run] { run->setEnabled(m_pages->currentWidget() == m_workbench); });
     run->setEnabled(false);
 
     menuBar()->addMenu(tr("&Help"))->addAction(tr("&About Trainyard"), this, [this] {
         QMessageBox::about(this, tr("About Trainyard"),
                            tr("Trainyard %1\n\nFine-tunes text models on your own data.\nFree software under the GNU "
-                              "General Public License, version 3 or later.").arg(version()));
+                              "General Public License, version 3 or later.")
+                               .arg(version()));
     });
 }
 
 void MainWindow::chooseDataFile() {
-    openChosen(QFileDialog::getOpenFileName(this, tr("Train on a Data File"), {},
-                                            tr("Data (*.csv *.tsv *.txt *.jsonl *.ndjson *.parquet *.gz);;All files (*)")));
+    openChosen(
+        QFileDialog::getOpenFileName(this, tr("Train on a Data File"), {},
+                                     tr("Data (*.csv *.tsv *.txt *.jsonl *.ndjson *.parquet *.gz);;All files (*)")));
 }
 
 void MainWindow::chooseConfig() {
-    openChosen(QFileDialog::getOpenFileName(this, tr("Open a Configuration"), {}, tr("YAML (*.yaml *.yml);;All files (*)")));
+    openChosen(
+        QFileDialog::getOpenFileName(this, tr("Open a Configuration"), {}, tr("YAML (*.yaml *.yml);;All files (*)")));
 }
 
 void MainWindow::chooseRun() { openChosen(QFileDialog::getExistingDirectory(this, tr("Open a Run"))); }
@@ -104,7 +113,8 @@ void MainWindow::open(const std::filesystem::path& path) {
 }
 
 void MainWindow::openExample() {
-    m_background.run([](const Watcher&) { return exampleSubject(); }, [this](const Workbench::Subject& subject) { showSubject(subject); });
+    m_background.run([](const Watcher&) { return exampleSubject(); },
+                     [this](const Workbench::Subject& subject) { showSubject(subject); });
 }
 
 void MainWindow::showSubject(const Workbench::Subject& subject) {
@@ -135,8 +145,10 @@ bool MainWindow::save(bool underNewName) {
     if (!m_workbench->commitEdits() && !document.problem()) return false;  // half-written YAML may be saved
     auto file = document.source().file;
     if (underNewName || !document.source().ownsFile) {
-        const auto suggested = isRunFolder(file.parent_path()) ? std::filesystem::path(file.parent_path().string() + ".yaml") : file;
-        file = toPath(QFileDialog::getSaveFileName(this, tr("Save the Configuration"), toQt(suggested), tr("YAML (*.yaml *.yml)")));
+        const auto suggested =
+            isRunFolder(file.parent_path()) ? std::filesystem::path(file.parent_path().string() + ".yaml") : file;
+        file = toPath(QFileDialog::getSaveFileName(this, tr("Save the Configuration"), toQt(suggested),
+                                                   tr("YAML (*.yaml *.yml)")));
         if (file.empty()) return false;
     }
     try {
@@ -155,7 +167,8 @@ bool MainWindow::save(bool underNewName) {
 void MainWindow::refresh() {
     const auto& document = m_workbench->document();
     const bool editing = m_pages->currentWidget() == m_workbench;
-    const auto name = document.source().ownsFile ? toQt(document.source().file.filename()) : toQt(document.config().name);
+    const auto name =
+        document.source().ownsFile ? toQt(document.source().file.filename()) : toQt(document.config().name);
     setWindowTitle(editing ? (name.isEmpty() ? tr("Untitled") : name) + "[*]" : QString());
     setWindowModified(editing && document.modified());
     for (auto* action : m_openActions) action->setEnabled(!m_workbench->training());
@@ -170,9 +183,9 @@ void MainWindow::shutDown() {
 void MainWindow::closeEvent(QCloseEvent* event) {
     event->ignore();
     if (!m_closing) {
-        if (m_workbench->training() &&
-            ask(this, tr("Stop training and quit?"), tr("The run is saved first, and can be resumed from where it stops."),
-                {tr("Stop and Quit")}, tr("Keep Training")) != 0)
+        if (m_workbench->training() && ask(this, tr("Stop training and quit?"),
+                                           tr("The run is saved first, and can be resumed from where it stops."),
+                                           {tr("Stop and Quit")}, tr("Keep Training")) != 0)
             return;
         m_closing = leaveDocument();
         if (!m_closing) return;

@@ -25,18 +25,23 @@ StartPage::StartPage()
     : m_heading(shrinkable(makeLabel({}, Tone::Heading))), m_list(new QTreeWidget),
       m_empty(makeLabel(tr("Nothing yet. Your runs and configurations will be listed here."), Tone::Muted)) {
     auto* choices = new QGridLayout;
-    const auto addChoice = [&](const char* name, const QString& text, const QString& detail, void (StartPage::*chosen)()) {
+    const auto addChoice = [&](const char* name, const QString& text, const QString& detail,
+                               void (StartPage::*chosen)()) {
         auto* button = new QCommandLinkButton(text, detail);
         button->setObjectName(name);
         connect(button, &QCommandLinkButton::clicked, this, chosen);
         choices->addWidget(button, choices->count() / 2, choices->count() % 2);
     };
-    addChoice("example", tr("Try the &example"), tr("Sort model-written support messages by topic. It takes seconds and needs no download."),
+    addChoice("example", tr("Try the &example"),
+              tr("Sort model-written support messages by topic. It takes seconds and needs no download."),
               &StartPage::exampleChosen);
-    addChoice("openData", tr("Train on a &data file…"), tr("CSV, TSV, JSON Lines or Parquet, with a column of text and a column of labels."),
+    addChoice("openData", tr("Train on a &data file…"),
+              tr("CSV, TSV, JSON Lines or Parquet, with a column of text and a column of labels."),
               &StartPage::dataFileWanted);
-    addChoice("openConfig", tr("Open a &configuration…"), tr("A YAML file, the same as trainyard --batch takes."), &StartPage::configWanted);
-    addChoice("openRun", tr("Open a &run…"), tr("See its curves and checkpoints, or resume it."), &StartPage::runWanted);
+    addChoice("openConfig", tr("Open a &configuration…"), tr("A YAML file, the same as trainyard --batch takes."),
+              &StartPage::configWanted);
+    addChoice("openRun", tr("Open a &run…"), tr("See its curves and checkpoints, or resume it."),
+              &StartPage::runWanted);
 
     m_list->setObjectName("recent");
     m_list->setAccessibleName(tr("Recent work"));
@@ -80,7 +85,8 @@ void StartPage::showRecent() {
                 if (isRunFolder(path))
                     entries.push_back({path, cellsOf(summarizeRun(path))});
                 else if (std::filesystem::exists(path, gone))
-                    entries.push_back({path, {toQt(path.filename()), tr("configuration"), {}, toQt(path.parent_path())}});
+                    entries.push_back(
+                        {path, {toQt(path.filename()), tr("configuration"), {}, toQt(path.parent_path())}});
             } catch (const InputError&) {
                 entries.push_back({path, {toQt(path.filename()), tr("damaged"), {}, toQt(path.parent_path())}});
             }

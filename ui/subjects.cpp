@@ -38,7 +38,8 @@ std::optional<Workbench::Subject> folderSubject(const fs::path& folder) {
         if (!listRuns(folder).empty()) return std::nullopt;
         throw InputError({.file = folder, .cause = "This folder holds no run and no checkpoint"});
     }
-    Workbench::Subject subject{.config = {.file = folder / "trainyard.yaml"}, .runsFolder = ownRunsFolder(), .checkpoints = checkpoints};
+    Workbench::Subject subject{
+        .config = {.file = folder / "trainyard.yaml"}, .runsFolder = ownRunsFolder(), .checkpoints = checkpoints};
     if (isRunFolder(checkpoints.parent_path()))
         subject = runSubject(checkpoints.parent_path());
     else if (isCheckpoint)
@@ -53,12 +54,15 @@ std::optional<Workbench::Subject> subjectAt(const fs::path& given) {
     const auto path = resolvePath(given);
     const auto folder = path.parent_path();
     if (fs::is_directory(path)) return folderSubject(path);
-    if (isRunFolder(folder) && (path.filename() == "config.yaml" || path.filename() == "run.json")) return runSubject(folder);
+    if (isRunFolder(folder) && (path.filename() == "config.yaml" || path.filename() == "run.json"))
+        return runSubject(folder);
     if (isDataFile(path))
-        return Workbench::Subject{.config = {proposeConfig(path), folder / (path.stem().string() + ".yaml")}, .runsFolder = ownRunsFolder()};
+        return Workbench::Subject{.config = {proposeConfig(path), folder / (path.stem().string() + ".yaml")},
+                                  .runsFolder = ownRunsFolder()};
     if (const auto extension = lowerAscii(path.extension().string()); extension != ".yaml" && extension != ".yml")
         loadConfig(path);  // so that a spreadsheet or a picture is refused, and not shown as broken YAML
-    return Workbench::Subject{.config = {readConfigText(path), path, true}, .runsFolder = writableOrOwn(folder, folder / "runs")};
+    return Workbench::Subject{.config = {readConfigText(path), path, true},
+                              .runsFolder = writableOrOwn(folder, folder / "runs")};
 }
 
 Workbench::Subject exampleSubject() {

@@ -56,7 +56,8 @@ Workbench::~Workbench() {
 }
 
 void Workbench::makeActions() {
-    const auto make = [&](const char* name, const QString& text, QStyle::StandardPixmap icon, const QKeySequence& key, void (Workbench::*act)()) {
+    const auto make = [&](const char* name, const QString& text, QStyle::StandardPixmap icon, const QKeySequence& key,
+                          void (Workbench::*act)()) {
         auto* action = new QAction(style()->standardIcon(icon), text, this);
         action->setObjectName(name);
         action->setShortcut(key);
@@ -72,7 +73,8 @@ void Workbench::makeActions() {
 
 void Workbench::makeLayout() {
     const int unit = fontMetrics().height();
-    const auto split = [&](const char* name, Qt::Orientation orientation, QWidget* first, QWidget* second, const QList<int>& sizes) {
+    const auto split = [&](const char* name, Qt::Orientation orientation, QWidget* first, QWidget* second,
+                           const QList<int>& sizes) {
         auto* splitter = new QSplitter(orientation);
         splitter->setObjectName(name);
         splitter->setChildrenCollapsible(false);
@@ -98,7 +100,7 @@ void Workbench::makeLayout() {
     top->addWidget(m_status, 1);
 
     auto* bottom = split("bottomSplit", Qt::Horizontal, m_checkpoints, m_try, {unit * 46, unit * 19});
-    auto* run = split("runSplit", Qt::Vertical, m_curves, bottom, {unit * 34, unit * 12});
+    auto* run = split("runSplit", Qt::Vertical, m_curves, bottom, {unit * 34, unit * 14});
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(unit * 2 / 3);
@@ -143,8 +145,8 @@ void Workbench::resume() {
     ResumedRun request{.folder = m_run};
     if (m_runStatus == RunStatus::Finished) {
         bool accepted = false;
-        request.moreEpochs = QInputDialog::getInt(this, tr("Train Further"), tr("This run is finished. Epochs to add:"), 1, 1,
-                                                  1'000'000, 1, &accepted);
+        request.moreEpochs = QInputDialog::getInt(this, tr("Train Further"), tr("This run is finished. Epochs to add:"),
+                                                  1, 1, 1'000'000, 1, &accepted);
         if (!accepted) return;
     }
     m_banner.hide();

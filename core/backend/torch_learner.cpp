@@ -18,11 +18,11 @@ std::vector<float> toVector(const at::Tensor& tensor) { return toFloats(exportTe
 class TorchLearner final : public Learner {
 public:
     TorchLearner(const LearnerSpec& spec, const WeightSource& source)
-        : m_spec(spec), m_kernels(spec.compute.device == "cpu" && spec.compute.fusedKernels
-                                      ? makeCpuKernels()
-                                      : std::make_unique<Kernels>()),
-          m_store(spec, source), m_model(m_store, spec),
-          m_training(spec.training.value_or(TrainingSpec{})), m_optimizer(m_training.optimizer, m_store, *m_kernels) {
+        : m_spec(spec),
+          m_kernels(spec.compute.device == "cpu" && spec.compute.fusedKernels ? makeCpuKernels()
+                                                                              : std::make_unique<Kernels>()),
+          m_store(spec, source), m_model(m_store, spec), m_training(spec.training.value_or(TrainingSpec{})),
+          m_optimizer(m_training.optimizer, m_store, *m_kernels) {
         m_store.releaseSource();
     }
 

@@ -57,8 +57,8 @@ std::array<int, 2> signalPipe{};
 
 OutputFile::OutputFile(fs::path path, Mode mode)
     : m_path(std::move(path)),
-      m_descriptor(open(m_path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (mode == Mode::Append ? O_APPEND : O_TRUNC),
-                        0666)) {
+      m_descriptor(
+          open(m_path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (mode == Mode::Append ? O_APPEND : O_TRUNC), 0666)) {
     if (m_descriptor < 0) failWriting(m_path);
 }
 

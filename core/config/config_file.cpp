@@ -47,9 +47,10 @@ public:
     void read(const std::string& key, const YAML::Node& value, std::int64_t line) {
         try {
             if (const auto [earlier, isNew] = m_lines.emplace(key, line); !isNew)
-                throw InputError({.key = key,
-                                  .cause = std::format("{} is repeated; it is already on line {}", key, earlier->second),
-                                  .remedy = "Merge the two, or delete one"});
+                throw InputError(
+                    {.key = key,
+                     .cause = std::format("{} is repeated; it is already on line {}", key, earlier->second),
+                     .remedy = "Merge the two, or delete one"});
             if (isSection(key))
                 readGroup(key, value, line);
             else

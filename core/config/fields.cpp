@@ -20,7 +20,8 @@ constexpr Range belowOne{.minimum = 0, .maximum = 1, .excludesMaximum = true};
 constexpr Range upToOne{.minimum = 0, .maximum = 1};
 
 std::vector<Field> makeFields() {
-    const Strings schedules{"linear", "bert_linear", "constant", "step", "cyclic", "plateau", "cosine_restarts", "noam"};
+    const Strings schedules{"linear", "bert_linear", "constant",        "step",
+                            "cyclic", "plateau",     "cosine_restarts", "noam"};
     Strings secondSchedules = schedules;
     secondSchedules.insert(secondSchedules.begin(), "none");
 
@@ -228,10 +229,10 @@ std::string lastPart(const std::string& key) { return key.substr(key.rfind('.') 
 
 std::string suggestion(const std::string& key) {
     static const std::map<std::string, std::string> namesElsewhere{
-        {"learning_rate", "optimizer.lr"},   {"num_train_epochs", "train.epochs"},
-        {"max_seq_len", "data.max_length"},  {"warmup_ratio", "schedule.warmup_proportion"},
-        {"r", "model.lora.rank"},            {"target_modules", "model.lora.targets"},
-        {"validation", "data.valid"},        {"save_total_limit", "checkpoint.max"}};
+        {"learning_rate", "optimizer.lr"},  {"num_train_epochs", "train.epochs"},
+        {"max_seq_len", "data.max_length"}, {"warmup_ratio", "schedule.warmup_proportion"},
+        {"r", "model.lora.rank"},           {"target_modules", "model.lora.targets"},
+        {"validation", "data.valid"},       {"save_total_limit", "checkpoint.max"}};
     const auto name = lowerAscii(lastPart(key));
     if (namesElsewhere.contains(name)) return namesElsewhere.at(name);
     Strings all;

@@ -132,7 +132,8 @@ private:
         const bool tooSmall = value < range.minimum || (range.excludesMinimum && value == range.minimum);
         const bool tooLarge = value > range.maximum || (range.excludesMaximum && value == range.maximum);
         if (!tooSmall && !tooLarge) return;
-        const auto wanted = tooLarge && range.maximum >= 1e6 ? std::format("up to {:.0f}", range.maximum) : describe(range);
+        const auto wanted =
+            tooLarge && range.maximum >= 1e6 ? std::format("up to {:.0f}", range.maximum) : describe(range);
         const auto fallback = displayValue({}, m_field);
         fail(tooSmall ? "too small" : "too large",
              std::format("Use a value {}, or leave it out to get {}", wanted, fallback.empty() ? "auto" : fallback));

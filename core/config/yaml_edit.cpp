@@ -38,7 +38,9 @@ private:
     bool removes() const { return m_value == "null"; }
     char at(std::size_t position) const { return position < m_text.size() ? m_text[position] : '\n'; }
     static bool isBlank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; }
-    std::size_t lineStart(std::size_t position) const { return position == 0 ? 0 : m_text.rfind('\n', position - 1) + 1; }
+    std::size_t lineStart(std::size_t position) const {
+        return position == 0 ? 0 : m_text.rfind('\n', position - 1) + 1;
+    }
     std::size_t lineEnd(std::size_t position) const {
         return std::min(m_text.find_first_of("\r\n", position), m_text.size());
     }
@@ -46,7 +48,8 @@ private:
     std::size_t afterQuoted(std::size_t position) const {
         const char quote = at(position++);
         for (; position < m_text.size(); ++position) {
-            const bool escapes = quote == '"' ? at(position) == '\\' : at(position) == quote && at(position + 1) == quote;
+            const bool escapes =
+                quote == '"' ? at(position) == '\\' : at(position) == quote && at(position + 1) == quote;
             if (escapes)
                 ++position;
             else if (at(position) == quote)
@@ -73,7 +76,8 @@ private:
                 position = letter == '#' ? lineEnd(position) : position + 1;
                 continue;
             }
-            const bool leaves = inFlow ? letter == ',' || letter == '}' : onNewLine && !continuesBlock(position, entry.indent);
+            const bool leaves =
+                inFlow ? letter == ',' || letter == '}' : onNewLine && !continuesBlock(position, entry.indent);
             if (depth == 0 && leaves) break;
             const bool structural = atValueStart || depth > 0;
             if (structural && (letter == '[' || letter == '{')) ++depth;
@@ -104,7 +108,8 @@ private:
 
     std::string flowEntry(const std::string& key) const {
         const auto dot = key.find('.');
-        return key.substr(0, dot) + ": " + (dot == std::string::npos ? m_value : "{" + flowEntry(key.substr(dot + 1)) + "}");
+        return key.substr(0, dot) + ": " +
+               (dot == std::string::npos ? m_value : "{" + flowEntry(key.substr(dot + 1)) + "}");
     }
 
     void replaceValue(const Entry& entry, const std::string& value) {

@@ -40,7 +40,8 @@ Batch EncodedRows::batch(std::span<const std::int64_t> rows, std::int64_t labels
     for (const auto row : rows) {
         if (labels > 0)
             for (const int label : m_labels[row]) batch.targets[batch.rows() * labels + label] = 1;
-        batch.tokens.insert(batch.tokens.end(), m_tokens.begin() + m_offsets[row], m_tokens.begin() + m_offsets[row + 1]);
+        batch.tokens.insert(batch.tokens.end(), m_tokens.begin() + m_offsets[row],
+                            m_tokens.begin() + m_offsets[row + 1]);
         batch.types.resize(batch.types.size() + m_firstTypeLengths[row], 0);
         batch.types.resize(batch.tokens.size(), 1);
         batch.offsets.push_back(std::ssize(batch.tokens));

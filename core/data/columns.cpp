@@ -15,14 +15,14 @@ constexpr std::size_t sampledRows = 2000;
 std::string folded(std::string_view name) { return replaced(lowerAscii(trimmed(name)), " ", "_"); }
 
 bool isTextName(std::string_view name) {
-    static const std::set<std::string> names{"text", "sentence", "review", "content", "body", "message", "comment",
-                                             "comment_text", "utterance", "tweet"};
+    static const std::set<std::string> names{"text",    "sentence", "review",       "content",   "body",
+                                             "message", "comment",  "comment_text", "utterance", "tweet"};
     return names.contains(folded(name));
 }
 
 bool isLabelName(std::string_view name) {
-    static const std::set<std::string> names{"label", "labels", "category", "class", "intent", "target", "sentiment",
-                                             "topic", "tags"};
+    static const std::set<std::string> names{"label",  "labels",    "category", "class", "intent",
+                                             "target", "sentiment", "topic",    "tags"};
     return names.contains(folded(name));
 }
 
@@ -87,7 +87,8 @@ ColumnShape shapeOf(const TableColumn& column) {
     const auto end = column.cells.begin() + static_cast<std::ptrdiff_t>(std::min(column.cells.size(), sampledRows));
     const std::set<std::string_view> values(column.cells.begin(), end);
     ColumnShape shape{.distinct = values.size()};
-    for (const auto value : values) shape.letters += value.size();
+    for (const auto value : values)
+        shape.letters += std::ranges::count_if(value, [](unsigned char byte) { return byte >= 'A'; });
     return shape;
 }
 
@@ -131,9 +132,8 @@ void settleHeader(Table& table, const DataConfig& data) {
 
 std::size_t findColumn(const Table& table, const Column& column, const std::string& key) {
     const auto fail = [&](const std::string& cause, const std::string& remedy) {
-        return InputError({.key = key,
-                           .cause = std::format("{} {}", table.file.filename().string(), cause),
-                           .remedy = remedy});
+        return InputError(
+            {.key = key, .cause = std::format("{} {}", table.file.filename().string(), cause), .remedy = remedy});
     };
     const auto names = namesOf(table);
     if (const auto* position = std::get_if<std::int64_t>(&column)) {
@@ -146,7 +146,9 @@ std::size_t findColumn(const Table& table, const Column& column, const std::stri
         throw fail(std::format("is read with no header, so it has no column {} for {}", inQuotes(name), key),
                    "Give the column's position from 0, or set data.header to true");
     for (const bool exact : {true, false}) {
-        const auto matches = [&](const std::string& each) { return exact ? each == name : folded(each) == folded(name); };
+        const auto matches = [&](const std::string& each) {
+            return exact ? each == name : folded(each) == folded(name);
+        };
         const auto count = std::ranges::count_if(names, matches);
         if (count == 1) return std::ranges::find_if(names, matches) - names.begin();
         if (count > 1)

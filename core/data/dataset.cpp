@@ -29,12 +29,13 @@ DataConfig withColumns(const Table& table, DataConfig settings) {
     if (!settings.text) settings.text = referenceTo(table, guess.text);
     if (settings.label.empty()) settings.label = {referenceTo(table, guess.label)};
     if (!guess.certain)
-        throw InputError({.file = table.file,
-                          .key = "data.label",
-                          .cause = std::format("This has {} columns, and it is not clear which hold the text and the labels",
-                                               table.columns.size()),
-                          .remedy = std::format("Set data.text and data.label, perhaps to {} and {}",
-                                                columnText(*settings.text), columnText(settings.label[0]))});
+        throw InputError(
+            {.file = table.file,
+             .key = "data.label",
+             .cause = std::format("This has {} columns, and it is not clear which hold the text and the labels",
+                                  table.columns.size()),
+             .remedy = std::format("Set data.text and data.label, perhaps to {} and {}", columnText(*settings.text),
+                                   columnText(settings.label[0]))});
     if (guess.text == guess.label)
         throw InputError({.key = "data.label",
                           .cause = "data.text and data.label are the same column",
@@ -130,9 +131,10 @@ private:
             if (parseNumber(cell) == 1 || parseBoolean(cell) == true)
                 set.push_back(static_cast<int>(i));
             else if (!cell.empty() && parseNumber(cell) != 0 && parseBoolean(cell) != false)
-                throw InputError({m_table.file, m_table.lines[row], "data.label",
-                                  std::format("The label column {} holds {}", inQuotes(flagColumnNames()[i]), inQuotes(cell)),
-                                  "With a list of label columns, each cell has to be 0 or 1"});
+                throw InputError(
+                    {m_table.file, m_table.lines[row], "data.label",
+                     std::format("The label column {} holds {}", inQuotes(flagColumnNames()[i]), inQuotes(cell)),
+                     "With a list of label columns, each cell has to be 0 or 1"});
         }
         return set;
     }
@@ -164,7 +166,8 @@ LabelSet labelsOfTraining(const RowReader& reader, const Config& config, const D
     if (!reader.hasFlagColumns()) return settleLabels(reader.labelsSeen(), multiLabel, settings);
 
     auto named = settings;
-    if (named.labelNames.file.empty() && named.labelNames.names.empty()) named.labelNames.names = reader.flagColumnNames();
+    if (named.labelNames.file.empty() && named.labelNames.names.empty())
+        named.labelNames.names = reader.flagColumnNames();
     auto labels = settleLabels({}, multiLabel, named);
     if (labels.names.size() != settings.label.size())
         throw config.errorAt("data.label_names",
@@ -177,8 +180,10 @@ LabelSet labelsOfTraining(const RowReader& reader, const Config& config, const D
 void checkFilesExist(const Config& config) {
     const auto& data = config.data;
     if (data.train.empty()) throw config.errorAt("data.train", "data.train is not set", "Name the file to train on");
-    for (const auto& [key, file] : {std::pair{"data.train", data.train}, {"data.valid", data.valid},
-                                    {"data.test", data.test}, {"data.label_names", data.labelNames.file}}) {
+    for (const auto& [key, file] : {std::pair{"data.train", data.train},
+                                    {"data.valid", data.valid},
+                                    {"data.test", data.test},
+                                    {"data.label_names", data.labelNames.file}}) {
         std::error_code ignored;
         if (!file.empty() && !fs::is_regular_file(file, ignored))
             throw config.errorAt(key, std::format("{} is {}, and there is no such file", key, file.string()),

@@ -43,14 +43,16 @@ LabelSet settleLabels(const std::set<std::string>& seen, bool multiLabel, const 
         labels.byPosition = std::ranges::none_of(listed, isNumber) && std::ranges::any_of(seen, isNumber);
     }
     if (labels.names.size() > mostLabels)
-        throw InputError({.key = "data.label",
-                          .cause = std::format("There are {} labels, and the limit is {}", labels.names.size(), mostLabels),
-                          .remedy = "Check that data.label names the right column"});
+        throw InputError(
+            {.key = "data.label",
+             .cause = std::format("There are {} labels, and the limit is {}", labels.names.size(), mostLabels),
+             .remedy = "Check that data.label names the right column"});
     if (labels.names.size() < (multiLabel ? 1U : 2U))
-        throw InputError({.key = "data.label",
-                          .cause = std::format("The training rows have {}, so there is nothing to tell apart",
-                                               labels.names.empty() ? "no labels" : "only the label " + listOf(labels.names)),
-                          .remedy = "Check that data.label names the right column"});
+        throw InputError(
+            {.key = "data.label",
+             .cause = std::format("The training rows have {}, so there is nothing to tell apart",
+                                  labels.names.empty() ? "no labels" : "only the label " + listOf(labels.names)),
+             .remedy = "Check that data.label names the right column"});
     return labels;
 }
 
@@ -70,11 +72,13 @@ Strings labelWarnings(const LabelSet& labels) {
     for (const auto* separator : {",", ";", "|"}) {
         const auto joined = std::ranges::find_if(labels.names, [&](const std::string& name) {
             const auto parts = labelsIn(name, separator);
-            return parts.size() > 1 && std::ranges::all_of(parts, [&](const auto& part) { return known.contains(part); });
+            return parts.size() > 1 &&
+                   std::ranges::all_of(parts, [&](const auto& part) { return known.contains(part); });
         });
         if (joined != labels.names.end())
-            warnings.push_back(std::format("{} counts as one label. If it is several, set data.label_separator to \"{}\"",
-                                           inQuotes(*joined), separator));
+            warnings.push_back(
+                std::format("{} counts as one label. If it is several, set data.label_separator to \"{}\"",
+                            inQuotes(*joined), separator));
     }
     return warnings;
 }

@@ -153,7 +153,8 @@ Scan chooseQuoting(std::string_view text, char delimiter, const DataConfig& form
 
 }
 
-EvenRecords evenRecords(std::string_view text, const std::filesystem::path& file, char usual, const DataConfig& format) {
+EvenRecords evenRecords(std::string_view text, const std::filesystem::path& file, char usual,
+                        const DataConfig& format) {
     EvenRecords result;
     const auto scan = chooseQuoting(text, chooseDelimiter(text, usual, format), format, result.warnings);
     if (scan.badQuoteLine != 0)
@@ -170,11 +171,11 @@ EvenRecords evenRecords(std::string_view text, const std::filesystem::path& file
             result.lines.push_back(record.line);
             continue;
         }
-        const Problem uneven{file, record.line, "data.delimiter",
-                             std::format("This row has {} where the others have {}", countOf(record.cells, "cell"),
-                                         result.width),
-                             "Put a cell that holds the delimiter in quotes, or set data.delimiter, data.quote or "
-                             "data.skip_rows"};
+        const Problem uneven{
+            file, record.line, "data.delimiter",
+            std::format("This row has {} where the others have {}", countOf(record.cells, "cell"), result.width),
+            "Put a cell that holds the delimiter in quotes, or set data.delimiter, data.quote or "
+            "data.skip_rows"};
         if (!result.lines.empty() || ++leftOut > mostTitleLines) throw InputError(uneven);
         result.unevenStart = uneven;
     }

@@ -41,8 +41,8 @@ bool largerIsBetter(std::string_view metric) { return !metric.ends_with("loss") 
 std::string matchMetric(const std::string& wanted, const Strings& names, const std::string& previous) {
     for (const auto& name : {wanted, previous})
         if (std::ranges::count(names, name) > 0) return name;
-    const auto best =
-        std::ranges::max_element(names, {}, [&](const std::string& name) { return longestCommonStretch(wanted, name); });
+    const auto best = std::ranges::max_element(
+        names, {}, [&](const std::string& name) { return longestCommonStretch(wanted, name); });
     return best == names.end() ? "" : *best;
 }
 

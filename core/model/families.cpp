@@ -120,8 +120,8 @@ std::vector<Family> makeFamilies() {
 }
 
 void checkSizes(const EncoderSpec& spec) {
-    for (const auto size : {spec.vocabulary, spec.width, spec.layers, spec.heads, spec.intermediate,
-                            spec.positions - spec.firstPosition})
+    for (const auto size :
+         {spec.vocabulary, spec.width, spec.layers, spec.heads, spec.intermediate, spec.positions - spec.firstPosition})
         if (size < 1 || size > 10'000'000) throw std::invalid_argument("one of its sizes is out of range");
     if (spec.width % spec.heads != 0 || spec.firstPosition < 0 || spec.tokenTypes < 0 || spec.taskTypes < 0)
         throw std::invalid_argument("its sizes do not fit together");
@@ -152,7 +152,8 @@ EncoderSpec encoderSpecOf(const Json& config, const std::filesystem::path& file)
         checkSizes(spec);
         return spec;
     } catch (const std::exception& error) {
-        throw InputError({.file = file, .key = "model.base", .cause = std::string("This model cannot be used: ") + error.what()});
+        throw InputError(
+            {.file = file, .key = "model.base", .cause = std::string("This model cannot be used: ") + error.what()});
     }
 }
 

@@ -60,7 +60,8 @@ std::vector<fs::path> shardsOf(const fs::path& index, Files& files) {
     std::set<std::string> names;
     for (const auto& shard : readJsonObject(index).value("weight_map", Json::object())) {
         if (!shard.is_string() || !isPlainName(shard.get<std::string>()))
-            throw InputError({.file = index, .cause = std::format("The shard {} is not a file in this folder", shard.dump())});
+            throw InputError(
+                {.file = index, .cause = std::format("The shard {} is not a file in this folder", shard.dump())});
         names.insert(shard.get<std::string>());
     }
     if (names.empty()) throw InputError({.file = index, .cause = "This index lists no shards"});
@@ -88,8 +89,8 @@ void setTokenizer(ModelSource& model, TokenizerFiles files) {
     try {
         model.tokenizer = loadTokenizer(files);
         if (model.tokenizer.idLimit > model.spec.vocabulary)
-            throw std::invalid_argument(std::format("it has {} tokens, and the model only {}", model.tokenizer.idLimit,
-                                                    model.spec.vocabulary));
+            throw std::invalid_argument(
+                std::format("it has {} tokens, and the model only {}", model.tokenizer.idLimit, model.spec.vocabulary));
     } catch (const std::logic_error& error) {
         throw InputError({.key = "model.base",
                           .cause = std::format("The tokenizer of {} cannot be used: {}", model.name, error.what()),
@@ -115,7 +116,8 @@ ModelSource openAdapter(const fs::path& configFile, Files& files, const Watcher&
 
     // A run keeps its own copy of a base that might not last. That one is found even if the run has moved.
     const auto folder = configFile.parent_path();
-    const auto ours = fs::exists(folder / "checkpoint.json") ? readJsonObject(folder / "checkpoint.json") : Json::object();
+    const auto ours =
+        fs::exists(folder / "checkpoint.json") ? readJsonObject(folder / "checkpoint.json") : Json::object();
     const auto beside = resolvePath(valueOr<std::string>(ours, "base_folder", "."), folder);
     const bool isBeside = beside != resolvePath(folder) && fs::is_directory(beside);
     auto model = open(isBeside ? beside.string() : base.get<std::string>(),

@@ -80,8 +80,12 @@ const Pickled& PickleReader::next() {
 // The opcodes are those of Python's pickletools, up to protocol 4.
 void PickleReader::apply(char opcode) {
     const auto integer = [&](std::int64_t value) { push({.kind = Kind::Integer, .integer = value}); };
-    const auto text = [&](std::size_t lengthBytes) { push({.kind = Kind::Text, .text = take(takeInteger(lengthBytes))}); };
-    const auto tuple = [&](std::vector<const Pickled*> items) { push({.kind = Kind::Sequence, .items = std::move(items)}); };
+    const auto text = [&](std::size_t lengthBytes) {
+        push({.kind = Kind::Text, .text = take(takeInteger(lengthBytes))});
+    };
+    const auto tuple = [&](std::vector<const Pickled*> items) {
+        push({.kind = Kind::Sequence, .items = std::move(items)});
+    };
     const auto append = [&](const std::vector<const Pickled*>& items) {
         top().items.insert(top().items.end(), items.begin(), items.end());
     };
@@ -99,8 +103,8 @@ void PickleReader::apply(char opcode) {
     case '(': m_marks.push_back(m_stack.size()); break;
     case 'N':
     case '\x88':
-    case '\x89': push({}); break;                       // None, True, False
-    case 'G': push({.text = take(8)}); break;           // a float
+    case '\x89': push({}); break;              // None, True, False
+    case 'G': push({.text = take(8)}); break;  // a float
     case 'K': integer(takeInteger(1)); break;
     case 'M': integer(takeInteger(2)); break;
     case 'J': integer(static_cast<std::int32_t>(takeInteger(4))); break;

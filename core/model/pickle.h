@@ -14,7 +14,7 @@ struct Pickled {
 
     Kind kind = Kind::Other;
     std::int64_t integer = 0;
-    std::string_view text;            // a Text, or the name of a Global or of what a Call calls
+    std::string_view text;              // a Text, or the name of a Global or of what a Call calls
     std::vector<const Pickled*> items;  // of a Sequence; a Call's arguments; the parts of a Persistent id
     std::vector<std::pair<const Pickled*, const Pickled*>> entries;  // of a Dictionary, or of what a Call made
 };

@@ -15,14 +15,16 @@ static_assert(std::endian::native == std::endian::little, "the format is little-
 
 constexpr std::size_t lengthBytes = 8;
 constexpr std::uint64_t largestHeader = 100'000'000;
-constexpr std::array<std::pair<std::string_view, ElementType>, 4> typeNames{
-    {{"F32", ElementType::Float32}, {"F16", ElementType::Float16}, {"BF16", ElementType::BFloat16},
-     {"F64", ElementType::Float64}}};
+constexpr std::array<std::pair<std::string_view, ElementType>, 4> typeNames{{{"F32", ElementType::Float32},
+                                                                             {"F16", ElementType::Float16},
+                                                                             {"BF16", ElementType::BFloat16},
+                                                                             {"F64", ElementType::Float64}}};
 
 // In floating point, so that a made-up shape cannot overflow into a size that fits.
 bool hasSize(const TensorData& tensor, std::uint64_t bytes) {
     auto size = static_cast<double>(elementSize(tensor.type));
-    for (const auto extent : tensor.shape) size *= extent < 0 || extent > (1LL << 40) ? NAN : static_cast<double>(extent);
+    for (const auto extent : tensor.shape)
+        size *= extent < 0 || extent > (1LL << 40) ? NAN : static_cast<double>(extent);
     return size == static_cast<double>(bytes);
 }
 
@@ -39,12 +41,14 @@ NamedTensors tensorsOf(const MappedFile& file) {
     for (const auto& [name, entry] : header.items()) {
         if (name == "__metadata__") continue;
         const auto [begin, end] = spans.emplace_back(entry.at("data_offsets").get<std::array<std::uint64_t, 2>>());
-        if (begin > end || end > data.size()) throw std::invalid_argument("it ends before the tensor " + name + " does");
+        if (begin > end || end > data.size())
+            throw std::invalid_argument("it ends before the tensor " + name + " does");
         const auto* type = std::ranges::find(typeNames, entry.at("dtype").get<std::string>(),
                                              [](const auto& each) { return each.first; });
         if (type == typeNames.end()) continue;  // such as the position_ids of older models
         const TensorData tensor{entry.at("shape").get<Shape>(), type->second, data.data() + begin, file.owner};
-        if (!hasSize(tensor, end - begin)) throw std::invalid_argument("the size of " + name + " does not fit its shape");
+        if (!hasSize(tensor, end - begin))
+            throw std::invalid_argument("the size of " + name + " does not fit its shape");
         tensors[name] = tensor;
     }
     std::ranges::sort(spans);
@@ -71,7 +75,8 @@ void writeSafetensors(const std::filesystem::path& file, const NamedTensors& ten
     std::size_t offset = 0;
     for (const auto& [name, tensor] : tensors) {
         const auto* type = std::ranges::find(typeNames, tensor.type, [](const auto& each) { return each.second; });
-        header[name] = {{"dtype", type->first}, {"shape", tensor.shape}, {"data_offsets", {offset, offset + byteSize(tensor)}}};
+        header[name] = {
+            {"dtype", type->first}, {"shape", tensor.shape}, {"data_offsets", {offset, offset + byteSize(tensor)}}};
         offset += byteSize(tensor);
     }
     auto text = header.dump();

@@ -11,7 +11,8 @@ namespace fs = std::filesystem;
 
 void saveConfigAndTokenizer(const fs::path& folder, const ModelSource& model, const LabelSet& labels) {
     auto config = model.config;
-    for (const auto* stale : {"_name_or_path", "_num_labels", "num_labels", "torch_dtype", "transformers_version", "auto_map"})
+    for (const auto* stale :
+         {"_name_or_path", "_num_labels", "num_labels", "torch_dtype", "transformers_version", "auto_map"})
         config.erase(stale);
     config["model_type"] = model.family->modelType;
     config["architectures"] = {model.family->architecture};

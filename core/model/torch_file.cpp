@@ -34,7 +34,8 @@ TensorRecipe recipeOf(const Pickled& call) {
                                                                 {"HalfStorage", ElementType::Float16},
                                                                 {"BFloat16Storage", ElementType::BFloat16},
                                                                 {"DoubleStorage", ElementType::Float64}};
-    static const std::map<std::string_view, std::size_t> others{{"LongStorage", 8}, {"IntStorage", 4}, {"ShortStorage", 2}};
+    static const std::map<std::string_view, std::size_t> others{
+        {"LongStorage", 8}, {"IntStorage", 4}, {"ShortStorage", 2}};
     const auto& storage = call.items.at(0)->items;  // "storage", type, key, device, size
     const auto typeName = storage.at(1)->text;
     TensorRecipe recipe{.storageKey = std::string(storage.at(2)->text),
@@ -89,7 +90,8 @@ TensorData build(const TensorRecipe& recipe, ElementType type, std::string_view 
     return {recipe.shape, type, copy->data(), copy};
 }
 
-std::map<std::string, TensorRecipe> readZip(const std::filesystem::path& path, std::string_view bytes, Storages& storages) {
+std::map<std::string, TensorRecipe> readZip(const std::filesystem::path& path, std::string_view bytes,
+                                            Storages& storages) {
     for (const auto& [name, range] : torchArchiveRecords(path))
         storages[name.starts_with("data/") ? name.substr(5) : name] = bytes.substr(range.offset, range.size);
     PickleReader reader(storages["data.pkl"]);

@@ -43,7 +43,8 @@ TensorData withRowsInOrder(const TensorData& tensor, const Strings& from, const 
 
 // With no position or type signal at first, a model starts as a bag of words, which little data can train.
 std::optional<TensorData> scratchWeights(const ParameterInfo& parameter) {
-    if (parameter.name != "embeddings.position.weight" && parameter.name != "embeddings.type.weight") return std::nullopt;
+    if (parameter.name != "embeddings.position.weight" && parameter.name != "embeddings.type.weight")
+        return std::nullopt;
     return makeTensor(parameter.shape, std::vector<float>(elementCount(parameter.shape)));
 }
 
@@ -78,7 +79,8 @@ void mergeAdapters(NamedTensors& tensors, double scale) {
 std::unique_ptr<Learner> loadLearner(const ModelSource& model, const LearnerSpec& spec, const Strings& labels,
                                      Strings& notes, const std::vector<float>& newHeadBias) {
     const auto newWeights = [&](const ParameterInfo& parameter) -> std::optional<TensorData> {
-        if (parameter.name == "head.output.bias" && !newHeadBias.empty()) return makeTensor(parameter.shape, newHeadBias);
+        if (parameter.name == "head.output.bias" && !newHeadBias.empty())
+            return makeTensor(parameter.shape, newHeadBias);
         return scratchWeights(parameter);
     };
     if (model.weightFiles.empty()) return makeLearner(spec, newWeights);

@@ -22,12 +22,14 @@ Json toJson(const Example& row, const Prediction& prediction, const LabelSet& la
     else
         json["label"] = names.front();
     std::vector<std::pair<std::string, Json>> probabilities;
-    for (std::size_t i = 0; i < labels.names.size(); ++i) probabilities.emplace_back(labels.names[i], prediction.probabilities[i]);
+    for (std::size_t i = 0; i < labels.names.size(); ++i)
+        probabilities.emplace_back(labels.names[i], prediction.probabilities[i]);
     json["probabilities"] = Json::object_t(probabilities.begin(), probabilities.end());
     return json;
 }
 
-std::string delimited(const Examples& rows, const std::vector<Prediction>& predictions, const LabelSet& labels, char delimiter) {
+std::string delimited(const Examples& rows, const std::vector<Prediction>& predictions, const LabelSet& labels,
+                      char delimiter) {
     std::string text;
     const auto addLine = [&](Strings cells) {
         for (auto& cell : cells) cell = spreadsheetCell(cell, delimiter);
@@ -42,7 +44,8 @@ std::string delimited(const Examples& rows, const std::vector<Prediction>& predi
         Strings cells{rows[i].text};
         if (const auto& pair = rows[i].pair) cells.push_back(*pair);
         cells.push_back(join(namesOf(predictions[i], labels), ","));
-        for (const double probability : predictions[i].probabilities) cells.push_back(std::format("{:.6f}", probability));
+        for (const double probability : predictions[i].probabilities)
+            cells.push_back(std::format("{:.6f}", probability));
         addLine(cells);
     }
     return text;
@@ -62,7 +65,8 @@ std::string formatPredictions(const Examples& rows, const std::vector<Prediction
     if (format == PredictionFormat::Csv || format == PredictionFormat::Tsv)
         return delimited(rows, predictions, labels, format == PredictionFormat::Csv ? ',' : '\t');
     Strings lines;
-    for (std::size_t i = 0; i < rows.size(); ++i) lines.push_back(jsonText(toJson(rows[i], predictions[i], labels), -1));
+    for (std::size_t i = 0; i < rows.size(); ++i)
+        lines.push_back(jsonText(toJson(rows[i], predictions[i], labels), -1));
     if (format == PredictionFormat::JsonLines) return join(lines, "");
     for (auto& line : lines) line.pop_back();
     return "[\n" + join(lines, ",\n") + "\n]\n";

@@ -34,13 +34,15 @@ Predictor::Predictor(const fs::path& source, const Strings& assignments, const W
     auto& length = m_config.data.maxLength;
     if (length == 0 || length > m_model.longestInput()) length = m_model.longestInput();
     Strings unused;
-    const LearnerSpec spec{.encoder = m_model.spec, .labels = std::ssize(m_labels.names), .compute = settleCompute(m_config, unused)};
+    const LearnerSpec spec{
+        .encoder = m_model.spec, .labels = std::ssize(m_labels.names), .compute = settleCompute(m_config, unused)};
     m_learner = loadLearner(m_model, spec, m_labels.names, unused);
 }
 
 Evaluation Predictor::evaluate(const Examples& rows, const Watcher& watcher) {
     const EncodedRows encoded(rows, m_model.tokenizer, m_config.data.maxLength, watcher);
-    return {m_labels, threshold(), m_config.metrics.topK, predictRows(*m_learner, encoded, m_labels, watcher, "Predicting")};
+    return {m_labels, threshold(), m_config.metrics.topK,
+            predictRows(*m_learner, encoded, m_labels, watcher, "Predicting")};
 }
 
 std::vector<Prediction> Predictor::predict(const Examples& rows, const Watcher& watcher) {
@@ -53,14 +55,16 @@ std::vector<Prediction> Predictor::predict(const Examples& rows, const Watcher& 
         prediction.probabilities.assign(probabilities.begin() + first, probabilities.begin() + first + scores.labels);
         for (int label = 0; label < scores.labels; ++label)
             if (decisions[first + label] != 0) prediction.labels.push_back(label);
-        std::ranges::stable_sort(prediction.labels, std::greater(), [&](int label) { return prediction.probabilities[label]; });
+        std::ranges::stable_sort(prediction.labels, std::greater(),
+                                 [&](int label) { return prediction.probabilities[label]; });
     }
     return predictions;
 }
 
 void Predictor::exportTo(const fs::path& folder) const {
     if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder)))
-        throw InputError({.file = folder, .cause = "Something is here already", .remedy = "Export to a new or empty folder"});
+        throw InputError(
+            {.file = folder, .cause = "Something is here already", .remedy = "Export to a new or empty folder"});
     auto info = m_info;
     info.kind = CheckpointKind::Export;
     info.resumable = false;

@@ -17,7 +17,8 @@ class Predictor {
 public:
     // From a checkpoint, a run (for its best one), or a classifier that transformers saved. `assignments` change,
     // as --set does, how data is read and the threshold and device. Throws InputError.
-    explicit Predictor(const std::filesystem::path& source, const Strings& assignments = {}, const Watcher& watcher = {});
+    explicit Predictor(const std::filesystem::path& source, const Strings& assignments = {},
+                       const Watcher& watcher = {});
 
     const std::filesystem::path& folder() const { return m_folder; }
     const LabelSet& labels() const { return m_labels; }

@@ -19,7 +19,8 @@ CheckpointInfo infoFrom(const Json& json) {
     const auto whole = [&](const char* key) { return valueOr<std::int64_t>(json, key, 0); };
     const auto* kind = std::ranges::find(kindNames, text("kind"));
     const double value = numberOrNan(json.value("value", Json()));
-    return {.kind = kind == kindNames.end() ? CheckpointKind::Export : static_cast<CheckpointKind>(kind - kindNames.begin()),
+    return {.kind = kind == kindNames.end() ? CheckpointKind::Export
+                                            : static_cast<CheckpointKind>(kind - kindNames.begin()),
             .runId = text("run_id"),
             .sequence = whole("sequence"),
             .epoch = whole("epoch"),
@@ -42,7 +43,8 @@ CheckpointInfo infoFrom(const Json& json) {
 Json manifestOf(const fs::path& folder) {
     std::map<std::string, std::uintmax_t> sizes;
     for (const auto& entry : fs::recursive_directory_iterator(folder))
-        if (entry.is_regular_file()) sizes[entry.path().lexically_relative(folder).generic_string()] = entry.file_size();
+        if (entry.is_regular_file())
+            sizes[entry.path().lexically_relative(folder).generic_string()] = entry.file_size();
     return sizes;
 }
 
@@ -120,7 +122,8 @@ Checkpoints listCheckpoints(const fs::path& runOrFolder, Strings* problems) {
     std::error_code ignored;
     for (const auto& entry : fs::directory_iterator(folder, ignored)) {
         const auto& path = entry.path();
-        if (entry.is_symlink(ignored) || path.filename().string().starts_with('.') || !isCheckpointFolder(path)) continue;
+        if (entry.is_symlink(ignored) || path.filename().string().starts_with('.') || !isCheckpointFolder(path))
+            continue;
         try {
             listed.push_back(readCheckpointInfo(path));
         } catch (const InputError& error) {
@@ -172,7 +175,8 @@ CheckpointInfo deleteCheckpoint(const fs::path& runOrFolder, const std::string& 
         const auto run = readRunInfo(runOrFolder);
         const auto inside = fs::canonical(info.folder).lexically_relative(fs::canonical(runOrFolder));
         if (info.runId != run.id && *inside.begin() == "..")
-            throw InputError({.file = info.folder, .cause = "This is outside the run and belongs to another, so it stays"});
+            throw InputError(
+                {.file = info.folder, .cause = "This is outside the run and belongs to another, so it stays"});
         if (run.checkpointFolder.is_relative() && *inside.begin() == "..")
             throw InputError({.file = info.folder,
                               .cause = "This is reached through a link out of the run, so it stays",

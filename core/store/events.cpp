@@ -22,15 +22,24 @@ struct ToJson {
                 {"metrics", toJson(event.metrics)}};
     }
     Json operator()(const EvalEvent& event) const {
-        return {{"type", "eval"},           {"step", event.step},
-                {"epoch", event.epoch},     {"seconds", event.seconds},
-                {"split", event.isTest ? "test" : "valid"}, {"metrics", toJson(event.metrics)}};
+        return {{"type", "eval"},
+                {"step", event.step},
+                {"epoch", event.epoch},
+                {"seconds", event.seconds},
+                {"split", event.isTest ? "test" : "valid"},
+                {"metrics", toJson(event.metrics)}};
     }
     Json operator()(const CheckpointEvent& event) const {
-        return {{"type", "checkpoint"}, {"step", event.step}, {"name", event.name}, {"action", event.deleted ? "deleted" : "saved"}};
+        return {{"type", "checkpoint"},
+                {"step", event.step},
+                {"name", event.name},
+                {"action", event.deleted ? "deleted" : "saved"}};
     }
     Json operator()(const StatusEvent& event) const {
-        return {{"type", "status"}, {"step", event.step}, {"status", statusName(event.status)}, {"total_steps", event.totalSteps}};
+        return {{"type", "status"},
+                {"step", event.step},
+                {"status", statusName(event.status)},
+                {"total_steps", event.totalSteps}};
     }
     Json operator()(const MessageEvent& /*event*/) const { return {}; }
 };
@@ -42,10 +51,17 @@ std::optional<Event> eventFrom(const Json& line) {
     const auto metrics = resultsFrom(line.value("metrics", Json::object()));
     const auto type = text("type");
     if (type == "step")
-        return StepEvent{whole("step"),     whole("epoch"),    number("loss"),
-                         number("lr"),      number("grad_norm"), number("seconds"),
-                         number("examples_per_second"), number("seconds_left"), metrics};
-    if (type == "eval") return EvalEvent{whole("step"), whole("epoch"), number("seconds"), text("split") == "test", metrics};
+        return StepEvent{whole("step"),
+                         whole("epoch"),
+                         number("loss"),
+                         number("lr"),
+                         number("grad_norm"),
+                         number("seconds"),
+                         number("examples_per_second"),
+                         number("seconds_left"),
+                         metrics};
+    if (type == "eval")
+        return EvalEvent{whole("step"), whole("epoch"), number("seconds"), text("split") == "test", metrics};
     if (type == "checkpoint") return CheckpointEvent{whole("step"), text("name"), text("action") == "deleted"};
     if (type == "status") return StatusEvent{statusNamed(text("status")), whole("step"), whole("total_steps")};
     return std::nullopt;
@@ -110,7 +126,8 @@ EventReader::News EventReader::poll() {
     std::ifstream log(m_run / "train.log", std::ios::binary);
     readLines(log, m_logBytes, [&](const std::string& line) {
         const auto afterTime = line.find("  ");
-        news.events.emplace_back(MessageEvent{.text = afterTime == std::string::npos ? line : line.substr(afterTime + 2)});
+        news.events.emplace_back(
+            MessageEvent{.text = afterTime == std::string::npos ? line : line.substr(afterTime + 2)});
     });
     return news;
 }

@@ -12,9 +12,11 @@ std::string topKName(std::int64_t epoch, std::int64_t batch, const std::string& 
 bool entersTopK(const Checkpoints& listed, const CheckpointInfo& newcomer, std::int64_t topk) {
     if (!newcomer.value || !std::isfinite(*newcomer.value)) return false;
     // A resumed run may meet its own earlier save of this evaluation, and then replaces it.
-    return topk < 0 || std::ranges::count_if(listed, [&](const CheckpointInfo& other) {
-                           return other.rank > 0 && other.name != newcomer.name && !ranksAbove(newcomer, other);
-                       }) < topk;
+    return topk < 0 || std::ranges::count_if(
+                           listed,
+                           [&](const CheckpointInfo& other) {
+                               return other.rank > 0 && other.name != newcomer.name && !ranksAbove(newcomer, other);
+                           }) < topk;
 }
 
 Checkpoints surplus(const Checkpoints& listed, const CheckpointConfig& policy) {

@@ -45,7 +45,8 @@ fs::path runLockFile(const fs::path& run) { return run / ".lock"; }
 
 RunInfo readRunInfo(const fs::path& run) {
     if (!isRunFolder(run))
-        throw InputError({.file = run, .cause = "This is not a run folder", .remedy = "Name a folder that holds run.json"});
+        throw InputError(
+            {.file = run, .cause = "This is not a run folder", .remedy = "Name a folder that holds run.json"});
     const auto file = run / "run.json";
     try {
         // Asked on both sides of the reading, so that a run that starts or ends just then isn't taken for dead.

@@ -23,9 +23,9 @@ struct RunInfo {
     std::filesystem::path checkpointFolder;  // relative to the run, unless it is outside
     Facts versions;
     Facts hardware;
-    Facts data;      // SHA-256 of each file, and of the labels
-    Facts model;     // name, revision and fingerprint
-    Facts settings;  // as in config.yaml
+    Facts data;                  // SHA-256 of each file, and of the labels
+    Facts model;                 // name, revision and fingerprint
+    Facts settings;              // as in config.yaml
     std::string outdatedConfig;  // SHA-256 of a config.yaml that `settings` has overtaken
 };
 

@@ -24,7 +24,8 @@ std::vector<RunSummary> listRuns(const fs::path& folder, Strings* problems) {
             if (problems) problems->emplace_back(error.what());
         }
     }
-    std::ranges::sort(runs, std::greater(), [](const RunSummary& run) { return std::tie(run.info.created, run.folder); });
+    std::ranges::sort(runs, std::greater(),
+                      [](const RunSummary& run) { return std::tie(run.info.created, run.folder); });
     return runs;
 }
 

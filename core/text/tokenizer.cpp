@@ -41,7 +41,8 @@ TokenIds idsOf(const Tokenizer& tokenizer, std::string_view text) {
 
 }
 
-Encoding Tokenizer::encode(std::string_view text, const std::optional<std::string>& pair, std::int64_t maxLength) const {
+Encoding Tokenizer::encode(std::string_view text, const std::optional<std::string>& pair,
+                           std::int64_t maxLength) const {
     auto first = idsOf(*this, text);
     auto second = pair ? idsOf(*this, *pair) : TokenIds();
     const auto room = static_cast<std::size_t>(std::max<std::int64_t>(0, maxLength - specialCount(pair.has_value())));

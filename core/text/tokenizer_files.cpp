@@ -106,20 +106,22 @@ private:
                 throw std::invalid_argument("its BPE does not work on bytes");
             m_vocabulary = model.at("vocab").get<Vocabulary>();
             for (const auto& merge : model.at("merges"))
-                merges.push_back(merge.is_string() ? mergeOf(merge.get<std::string>()) : merge.get<Merges::value_type>());
+                merges.push_back(merge.is_string() ? mergeOf(merge.get<std::string>())
+                                                   : merge.get<Merges::value_type>());
         }
         m_tokenizer.segmenter = makeBytePair(m_vocabulary, merges, valueOr(m_config, "add_prefix_space", false));
     }
 
     void loadUnigram(const SortedJson& model) {
         std::vector<UnigramPiece> pieces;
-        for (const auto& entry : model.at("vocab")) pieces.push_back({entry.at(0).get<std::string>(), entry.at(1).get<float>()});
+        for (const auto& entry : model.at("vocab"))
+            pieces.push_back({entry.at(0).get<std::string>(), entry.at(1).get<float>()});
         for (const auto& token : m_whole["added_tokens"])
             if (const auto id = token.at("id").get<std::size_t>(); id < pieces.size()) pieces[id].special = true;
         m_tokenizer.idLimit = std::ssize(pieces);
-        m_tokenizer.segmenter =
-            makeUnigram(pieces, model.at("unk_id").get<std::int32_t>(),
-                        valueOr<std::string>(findStep(m_whole["normalizer"], "Precompiled"), "precompiled_charsmap", ""));
+        m_tokenizer.segmenter = makeUnigram(
+            pieces, model.at("unk_id").get<std::int32_t>(),
+            valueOr<std::string>(findStep(m_whole["normalizer"], "Precompiled"), "precompiled_charsmap", ""));
     }
 
     void addToken(const std::string& text, std::int32_t id, const SortedJson& traits) {
@@ -154,8 +156,9 @@ private:
 }
 
 const Strings& tokenizerFileNames() {
-    static const Strings names{"tokenizer_config.json", "tokenizer.json", "vocab.txt", "vocab.json", "merges.txt",
-                               "sentencepiece.bpe.model", "special_tokens_map.json", "added_tokens.json"};
+    static const Strings names{
+        "tokenizer_config.json",   "tokenizer.json",          "vocab.txt",        "vocab.json", "merges.txt",
+        "sentencepiece.bpe.model", "special_tokens_map.json", "added_tokens.json"};
     return names;
 }
 

@@ -66,7 +66,8 @@ private:
 std::unique_ptr<Segmenter> makeUnigram(const std::vector<UnigramPiece>& pieces, std::int32_t unknown,
                                        const std::string& base64CharacterMap) {
     std::string model;
-    for (std::int32_t id = 0; id < std::ssize(pieces); ++id) model += bytesField(1, pieceMessage(pieces[id], id == unknown));
+    for (std::int32_t id = 0; id < std::ssize(pieces); ++id)
+        model += bytesField(1, pieceMessage(pieces[id], id == unknown));
     model += bytesField(3, bytesField(2, fromBase64(base64CharacterMap)));
     return std::make_unique<SentencePiece>(model, false);
 }

@@ -27,10 +27,16 @@ bool isIn(UChar32 character, std::uint32_t categories) { return (U_GET_GC_MASK(c
 
 bool isChinese(UChar32 character) {
     // The ranges of the tokenizers library, which starts the sixth at 2B920 where Unicode has 2B820.
-    constexpr std::array<std::pair<UChar32, UChar32>, 8> ranges{
-        {{0x4e00, 0x9fff}, {0x3400, 0x4dbf}, {0x20000, 0x2a6df}, {0x2a700, 0x2b73f}, {0x2b740, 0x2b81f},
-         {0x2b920, 0x2ceaf}, {0xf900, 0xfaff}, {0x2f800, 0x2fa1f}}};
-    return std::ranges::any_of(ranges, [&](auto range) { return character >= range.first && character <= range.second; });
+    constexpr std::array<std::pair<UChar32, UChar32>, 8> ranges{{{0x4e00, 0x9fff},
+                                                                 {0x3400, 0x4dbf},
+                                                                 {0x20000, 0x2a6df},
+                                                                 {0x2a700, 0x2b73f},
+                                                                 {0x2b740, 0x2b81f},
+                                                                 {0x2b920, 0x2ceaf},
+                                                                 {0xf900, 0xfaff},
+                                                                 {0x2f800, 0x2fa1f}}};
+    return std::ranges::any_of(ranges,
+                               [&](auto range) { return character >= range.first && character <= range.second; });
 }
 
 bool isPunctuation(UChar32 character) {
@@ -101,7 +107,8 @@ public:
 
 private:
     bool appendPieces(const std::string& word, TokenIds& ids) const {
-        if (static_cast<std::size_t>(std::ranges::count_if(word, [](char byte) { return !U8_IS_TRAIL(byte); })) > longestWord)
+        if (static_cast<std::size_t>(std::ranges::count_if(word, [](char byte) { return !U8_IS_TRAIL(byte); })) >
+            longestWord)
             return false;
         for (std::size_t start = 0; start < word.size();) {
             const std::size_t prefix = start == 0 ? 0 : 2;

@@ -65,7 +65,8 @@ std::string modelSummary(const Plan& plan, Learner& learner) {
     };
     auto table = line("Layer", "Type", "Input", "Parameters", "Trainable");
     for (const auto& layer : learner.summarize(plan.train.batch(rows, 0)))
-        table += line(layer.name, layer.type, shapeText(layer.input), formatCount(layer.parameters), formatCount(layer.trainable));
+        table += line(layer.name, layer.type, shapeText(layer.input), formatCount(layer.parameters),
+                      formatCount(layer.trainable));
     const auto counts = countParameters(learner);
     return table + std::format("Parameters: {} in total, {} trainable, {} frozen", formatCount(counts.total),
                                formatCount(counts.trainable), formatCount(counts.total - counts.trainable));
@@ -74,17 +75,18 @@ std::string modelSummary(const Plan& plan, Learner& learner) {
 Strings briefing(const Plan& plan, const Learner& learner) {
     const auto& config = plan.config;
     const auto& monitor = plan.checkpointMonitor;
-    Strings lines{
-        std::format("Data: {} training, {} validation and {} test rows; {}, {}", formatCount(plan.train.size()),
-                    formatCount(plan.valid.size()), formatCount(plan.test.size()), countOf(plan.labelCount(), "label"),
-                    plan.labels.multiLabel ? "any number a row" : "one a row"),
-        std::format("Model: {} ({}), on {} in {} with {}", config.model.base, plan.model.family->modelType,
-                    config.train.device, config.train.precision, countOf(config.train.threads, "thread")),
-        std::format("Steps: {} updates in {}, {} of them warm-up", formatCount(plan.steps.total),
-                    countOf(plan.steps.epochs, "epoch"), formatCount(plan.steps.warmup)),
-        std::format("Disk: the checkpoints need up to {}", formatBytes(diskNeeded(plan, learner)))};
+    Strings lines{std::format("Data: {} training, {} validation and {} test rows; {}, {}",
+                              formatCount(plan.train.size()), formatCount(plan.valid.size()),
+                              formatCount(plan.test.size()), countOf(plan.labelCount(), "label"),
+                              plan.labels.multiLabel ? "any number a row" : "one a row"),
+                  std::format("Model: {} ({}), on {} in {} with {}", config.model.base, plan.model.family->modelType,
+                              config.train.device, config.train.precision, countOf(config.train.threads, "thread")),
+                  std::format("Steps: {} updates in {}, {} of them warm-up", formatCount(plan.steps.total),
+                              countOf(plan.steps.epochs, "epoch"), formatCount(plan.steps.warmup)),
+                  std::format("Disk: the checkpoints need up to {}", formatBytes(diskNeeded(plan, learner)))};
     if (plan.keepsBest())
-        lines.push_back(std::format("Monitor: {}, where {} is better", monitor.metric, monitor.largerBetter ? "larger" : "smaller"));
+        lines.push_back(std::format("Monitor: {}, where {} is better", monitor.metric,
+                                    monitor.largerBetter ? "larger" : "smaller"));
     lines.insert(lines.end(), plan.notes.begin(), plan.notes.end());
     return lines;
 }

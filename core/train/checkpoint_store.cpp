@@ -46,8 +46,8 @@ void writeState(const fs::path& folder, Trainer& trainer) {
 Facts predictionSettings(const Config& config) {
     Facts settings;
     for (const auto& [key, value] : settingsOf(config)) {
-        const bool aboutTrainingFiles = key == "data.train" || key == "data.test" || key == "data.label_names" ||
-                                        key.starts_with("data.valid");
+        const bool aboutTrainingFiles =
+            key == "data.train" || key == "data.test" || key == "data.label_names" || key.starts_with("data.valid");
         if ((key.starts_with("data.") && !aboutTrainingFiles) || key == "metrics.top_k") settings[key] = value;
     }
     return settings;
@@ -92,7 +92,8 @@ void CheckpointStore::secureAdapterBase(Trainer& trainer) {
     const auto& model = plan.model;
     if (!plan.training.lora) return;
     const auto copy = baseCopyFolder(m_run.folder());
-    m_baseIsCopy = fs::exists(copy) || model.weightFiles.empty() || !model.adapters.empty() || isCheckpointFolder(model.name);
+    m_baseIsCopy =
+        fs::exists(copy) || model.weightFiles.empty() || !model.adapters.empty() || isCheckpointFolder(model.name);
     if (!m_baseIsCopy) {
         m_base = {model.name, model.revision};
         m_baseFingerprint = m_run.info().model["fingerprint"];
@@ -150,14 +151,16 @@ void CheckpointStore::loadWeights(Trainer& trainer, const CheckpointInfo& info) 
     const auto turn = takeTurn(trainer);
     const auto adapter = fs::exists(info.folder / "adapter") ? info.folder / "adapter" : info.folder;
     restoreTrainable(trainer.learner(), *trainer.plan().model.family,
-                     trainer.plan().training.lora ? adapter / "adapter_model.safetensors" : info.folder / "model.safetensors");
+                     trainer.plan().training.lora ? adapter / "adapter_model.safetensors"
+                                                  : info.folder / "model.safetensors");
 }
 
 void CheckpointStore::resume(Trainer& trainer, const CheckpointInfo& info) const {
     loadWeights(trainer, info);
     const auto turn = takeTurn(trainer);
     try {
-        auto pending = fs::exists(info.folder / pendingFile) ? readSafetensors(info.folder / pendingFile) : NamedTensors();
+        auto pending =
+            fs::exists(info.folder / pendingFile) ? readSafetensors(info.folder / pendingFile) : NamedTensors();
         const auto logits = pending.extract(logitsName);
         trainer.restoreState(readVersionedJson(info.folder / stateFile, stateVersion),
                              logits ? toFloats(logits.mapped()) : std::vector<float>());

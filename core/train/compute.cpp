@@ -14,7 +14,8 @@ std::string deviceFor(const Config& config) {
     if (wanted == "auto") return cudaDeviceCount() > 0 ? "cuda:0" : "cpu";
     if (wanted == "cpu") return "cpu";
     const auto fail = [&](const std::string& fault, const std::string& remedy) {
-        return config.errorAt("train.device", std::format("train.device is {}, {}", inQuotes(config.train.device), fault), remedy);
+        return config.errorAt("train.device",
+                              std::format("train.device is {}, {}", inQuotes(config.train.device), fault), remedy);
     };
     const auto named = wanted == "cuda" ? "cuda:0" : wanted;
     const auto index = named.starts_with("cuda:") ? parseInteger(named.substr(5)).value_or(-1) : -1;

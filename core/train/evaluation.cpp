@@ -21,7 +21,8 @@ Json toJson(const Evaluation& evaluation) {
                                   {"auc", label.auc},
                                   {"support", label.support}});
     }
-    if (!scores.multiLabel && scores.labels <= largestMatrix) json["confusion"] = confusionMatrix(scores, evaluation.threshold);
+    if (!scores.multiLabel && scores.labels <= largestMatrix)
+        json["confusion"] = confusionMatrix(scores, evaluation.threshold);
     return json;
 }
 

@@ -15,8 +15,8 @@ Monitor MetricCatalogue::monitor(const std::string& key, const std::string& name
                                  Strings& warnings, const std::string& previousMatch) const {
     const auto metric = matchMetric(name, names(), previousMatch);
     if (metric != name)
-        warnings.push_back(std::format("{} is {}, which is not the name of a metric here; the closest, {}, is used", key,
-                                       inQuotes(name), metric));
+        warnings.push_back(std::format("{} is {}, which is not the name of a metric here; the closest, {}, is used",
+                                       key, inQuotes(name), metric));
     const auto formula = std::ranges::find(derived, metric, &DerivedMetric::name);
     const bool natural = formula == derived.end() ? largerIsBetter(metric) : formula->largerBetter;
     if (formula == derived.end() && largerBetter == !natural)

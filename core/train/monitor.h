@@ -20,8 +20,8 @@ struct MetricCatalogue {
 
     Strings names() const;
     // `key` is the setting, for the warnings: an inexact match, or a direction against the metric's own.
-    Monitor monitor(const std::string& key, const std::string& name, std::optional<bool> largerBetter, Strings& warnings,
-                    const std::string& previousMatch = "") const;
+    Monitor monitor(const std::string& key, const std::string& name, std::optional<bool> largerBetter,
+                    Strings& warnings, const std::string& previousMatch = "") const;
 };
 
 }

@@ -52,12 +52,13 @@ void settleMaxLength(Config& config, const ModelSource& model) {
     const bool pairs = config.data.textPair.has_value();
     const auto least = model.tokenizer.specialCount(pairs) + (pairs ? 2 : 1);
     if (length > model.longestInput())
-        throw config.errorAt("data.max_length",
-                             std::format("data.max_length is {}, but this model takes at most {} tokens", length,
-                                         model.longestInput()),
-                             std::format("Use {} or less", model.longestInput()));
+        throw config.errorAt(
+            "data.max_length",
+            std::format("data.max_length is {}, but this model takes at most {} tokens", length, model.longestInput()),
+            std::format("Use {} or less", model.longestInput()));
     if (length < least)
-        throw config.errorAt("data.max_length", std::format("data.max_length is {}, which leaves no room for text", length),
+        throw config.errorAt("data.max_length",
+                             std::format("data.max_length is {}, which leaves no room for text", length),
                              std::format("Use {} or more", least));
 }
 
@@ -85,11 +86,12 @@ void settleMonitors(Plan& plan, const PlanOptions& options) {
     const auto warningsIf = [&](bool used) -> Strings& { return used ? plan.warnings : unused; };
     const auto& stopping = config.earlyStopping;
     const auto& schedule = config.schedule;
-    plan.checkpointMonitor = plan.metrics.monitor("checkpoint.monitor", config.checkpoint.monitor, config.checkpoint.largerBetter,
-                                                  warningsIf(plan.keepsBest()), options.previousMonitor);
-    plan.stoppingMonitor = plan.metrics.monitor("early_stopping.monitor", stopping.monitor,
-                                                stopping.mode == "auto" ? std::nullopt : std::optional(stopping.mode == "max"),
-                                                warningsIf(stopping.enabled));
+    plan.checkpointMonitor =
+        plan.metrics.monitor("checkpoint.monitor", config.checkpoint.monitor, config.checkpoint.largerBetter,
+                             warningsIf(plan.keepsBest()), options.previousMonitor);
+    plan.stoppingMonitor = plan.metrics.monitor(
+        "early_stopping.monitor", stopping.monitor,
+        stopping.mode == "auto" ? std::nullopt : std::optional(stopping.mode == "max"), warningsIf(stopping.enabled));
     plan.plateauMonitor = plan.metrics.monitor("schedule.plateau.monitor", schedule.plateau.monitor, std::nullopt,
                                                warningsIf(schedule.type == "plateau" || schedule.second == "plateau"));
 }
@@ -111,7 +113,8 @@ void warnOfOddSettings(Plan& plan) {
     };
     warn(config.checkpoint.topk != 0 && plan.valid.size() == 0,
          "There is no validation data, so checkpoint.topk keeps no checkpoint. Set data.valid or data.valid_fraction");
-    warn(!plan.keepsBest() && !config.checkpoint.last && config.checkpoint.everyNEpochs + config.checkpoint.everyNBatches == 0,
+    warn(!plan.keepsBest() && !config.checkpoint.last &&
+             config.checkpoint.everyNEpochs + config.checkpoint.everyNBatches == 0,
          "These checkpoint settings save nothing, so the trained model will be lost");
     for (const auto& [key, period] : {std::pair{"checkpoint.every_n_batches", config.checkpoint.everyNBatches},
                                       {"train.eval_every_n_batches", config.train.evalEveryNBatches}})
@@ -171,7 +174,8 @@ std::unique_ptr<Learner> makeLearner(Plan& plan) {
         for (auto* onlyInSomeFamilies : {&encoder.attentionOutputDropout, &encoder.headInputDropout})
             if (*onlyInSomeFamilies > 0) *onlyInSomeFamilies = *rate;
     }
-    return locatingErrors(plan.config, [&] { return loadLearner(plan.model, spec, plan.labels.names, plan.notes, plan.newHeadBias); });
+    return locatingErrors(
+        plan.config, [&] { return loadLearner(plan.model, spec, plan.labels.names, plan.notes, plan.newHeadBias); });
 }
 
 }

@@ -34,7 +34,8 @@ fs::path storedCheckpointFolder(const Config& config, const fs::path& run) {
     auto folder = resolvePath(config.checkpoint.folder);
     const auto inside = folder.lexically_relative(run);
     if (inside == ".")
-        throw config.errorAt("checkpoint.folder", "checkpoint.folder is the run folder itself", "Leave it out, or name another");
+        throw config.errorAt("checkpoint.folder", "checkpoint.folder is the run folder itself",
+                             "Leave it out, or name another");
     return *inside.begin() == ".." ? folder : inside;
 }
 
@@ -66,7 +67,8 @@ Config storedConfig(const fs::path& run, const RunInfo& info) {
     const bool usable = fs::exists(file) && sha256OfFile(file) != info.outdatedConfig;
     auto config = usable ? loadConfig(file) : configFrom(info.settings);
     // A folder inside the run moves with it.
-    if (info.checkpointFolder.is_relative() && yamlValue(config, fieldFor("checkpoint.folder")) == factOr(info.settings, "checkpoint.folder") &&
+    if (info.checkpointFolder.is_relative() &&
+        yamlValue(config, fieldFor("checkpoint.folder")) == factOr(info.settings, "checkpoint.folder") &&
         !config.checkpoint.folder.empty())
         config.checkpoint.folder = run / info.checkpointFolder;
     return config;
@@ -79,7 +81,8 @@ void checkSameSettings(const RunInfo& info, const Config& config) {
         const auto is = yamlValue(config, field);
         const bool wasOff = !field.isSwitch() && !info.settings.contains(field.key);
         if (was == is || field.has(Field::FreeOnResume) || wasOff) continue;
-        throw config.errorAt(field.key, std::format("{} is now {}, but the run was started with {}", field.key, is, was),
+        throw config.errorAt(field.key,
+                             std::format("{} is now {}, but the run was started with {}", field.key, is, was),
                              field.key == "train.epochs" || field.key == "train.max_steps"
                                  ? "Put it back, and use --more-epochs to train for longer"
                                  : std::format("Put it back, or {}", startAfresh));
@@ -102,16 +105,19 @@ void checkSameFiles(const RunInfo& info, const Config& config) {
 
 void checkSameModelAndLabels(const RunInfo& info, const RunInfo& now, const Config& config) {
     if (factOr(now.data, "labels") != factOr(info.data, "labels"))
-        throw config.errorAt("data.label_names", "The labels in data.label_names have changed since the run was started",
+        throw config.errorAt("data.label_names",
+                             "The labels in data.label_names have changed since the run was started",
                              "Put the original ones back");
     if (factOr(now.model, "fingerprint") != factOr(info.model, "fingerprint"))
-        throw config.errorAt("model.base",
-                             std::format("The model in model.base ({}) has changed since the run was started", config.model.base),
-                             std::format("Put the original back, or {}", startAfresh));
+        throw config.errorAt(
+            "model.base",
+            std::format("The model in model.base ({}) has changed since the run was started", config.model.base),
+            std::format("Put the original back, or {}", startAfresh));
     if (now.monitor != info.monitor)
-        throw config.errorAt("checkpoint.monitor",
-                             std::format("The run's checkpoints are ranked by {}, which is not measured now", info.monitor),
-                             "Resume it from the program that supplies that metric");
+        throw config.errorAt(
+            "checkpoint.monitor",
+            std::format("The run's checkpoints are ranked by {}, which is not measured now", info.monitor),
+            "Resume it from the program that supplies that metric");
 }
 
 }

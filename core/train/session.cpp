@@ -86,7 +86,8 @@ private:
         auto warnings = m_plan.warnings;
         const auto folder = m_run.claimCheckpointFolder();
         if (const auto room = freeSpace(folder) + folderSize(folder); room < diskNeeded(m_plan, m_trainer.learner()))
-            warnings.push_back(std::format("There is room for only {} of checkpoints in {}", formatBytes(room), folder.string()));
+            warnings.push_back(
+                std::format("There is room for only {} of checkpoints in {}", formatBytes(room), folder.string()));
         for (const auto& warning : warnings) report(MessageEvent{.text = warning, .isWarning = true});
     }
 
@@ -99,15 +100,18 @@ private:
                               .threshold = best ? best->threshold : state.threshold,
                               .topK = m_plan.config.metrics.topK};
         try {
-            evaluation.scores = predictRows(m_trainer.learner(), m_plan.test, m_plan.labels, m_hooks.watcher, "Testing");
+            evaluation.scores =
+                predictRows(m_trainer.learner(), m_plan.test, m_plan.labels, m_hooks.watcher, "Testing");
         } catch (const Stopped&) {
             return false;
         }
         mergeResults(m_testResults, evaluation.report().metrics, "test_");
         replaceFile(m_run.folder() / "test_report.json", jsonText(toJson(evaluation)));
-        report(EvalEvent{state.step, state.epoch + (state.batch > 0 ? 1 : 0), m_trainer.seconds(), true, m_testResults});
-        m_trainer.log(std::format("Test, with {}: {}", best ? best->name : "the final weights",
-                                  headline(m_testResults, m_plan.labels.multiLabel ? Strings{"test_f1_micro"} : Strings())));
+        report(
+            EvalEvent{state.step, state.epoch + (state.batch > 0 ? 1 : 0), m_trainer.seconds(), true, m_testResults});
+        m_trainer.log(
+            std::format("Test, with {}: {}", best ? best->name : "the final weights",
+                        headline(m_testResults, m_plan.labels.multiLabel ? Strings{"test_f1_micro"} : Strings())));
         return true;
     }
 
@@ -124,7 +128,8 @@ void checkCheckpointFolderIsFree(const Config& config) {
     const auto& folder = config.checkpoint.folder;
     if (folder.empty()) return;
     if (isLocked(runLockFile(folder)) || !listCheckpoints(folder).empty() || fs::exists(folder / "last"))
-        throw config.errorAt("checkpoint.folder", std::format("checkpoint.folder is {}, which another run uses", folder.string()),
+        throw config.errorAt("checkpoint.folder",
+                             std::format("checkpoint.folder is {}, which another run uses", folder.string()),
                              "Name a new folder, or leave it out");
 }
 
@@ -133,12 +138,14 @@ std::optional<CheckpointInfo> startingPoint(const ResumedRun& request, RunWriter
     std::erase_if(listed, [&](const CheckpointInfo& info) { return info.runId != run.info().id; });
     auto start = request.from.empty() ? newestResumable(listed) : checkpointNamed(listed, request.from);
     // A run that died before its first save can begin again. Any other would lose its work that way.
-    const bool neverSaved = warnings.empty() && run.info().status != RunStatus::Finished && run.info().status != RunStatus::Stopped;
+    const bool neverSaved =
+        warnings.empty() && run.info().status != RunStatus::Finished && run.info().status != RunStatus::Stopped;
     if (start ? start->resumable : neverSaved) return start;
-    throw InputError({.file = start ? start->folder : run.folder(),
-                      .cause = start ? "This checkpoint holds only weights, so it cannot be resumed"
-                                     : join(warnings, " ") + (warnings.empty() ? "" : " ") + "This run has no resumable checkpoint",
-                      .remedy = "Start a new run from its weights, with model.base set to it"});
+    throw InputError(
+        {.file = start ? start->folder : run.folder(),
+         .cause = start ? "This checkpoint holds only weights, so it cannot be resumed"
+                        : join(warnings, " ") + (warnings.empty() ? "" : " ") + "This run has no resumable checkpoint",
+         .remedy = "Start a new run from its weights, with model.base set to it"});
 }
 
 // If the base model's folder is gone, the run's own files do as well: a checkpoint holds all the weights.
@@ -187,7 +194,8 @@ RunSummary train(const NewRun& request, const RunHooks& hooks) {
     hooks.watcher.report({"Loading the model"});
     const auto learner = makeLearner(plan);
     hooks.watcher.report({"Starting"});
-    const auto folder = resolvePath(request.folder.empty() ? newRunFolder(request.parent, plan.config.name) : request.folder);
+    const auto folder =
+        resolvePath(request.folder.empty() ? newRunFolder(request.parent, plan.config.name) : request.folder);
     RunWriter run(folder, describeRun(plan, folder), toYaml(plan.config));
     return Session(plan, *learner, run, hooks).run();
 }
@@ -200,14 +208,17 @@ RunSummary resume(const ResumedRun& request, const RunHooks& hooks) {
     checkSameSettings(info, config);
     checkSameFiles(info, config);
     if (info.status == RunStatus::Finished && request.moreEpochs == 0 && request.from.empty()) {
-        if (hooks.onEvent) hooks.onEvent(MessageEvent{.text = "This run is finished already. Add --more-epochs N to train it further"});
+        if (hooks.onEvent)
+            hooks.onEvent(
+                MessageEvent{.text = "This run is finished already. Add --more-epochs N to train it further"});
         return summarizeRun(run.folder());
     }
 
     info.checkpointFolder = storedCheckpointFolder(config, run.folder());
     Strings warnings;
     const auto start = startingPoint(request, run, warnings);
-    const PlanOptions options{hooks.monitor, info.monitor, info.model["revision"], standInForModel(config, run.folder(), start)};
+    const PlanOptions options{hooks.monitor, info.monitor, info.model["revision"],
+                              standInForModel(config, run.folder(), start)};
     auto plan = makePlan(config, hooks.watcher, options);
     auto now = describeRun(plan, run.folder());
     if (!options.modelStandIn.empty()) now.model = info.model;

@@ -16,7 +16,7 @@ struct RunHooks {
 
 struct NewRun {
     Config config;
-    std::filesystem::path folder;            // if empty, a new one is made in `parent`
+    std::filesystem::path folder;  // if empty, a new one is made in `parent`
     std::filesystem::path parent = "runs";
 };
 

@@ -60,7 +60,8 @@ void Trainer::trainBatch() {
     const auto windowStart = m_state.batch - m_state.batch % settings.gradientAccumulationSteps;
     const double mass = lossMass(rows);
     const double share = mass / lossMass(rowsOfBatches(windowStart, windowStart + settings.gradientAccumulationSteps));
-    const auto dropoutKey = randomKey(m_plan.config.seed, RandomStream::Dropout, m_state.epoch * batches + m_state.batch);
+    const auto dropoutKey =
+        randomKey(m_plan.config.seed, RandomStream::Dropout, m_state.epoch * batches + m_state.batch);
     const auto result = m_learner.accumulate(batch, share, dropoutKey);
     requireFinite(result.loss, "loss");
 
@@ -134,7 +135,9 @@ std::span<const std::int64_t> Trainer::rowsOfBatches(std::int64_t first, std::in
     const auto& config = m_plan.config;
     if (std::exchange(m_orderEpoch, m_state.epoch) != m_state.epoch)
         m_order = rowOrder(m_plan.train.size(), config.seed, m_state.epoch, config.train.shuffle);
-    const auto rowAt = [&](std::int64_t batch) { return std::min(batch * config.train.batchSize, m_plan.train.size()); };
+    const auto rowAt = [&](std::int64_t batch) {
+        return std::min(batch * config.train.batchSize, m_plan.train.size());
+    };
     return std::span(m_order).subspan(rowAt(first), rowAt(end) - rowAt(first));
 }
 
@@ -165,7 +168,8 @@ Json Trainer::saveState() {
     saved["schedules"] = m_rate.state();
     saved["callbacks"] = Json::object();
     for (const auto& callback : m_callbacks)
-        if (auto state = callback->onSaveCheckpoint(); !state.is_null()) saved["callbacks"][callback->name()] = std::move(state);
+        if (auto state = callback->onSaveCheckpoint(); !state.is_null())
+            saved["callbacks"][callback->name()] = std::move(state);
     return saved;
 }
 

@@ -39,8 +39,9 @@ std::vector<float> classWeightsFor(const Config& config, const LabelSet& labels,
         weights[found - labels.names.begin()] = static_cast<float>(weight);
     }
     if (!weights.empty() && weights.size() != labels.names.size())
-        throw fail(std::format("has {} for {}", countOf(weights.size(), "weight"), countOf(labels.names.size(), "label")),
-                   "Give one for each, in this order: " + listOf(labels.names));
+        throw fail(
+            std::format("has {} for {}", countOf(weights.size(), "weight"), countOf(labels.names.size(), "label")),
+            "Give one for each, in this order: " + listOf(labels.names));
     if (std::ranges::any_of(weights, [](float weight) { return weight <= 0; }))
         throw fail("has a weight that is not above 0", "Use positive numbers");
     return weights;
@@ -68,12 +69,14 @@ TrainingSpec trainingSpecFor(const Config& config, const EncoderSpec& encoder, c
     if (model.freezeLayers > most)
         throw config.errorAt("model.freeze_layers",
                              std::format("model.freeze_layers is {}, and the model has {}{}", model.freezeLayers,
-                                         countOf(encoder.layers, "layer"), model.lora.enabled ? ", of which LoRA needs one" : ""),
+                                         countOf(encoder.layers, "layer"),
+                                         model.lora.enabled ? ", of which LoRA needs one" : ""),
                              std::format("Use {} or fewer", most));
-    TrainingSpec spec{.loss = {labels.multiLabel, config.train.labelSmoothing, classWeightsFor(config, labels, trainingRows)},
-                      .optimizer = optimizerSpecFor(config.optimizer),
-                      .freezeEmbeddings = model.freezeEmbeddings || model.freezeLayers > 0,
-                      .frozenLayers = model.freezeLayers};
+    TrainingSpec spec{
+        .loss = {labels.multiLabel, config.train.labelSmoothing, classWeightsFor(config, labels, trainingRows)},
+        .optimizer = optimizerSpecFor(config.optimizer),
+        .freezeEmbeddings = model.freezeEmbeddings || model.freezeLayers > 0,
+        .frozenLayers = model.freezeLayers};
     if (const auto& lora = model.lora; lora.enabled)
         spec.lora = {lora.rank, lora.alpha, lora.dropout, {lora.targets.begin(), lora.targets.end()}};
     return spec;

@@ -12,8 +12,13 @@ double secondsPerStep(const trainyard::ComputeSpec& compute) {
     using namespace trainyard;
     constexpr unsigned warmUp = 3;
     constexpr unsigned steps = 20;
-    const LearnerSpec spec{.encoder = {.vocabulary = 30522, .width = 384, .layers = 6, .heads = 12,
-                                       .intermediate = 1536, .positions = 512, .tokenTypes = 2},
+    const LearnerSpec spec{.encoder = {.vocabulary = 30522,
+                                       .width = 384,
+                                       .layers = 6,
+                                       .heads = 12,
+                                       .intermediate = 1536,
+                                       .positions = 512,
+                                       .tokenTypes = 2},
                            .labels = 77,
                            .training = TrainingSpec{.optimizer = {.weightDecay = 0.01, .maxGradientNorm = 1}},
                            .compute = compute};

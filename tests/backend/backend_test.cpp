@@ -28,7 +28,8 @@ void requireClose(const std::vector<float>& actual, const std::vector<float>& ex
 
 void requireClose(const NamedTensors& actual, const NamedTensors& expected, double tolerance) {
     require(!actual.empty(), "there are no tensors to compare");
-    for (const auto& [name, tensor] : actual) requireClose(toFloats(tensor), toFloats(expected.at(name)), tolerance, name);
+    for (const auto& [name, tensor] : actual)
+        requireClose(toFloats(tensor), toFloats(expected.at(name)), tolerance, name);
 }
 
 NamedTensors copyOf(NamedTensors tensors) {
@@ -47,8 +48,16 @@ std::optional<TensorData> livelyWeights(const ParameterInfo& parameter) {
 }
 
 struct Case {
-    EncoderSpec encoder{.vocabulary = 300, .width = 48, .layers = 3, .heads = 2, .intermediate = 70, .positions = 40,
-                        .tokenTypes = 2, .hiddenDropout = 0, .attentionDropout = 0, .attentionOutputDropout = 0,
+    EncoderSpec encoder{.vocabulary = 300,
+                        .width = 48,
+                        .layers = 3,
+                        .heads = 2,
+                        .intermediate = 70,
+                        .positions = 40,
+                        .tokenTypes = 2,
+                        .hiddenDropout = 0,
+                        .attentionDropout = 0,
+                        .attentionOutputDropout = 0,
                         .headDropout = 0};
     TrainingSpec training;
     ComputeSpec compute{.threads = 2};

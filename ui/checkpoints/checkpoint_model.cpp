@@ -24,7 +24,8 @@ Cell cellOf(const CheckpointInfo& checkpoint, int column) {
         return checkpoint.rank > 0 ? count(checkpoint.rank) : Cell{dash, std::numeric_limits<qint64>::max()};
     case CheckpointModel::Name: return word(toQt(checkpoint.name));
     case CheckpointModel::Value:
-        return checkpoint.value ? Cell{QLocale().toString(*checkpoint.value, 'f', 4), *checkpoint.value} : Cell{dash, {}};
+        return checkpoint.value ? Cell{QLocale().toString(*checkpoint.value, 'f', 4), *checkpoint.value}
+                                : Cell{dash, {}};
     case CheckpointModel::Kind: return word(kinds.at(static_cast<int>(checkpoint.kind)));
     case CheckpointModel::Epoch: return count(checkpoint.epoch);
     case CheckpointModel::Step: return count(checkpoint.step);
@@ -37,8 +38,9 @@ Cell cellOf(const CheckpointInfo& checkpoint, int column) {
 }
 
 QVariant alignmentOf(int column) {
-    const bool isText = column == CheckpointModel::Name || column == CheckpointModel::Kind || column == CheckpointModel::Resumable;
-    return ((isText ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignVCenter).toInt();
+    if (column == CheckpointModel::Rank || column == CheckpointModel::Kind || column == CheckpointModel::Resumable)
+        return Qt::Alignment(Qt::AlignCenter).toInt();
+    return ((column == CheckpointModel::Name ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignVCenter).toInt();
 }
 
 QString toolTipOf(const CheckpointInfo& checkpoint) {
@@ -79,7 +81,9 @@ QVariant CheckpointModel::headerData(int section, Qt::Orientation orientation, i
     if (role == Qt::TextAlignmentRole) return alignmentOf(section);
     if (role != Qt::DisplayRole) return {};
     const auto monitor = m_checkpoints.empty() ? tr("Value") : toQt(m_checkpoints.front().matchedMonitor);
-    return QStringList{tr("Rank"), tr("Folder"), monitor, tr("Kind"), tr("Epoch"), tr("Step"), tr("MB"), tr("Resumable")}.value(section);
+    return QStringList{tr("Rank"),  tr("Folder"), monitor,  tr("Kind"),
+                       tr("Epoch"), tr("Step"),   tr("MB"), tr("Resumable")}
+        .value(section);
 }
 
 }

@@ -15,10 +15,12 @@
 namespace trainyard::ui {
 
 CheckpointPanel::CheckpointPanel()
-    : m_table(new QTableView), m_empty(makeLabel(tr("No checkpoints yet. They appear here as the run saves them."), Tone::Muted)) {
+    : m_table(new QTableView),
+      m_empty(makeLabel(tr("No checkpoints yet. They appear here as the run saves them."), Tone::Muted)) {
     auto* header = new QHBoxLayout;
     header->addWidget(makeLabel(tr("Checkpoints"), Tone::Heading), 1);
-    const auto addButton = [&](const char* name, const QString& text, const QString& tip, void (CheckpointPanel::*action)()) {
+    const auto addButton = [&](const char* name, const QString& text, const QString& tip,
+                               void (CheckpointPanel::*action)()) {
         auto* button = new QPushButton(text);
         button->setObjectName(name);
         button->setToolTip(tip);
@@ -27,7 +29,8 @@ CheckpointPanel::CheckpointPanel()
         m_buttons.append(button);
     };
     addButton("load", tr("&Load"), tr("Load this checkpoint to try it on a text"), &CheckpointPanel::load);
-    addButton("export", tr("E&xport…"), tr("Write a whole model, with any adapter merged in"), &CheckpointPanel::exportModel);
+    addButton("export", tr("E&xport…"), tr("Write a whole model, with any adapter merged in"),
+              &CheckpointPanel::exportModel);
     addButton("delete", tr("&Delete…"), tr("Delete this checkpoint from the disk"), &CheckpointPanel::confirmDelete);
     makeTable();
 
@@ -55,6 +58,7 @@ void CheckpointPanel::makeTable() {
     m_table->sortByColumn(CheckpointModel::Rank, Qt::AscendingOrder);
     m_table->verticalHeader()->hide();
     m_table->verticalHeader()->setDefaultSectionSize(fontMetrics().height() * 3 / 2);
+    m_table->horizontalHeader()->setMinimumSectionSize(fontMetrics().height() * 4);
     m_table->horizontalHeader()->setHighlightSections(false);
     m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     m_table->horizontalHeader()->setSectionResizeMode(CheckpointModel::Name, QHeaderView::Stretch);
@@ -119,14 +123,16 @@ void CheckpointPanel::confirmDelete() {
     if (checkpoint.resumable && std::ranges::count_if(m_model.checkpoints(), &CheckpointInfo::resumable) == 1)
         detail += ' ' + tr("It is the only one that the run can be resumed from.");
     if (ask(this, tr("Delete %1?").arg(toQt(checkpoint.name)), detail, {tr("Delete")}, tr("Keep")) != 0) return;
-    m_background.run([folder = m_folder, name = checkpoint.name](const Watcher&) { return deleteCheckpoint(folder, name); },
-                     [this](const CheckpointInfo&) { refresh(); });
+    m_background.run(
+        [folder = m_folder, name = checkpoint.name](const Watcher&) { return deleteCheckpoint(folder, name); },
+        [this](const CheckpointInfo&) { refresh(); });
 }
 
 void CheckpointPanel::exportModel() {
     if (!selected()) return;
     const auto source = selected()->folder;
-    const auto target = toPath(QFileDialog::getSaveFileName(this, tr("Export to a New Folder"), toQt(m_folder) + "-model"));
+    const auto target =
+        toPath(QFileDialog::getSaveFileName(this, tr("Export to a New Folder"), toQt(m_folder) + "-model"));
     if (target.empty()) return;
     m_background.run(
         [source, target](const Watcher& watcher) {

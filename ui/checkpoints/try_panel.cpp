@@ -48,12 +48,11 @@ TryPanel::TryPanel()
     }
     auto* header = new QHBoxLayout;
     header->addWidget(makeLabel(tr("Try it"), Tone::Heading));
-    header->addWidget(m_source, 1);
     header->addStrut(m_text->sizeHint().height());
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->addLayout(header);
-    for (auto* widget : std::initializer_list<QWidget*>{m_text, m_pair, m_answer}) layout->addWidget(widget);
+    for (auto* widget : std::initializer_list<QWidget*>{m_source, m_text, m_pair, m_answer}) layout->addWidget(widget);
     layout->addLayout(scores);
     layout->addStretch();
 
@@ -76,16 +75,17 @@ void TryPanel::unload() {
 void TryPanel::load(const std::filesystem::path& checkpoint) {
     unload();
     m_source->setText(tr("Loading…"));
-    m_background.run([checkpoint](const Watcher& watcher) { return std::make_shared<Predictor>(checkpoint, Strings(), watcher); },
-                     [this](const std::shared_ptr<Predictor>& predictor) {
-                         m_predictor = predictor;
-                         m_source->setText(toQt(predictor->folder().filename()));
-                         m_source->setToolTip(plainToolTip(toQt(predictor->folder())));
-                         m_pair->setVisible(predictor->dataSettings().textPair.has_value());
-                         m_text->setEnabled(true);
-                         m_text->setFocus();
-                         predict();
-                     });
+    m_background.run(
+        [checkpoint](const Watcher& watcher) { return std::make_shared<Predictor>(checkpoint, Strings(), watcher); },
+        [this](const std::shared_ptr<Predictor>& predictor) {
+            m_predictor = predictor;
+            m_source->setText(toQt(predictor->folder().filename()));
+            m_source->setToolTip(plainToolTip(toQt(predictor->folder())));
+            m_pair->setVisible(predictor->dataSettings().textPair.has_value());
+            m_text->setEnabled(true);
+            m_text->setFocus();
+            predict();
+        });
 }
 
 void TryPanel::predict() {
@@ -97,8 +97,9 @@ void TryPanel::predict() {
     }
     Example row{.text = m_text->text().toStdString()};
     if (!m_pair->isHidden()) row.pair = m_pair->text().toStdString();
-    m_background.run([predictor = m_predictor, row](const Watcher& watcher) { return predictor->predict({row}, watcher).front(); },
-                     [this](const Prediction& prediction) { showPrediction(prediction); });
+    m_background.run(
+        [predictor = m_predictor, row](const Watcher& watcher) { return predictor->predict({row}, watcher).front(); },
+        [this](const Prediction& prediction) { showPrediction(prediction); });
 }
 
 void TryPanel::showPrediction(const Prediction& prediction) {

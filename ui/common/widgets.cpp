@@ -31,8 +31,10 @@ QLabel* shrinkable(QLabel* label) {
 
 bool isDark(const QPalette& palette) { return palette.color(QPalette::Window).lightness() < 128; }
 
-int ask(QWidget* parent, const QString& question, const QString& detail, const QStringList& verbs, const QString& refusal) {
-    QMessageBox box(QMessageBox::Question, QApplication::applicationDisplayName(), question + "\n\n" + detail, {}, parent);
+int ask(QWidget* parent, const QString& question, const QString& detail, const QStringList& verbs,
+        const QString& refusal) {
+    QMessageBox box(QMessageBox::Question, QApplication::applicationDisplayName(), question + "\n\n" + detail, {},
+                    parent);
     box.setTextFormat(Qt::PlainText);
     QList<QAbstractButton*> buttons;
     for (const auto& verb : verbs) buttons.append(box.addButton(verb, QMessageBox::AcceptRole));

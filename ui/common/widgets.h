@@ -15,6 +15,7 @@ bool isDark(const QPalette& palette);
 
 // Asks in a modal box whose buttons are the given verbs, with `refusal` as the default. Returns the index of the
 // verb that was chosen, or -1.
-int ask(QWidget* parent, const QString& question, const QString& detail, const QStringList& verbs, const QString& refusal);
+int ask(QWidget* parent, const QString& question, const QString& detail, const QStringList& verbs,
+        const QString& refusal);
 
 }

@@ -38,7 +38,8 @@ ConfigEditor::ConfigEditor(ConfigDocument& document)
     addTab(m_form, tr("Settings"));
     addTab(textPage, tr("YAML"));
 
-    connect(m_text, &QPlainTextEdit::textChanged, this, [this] { m_document.setText(m_text->toPlainText().toStdString()); });
+    connect(m_text, &QPlainTextEdit::textChanged, this,
+            [this] { m_document.setText(m_text->toPlainText().toStdString()); });
     connect(&document, &ConfigDocument::changed, this, &ConfigEditor::refresh);
 }
 
@@ -50,7 +51,9 @@ void ConfigEditor::refresh() {
     }
     const auto& problem = m_document.problem();
     if (problem) {
-        m_textError->setText(tr("Line %1: %2").arg(problem->line).arg(toQt(Problem{.cause = problem->cause, .remedy = problem->remedy})));
+        m_textError->setText(tr("Line %1: %2")
+                                 .arg(problem->line)
+                                 .arg(toQt(Problem{.cause = problem->cause, .remedy = problem->remedy})));
         setCurrentIndex(textTab);
     }
     m_textError->setVisible(problem.has_value());

@@ -45,7 +45,8 @@ QWidget* FieldRow::makeEditor() {
         return makeLineEdit(std::holds_alternative<std::filesystem::path*>(slot) ||
                             std::holds_alternative<LabelNames*>(slot) || m_field.has(Field::Folder));
     m_choice = new QComboBox;
-    for (const auto& choice : threeWay ? Strings{"auto", "true", "false"} : m_field.choices) m_choice->addItem(toQt(choice));
+    for (const auto& choice : threeWay ? Strings{"auto", "true", "false"} : m_field.choices)
+        m_choice->addItem(toQt(choice));
     m_choice->setFocusPolicy(Qt::StrongFocus);
     connect(m_choice, &QComboBox::activated, this, &FieldRow::commit);
     return m_choice;

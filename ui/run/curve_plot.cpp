@@ -71,6 +71,7 @@ void CurvePlot::add(const QString& curve, Look look, double step, double value) 
     if (!target.graph) {
         target = {.graph = m_plot->addGraph(), .look = look};
         target.graph->setName(curve);
+        m_plot->legend->itemWithPlottable(target.graph)->setMargins({0, 0, 0, 2});  // or underscores are clipped
         if (look.stroke == Stroke::Faint) target.graph->removeFromLegend();
         m_plot->legend->setFillOrder(QCPLayoutGrid::foColumnsFirst);  // closes the gap that this leaves
         applyColours();
@@ -121,7 +122,8 @@ void CurvePlot::redraw() {
     if (m_hasValues && m_logarithmic) {
         m_plot->yAxis->setRange(m_lowest / 1.1, m_highest * 1.1);
     } else if (m_hasValues) {
-        const double margin = 0.05 * (m_highest > m_lowest ? m_highest - m_lowest : std::max(std::fabs(m_highest), 1e-9));
+        const double margin =
+            0.05 * (m_highest > m_lowest ? m_highest - m_lowest : std::max(std::fabs(m_highest), 1e-9));
         m_plot->yAxis->setRange(m_lowest - margin, m_highest + margin);
     }
     m_emptyText->setVisible(!m_hasValues);
@@ -169,9 +171,11 @@ void CurvePlot::showReadout(QPoint position) {
     QStringList lines;
     for (const auto& [name, curve] : m_curves) {
         auto nearest = std::ranges::lower_bound(curve.points, step, {}, &std::pair<double, double>::first);
-        if (nearest == curve.points.end() || (nearest != curve.points.begin() && step - (nearest - 1)->first < nearest->first - step))
+        if (nearest == curve.points.end() ||
+            (nearest != curve.points.begin() && step - (nearest - 1)->first < nearest->first - step))
             --nearest;
-        lines.append(tr("%1: %2 at step %3").arg(name, QString::number(nearest->second, 'g', 4), QString::number(nearest->first, 'f', 0)));
+        lines.append(tr("%1: %2 at step %3")
+                         .arg(name, QString::number(nearest->second, 'g', 4), QString::number(nearest->first, 'f', 0)));
     }
     if (!lines.isEmpty()) QToolTip::showText(m_plot->mapToGlobal(position), plainToolTip(lines.join('\n')), m_plot);
 }
@@ -180,7 +184,9 @@ qsizetype CurvePlot::pointCount(const QString& curve) const {
     return m_curves.contains(curve) ? m_curves.at(curve).graph->dataCount() : 0;
 }
 
-std::pair<double, double> CurvePlot::valueRange() const { return {m_plot->yAxis->range().lower, m_plot->yAxis->range().upper}; }
+std::pair<double, double> CurvePlot::valueRange() const {
+    return {m_plot->yAxis->range().lower, m_plot->yAxis->range().upper};
+}
 
 void CurvePlot::changeEvent(QEvent* event) {
     QWidget::changeEvent(event);

@@ -8,6 +8,7 @@
 #include <QFontDatabase>
 #include <QGridLayout>
 #include <QPlainTextEdit>
+#include <QScrollBar>
 
 namespace trainyard::ui {
 namespace {
@@ -48,8 +49,9 @@ Curves::Curves()
     m_log->setObjectName("log");
     m_log->setReadOnly(true);
     m_log->setFrameShape(QFrame::NoFrame);
-    m_log->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
-    m_log->setLineWrapMode(QPlainTextEdit::NoWrap);
+    auto logFont = QFontDatabase::systemFont(QFontDatabase::FixedFont);
+    logFont.setPointSizeF(font().pointSizeF() * 0.85);
+    m_log->setFont(logFont);
     m_log->setMaximumBlockCount(10'000);  // train.log has it all
     m_log->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
 
@@ -80,13 +82,18 @@ void Curves::clear() {
 }
 
 void Curves::take(const std::vector<Event>& events) {
+    auto* scroll = m_log->verticalScrollBar();
+    const bool followsLog = scroll->value() == scroll->maximum();
     for (const auto& event : events) {
         if (const auto* step = std::get_if<StepEvent>(&event)) takeStep(*step);
-        if (const auto* evaluation = std::get_if<EvalEvent>(&event); evaluation && !evaluation->isTest) takeEvaluation(*evaluation);
-        if (const auto* status = std::get_if<StatusEvent>(&event)) m_totalSteps = std::max(m_totalSteps, status->totalSteps);
+        if (const auto* evaluation = std::get_if<EvalEvent>(&event); evaluation && !evaluation->isTest)
+            takeEvaluation(*evaluation);
+        if (const auto* status = std::get_if<StatusEvent>(&event))
+            m_totalSteps = std::max(m_totalSteps, status->totalSteps);
         if (const auto* message = std::get_if<MessageEvent>(&event))
             m_log->appendPlainText((message->isWarning ? tr("Warning: ") : "") + toQt(message->text));
     }
+    if (followsLog) scroll->setValue(scroll->maximum());
     for (auto* plot : plots()) {
         plot->setLastStep(static_cast<double>(m_totalSteps));
         plot->redraw();

@@ -12,7 +12,9 @@ namespace {
 
 constexpr int barSteps = 1000;
 
-int barValue(std::int64_t done, std::int64_t total) { return total > 0 ? static_cast<int>(barSteps * done / total) : 0; }
+int barValue(std::int64_t done, std::int64_t total) {
+    return total > 0 ? static_cast<int>(barSteps * done / total) : 0;
+}
 
 }
 

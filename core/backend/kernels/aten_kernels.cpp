@@ -123,8 +123,7 @@ void Kernels::attendBackward(const at::Tensor& gradient, const Projections& inpu
     const auto context = queries.pad(gradient);
     gradients.value.copy_(keys.pack(Kernels::dropout(probabilities, dropout).mT().matmul(context)));
     const auto dropped = Kernels::dropout(context.matmul(keys.pad(inputs.value).mT()), dropout);
-    const auto scores =
-        probabilities * (dropped - (dropped * probabilities).sum(3, true)) * scoreScale(inputs, layout);
+    const auto scores = probabilities * (dropped - (dropped * probabilities).sum(3, true)) * scoreScale(inputs, layout);
     gradients.query.copy_(queries.pack(scores.matmul(keys.pad(inputs.key))));
     gradients.key.copy_(keys.pack(scores.mT().matmul(queries.pad(inputs.query))));
 }

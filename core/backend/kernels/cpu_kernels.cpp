@@ -38,8 +38,8 @@ struct Pieces {
 class Heads {
 public:
     Heads(const AttentionLayout& layout, const Projections& inputs, Dropout dropout)
-        : m_layout(layout), m_width(inputs.key.size(1) / layout.heads), m_longest(layout.longest()),
-          m_dropout(dropout), m_starts{0} {
+        : m_layout(layout), m_width(inputs.key.size(1) / layout.heads), m_longest(layout.longest()), m_dropout(dropout),
+          m_starts{0} {
         for (std::int64_t s = 0; s < layout.sequences(); ++s)
             m_starts.push_back(m_starts.back() + layout.queries(s) * paddedKeys(layout.keys(s)));
     }

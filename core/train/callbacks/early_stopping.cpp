@@ -34,7 +34,9 @@ void EarlyStopping::onEvaluateEnd(Trainer& trainer, const Results& results) {
     trainer.finishEarly();
 }
 
-Json EarlyStopping::onSaveCheckpoint() const { return {{"best", m_best}, {"wait", m_wait}, {"extensions", m_extensions}}; }
+Json EarlyStopping::onSaveCheckpoint() const {
+    return {{"best", m_best}, {"wait", m_wait}, {"extensions", m_extensions}};
+}
 
 void EarlyStopping::onLoadCheckpoint(const Json& state) {
     m_best = valueOr(state, "best", m_best);

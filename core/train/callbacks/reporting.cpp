@@ -45,13 +45,15 @@ void ProgressReport::onEvaluateEnd(Trainer& trainer, const Results& /*results*/)
 void TrainingMonitor::onEvaluateEnd(Trainer& trainer, const Results& results) {
     const auto& state = trainer.state();
     const auto& plan = trainer.plan();
-    trainer.report(EvalEvent{.step = state.step, .epoch = state.epoch + 1, .seconds = trainer.seconds(), .metrics = results});
+    trainer.report(
+        EvalEvent{.step = state.step, .epoch = state.epoch + 1, .seconds = trainer.seconds(), .metrics = results});
     if (results.empty()) return;
     Strings also{plan.checkpointMonitor.metric, "threshold"};
     for (const auto& metric : plan.metrics.derived) also.push_back(metric.name);
     if (plan.valid.size() == 0) also.insert(also.end(), {"accuracy", "f1_macro", "auc"});
     if (plan.labels.multiLabel) also.emplace_back("valid_f1_micro");
-    trainer.log(std::format("Epoch {}/{}, step {}: {}", state.epoch + 1, plan.steps.epochs, state.step, headline(results, also)));
+    trainer.log(std::format("Epoch {}/{}, step {}: {}", state.epoch + 1, plan.steps.epochs, state.step,
+                            headline(results, also)));
 }
 
 std::string headline(const Results& results, const Strings& also) {

@@ -1,0 +1,73 @@
+"""The models that the checks run on, and what transformers makes of them."""
+
+import csv
+import os
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+
+EXAMPLE = Path(__file__).parents[2] / "resources/example/train.csv"
+with EXAMPLE.open(newline="") as example:
+    ROWS = list(csv.DictReader(example))
+LABELS = sorted({row["topic"] for row in ROWS})
+AWKWARD = [
+    "Škoda tea喝茶 rain—snow ta\u200bble",
+    "  İstanbul ΟΔΟΣ Straße ǅ ﬁne ½ Ｆｕｌｌ  \t width\u00a0and\nbreaks  ",
+    "it's 3.14, isn't it?!  I'LL pay $5 😀👍🏽 #ok",
+    "special [SEP] and [MASK] and </s> and <mask> in text",
+    "한국어 ไทย हिन्दी العربية русский",
+    "x" * 120,
+    "",
+]
+TEXTS = AWKWARD + [row["message"] for row in ROWS[:25]]
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+# Each family's tokenizer and, but for ERNIE, its configuration and real weights.
+FAMILIES = {
+    "minilm": MINILM,
+    "bert-cased": "google-bert/bert-base-cased",
+    "bert-multilingual": "google-bert/bert-base-multilingual-cased",
+    "ernie": MINILM,
+    "distilbert": "distilbert/distilbert-base-uncased",
+    "roberta": "FacebookAI/roberta-base",
+    "xlm-roberta": "FacebookAI/xlm-roberta-base",
+}
+ALL_PRETRAINED = bool(os.environ.get("TRAINYARD_ALL_PRETRAINED"))
+
+
+def is_pretrained(family: str) -> bool:
+    return family == "minilm" or (ALL_PRETRAINED and family != "ernie")
+
+
+def save_classifier(family: str, folder: Path) -> Path:
+    """Saves the family with a head for the example: pretrained, or else small and random."""
+    torch.manual_seed(0)
+    name = FAMILIES[family]
+    config: Any = AutoConfig.from_pretrained(name)
+    if family == "ernie":
+        config = AutoConfig.for_model("ernie", use_task_id=True, hidden_act="relu", type_vocab_size=4)
+    config.id2label = dict(enumerate(LABELS))
+    config.label2id = {label: i for i, label in enumerate(LABELS)}
+    if is_pretrained(family):
+        model = AutoModelForSequenceClassification.from_pretrained(name, config=config)
+    else:
+        config.hidden_size, config.num_hidden_layers, config.num_attention_heads = 32, 2, 2
+        config.intermediate_size = config.hidden_dim = 48
+        model = AutoModelForSequenceClassification.from_config(config)
+        for parameter in model.parameters():  # so that no bias is 0 and no gain 1
+            parameter.data += 0.1 * torch.randn_like(parameter)
+    model.save_pretrained(folder)
+    AutoTokenizer.from_pretrained(name).save_pretrained(folder)
+    return folder
+
+
+def load(folder: Path, **options: Any) -> Any:
+    return AutoModelForSequenceClassification.from_pretrained(folder, dtype=torch.float32, **options).eval()
+
+
+def logits_of(model: Any, tokenizer_folder: Path, pairs: list[str] | None = None) -> Any:
+    inputs = AutoTokenizer.from_pretrained(tokenizer_folder)(TEXTS, pairs, padding=True, return_tensors="pt")
+    with torch.no_grad():
+        return model(**inputs).logits.flatten().tolist()

@@ -1,0 +1,77 @@
+// Shows the Python checks what the trainyard command keeps to itself. It reads a JSON request on stdin.
+#include "core/config/config_file.h"
+#include "core/data/dataset.h"
+#include "core/predict/predictor.h"
+#include "core/store/events.h"
+#include "core/train/plan.h"
+
+#include <iostream>
+
+namespace {
+
+using namespace trainyard;
+
+Examples rowsOf(const Json& request) {
+    Examples rows;
+    for (const auto& text : request.at("texts")) {
+        auto& row = rows.emplace_back(Example{.text = text.get<std::string>()});
+        if (request.contains("pairs")) row.pair = request["pairs"].at(rows.size() - 1).get<std::string>();
+    }
+    return rows;
+}
+
+Json rowsAsJson(const EncodedRows& rows, const std::vector<std::int64_t>& order) {
+    auto list = Json::array();
+    for (const auto row : order) {
+        const auto one = rows.batch({&row, 1}, 0);
+        list.push_back({{"ids", one.tokens}, {"types", one.types}, {"labels", rows.labelsOf(row)}});
+    }
+    return list;
+}
+
+Json tokens(const Json& request) {
+    const EncodedRows rows(rowsOf(request), openModel(request.at("model"), "", {}).tokenizer, request.at("max_length"));
+    return rowsAsJson(rows, rowOrder(rows.size(), 0, 0, false));
+}
+
+Json texts(const Json& request) {
+    auto list = Json::array();
+    for (const auto& row : loadDataset(loadConfig(request.at("config").get<std::string>())).train)
+        list.push_back(row.text);
+    return list;
+}
+
+// The training rows in the order of the first epoch.
+Json batches(const Json& request) {
+    const auto plan = makePlan(loadConfig(request.at("config").get<std::string>()), {});
+    return rowsAsJson(plan.train, rowOrder(plan.train.size(), plan.config.seed, 0, plan.config.train.shuffle));
+}
+
+Json logits(const Json& request) {
+    return Predictor(request.at("model").get<std::string>()).evaluate(rowsOf(request)).scores.logits;
+}
+
+Json metrics(const Json& request) {
+    const Scores scores{request.at("labels"), request.at("multi_label"), request.at("logits"), request.at("truth")};
+    const Evaluation evaluation{
+        {.names = Strings(scores.labels)}, request.at("threshold"), request.at("top_k"), scores};
+    auto answer = toJson(evaluation);
+    answer["batch"] = toJson(batchMetrics(scores, evaluation.threshold));
+    answer["search"] = {{"micro", searchThreshold(scores, false).threshold},
+                        {"macro", searchThreshold(scores, true).threshold}};
+    return answer;
+}
+
+}
+
+int main(int argc, char** argv) {
+    try {
+        const std::map<std::string, Json (*)(const Json&)> questions{
+            {"tokens", tokens}, {"texts", texts}, {"batches", batches}, {"logits", logits}, {"metrics", metrics}};
+        std::cout << jsonText(questions.at(argc == 2 ? argv[1] : "")(Json::parse(std::cin)), -1);
+        return 0;
+    } catch (const std::exception& error) {
+        std::cerr << error.what() << '\n';
+        return 1;
+    }
+}

@@ -1,0 +1,103 @@
+#include "tests/support/sandbox.h"
+
+#include "core/base/digest.h"
+#include "core/base/files.h"
+#include "core/config/config_file.h"
+
+#include <array>
+#include <format>
+
+namespace trainyard::tests {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string travelRows(int count, int offset) {
+    constexpr std::array labels{"bus", "tram", "ferry"};
+    constexpr std::array clues{"road wheels", "rails wire", "water deck"};
+    constexpr std::array fillers{"the slow", "a very crowded", "our", "that new and shiny", "one more"};
+    std::string text = "text,label\n";
+    for (int row = offset; row < offset + count; ++row)
+        text += std::format("{} {} number {},{}\n", fillers.at(row % 5), clues.at(row % 3), row, labels.at(row % 3));
+    return text;
+}
+
+class Stopper final : public Callback {
+public:
+    explicit Stopper(int batches) : m_left(batches) {}
+
+    std::string name() const override { return "stopper"; }
+    void onTrainBatchEnd(Trainer& /*trainer*/, const BatchOutcome& /*outcome*/) override {
+        if (--m_left == 0) m_stop.request_stop();
+    }
+    std::stop_token token() const { return m_stop.get_token(); }
+
+private:
+    int m_left;
+    std::stop_source m_stop;
+};
+
+}
+
+fs::path Sandbox::operator/(const std::string& name) const {
+    return fs::canonical(m_folder.path().toStdString()) / name;
+}
+
+fs::path Sandbox::write(const std::string& name, const std::string& contents) const {
+    auto file = *this / name;
+    fs::create_directories(file.parent_path());
+    writeFile(file, contents);
+    return file;
+}
+
+fs::path Sandbox::configFile(int rows) const {
+    write("train.csv", travelRows(rows, 0));
+    write("valid.csv", travelRows(12, 1000));
+    return write("config.yaml", "data: {train: train.csv, valid: valid.csv}\n"
+                                "model: {base: scratch/tiny}\n"
+                                "train: {batch_size: 4, threads: 1}\n"
+                                "optimizer: {lr: 1.0e-3}\n");
+}
+
+Config Sandbox::config(const Strings& assignments, int rows) const { return loadConfig(configFile(rows), assignments); }
+
+RunSummary Sandbox::train(const std::string& run, const Strings& assignments, const RunHooks& hooks, int rows) const {
+    return trainyard::train({.config = config(assignments, rows), .folder = *this / run}, hooks);
+}
+
+std::set<std::string> namesIn(const fs::path& folder) {
+    std::set<std::string> names;
+    for (const auto& entry : fs::directory_iterator(folder)) names.insert(entry.path().filename().string());
+    return names;
+}
+
+std::vector<StepEvent> stepsOf(const fs::path& run) {
+    std::vector<StepEvent> steps;
+    for (const auto& event : EventReader(run).poll().events)
+        if (const auto* step = std::get_if<StepEvent>(&event)) steps.push_back(*step);
+    return steps;
+}
+
+Strings traceOf(const fs::path& run) {
+    Strings trace;
+    for (const auto& event : EventReader(run).poll().events) {
+        if (const auto* step = std::get_if<StepEvent>(&event))
+            trace.push_back(std::format("step {} loss {} lr {}", step->step, step->loss, step->learningRate));
+        if (const auto* evaluation = std::get_if<EvalEvent>(&event))
+            trace.push_back(std::format("eval {} {}", evaluation->step, toJson(evaluation->metrics).dump()));
+    }
+    for (const auto& name : namesIn(run / "checkpoints")) {
+        trace.push_back(name);
+        for (const auto& file : namesIn(run / "checkpoints" / name))
+            if (file.ends_with(".safetensors"))
+                trace.push_back(file + " " + sha256OfFile(run / "checkpoints" / name / file));
+    }
+    return trace;
+}
+
+RunHooks stoppingAfter(int batches) {
+    const auto stopper = std::make_shared<Stopper>(batches);
+    return {.watcher = {.stop = stopper->token()}, .callbacks = {stopper}};
+}
+
+}

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/train/session.h"
+
+#include <QTemporaryDir>
+
+#include <set>
+
+namespace trainyard::tests {
+
+// A folder that goes away, with small data and short runs in it.
+class Sandbox {
+public:
+    std::filesystem::path operator/(const std::string& name) const;
+    std::filesystem::path write(const std::string& name, const std::string& contents) const;
+
+    // Writes config.yaml for scratch/tiny, with `rows` training rows of three easy labels and 12 to validate on.
+    std::filesystem::path configFile(int rows = 40) const;
+    Config config(const Strings& assignments = {}, int rows = 40) const;
+    RunSummary train(const std::string& run, const Strings& assignments = {}, const RunHooks& hooks = {},
+                     int rows = 40) const;
+
+private:
+    QTemporaryDir m_folder;
+};
+
+std::set<std::string> namesIn(const std::filesystem::path& folder);
+std::vector<StepEvent> stepsOf(const std::filesystem::path& run);
+// All that must be equal between two runs that are the same run: each step's loss and rate, each evaluation,
+// and each checkpoint's name and tensors.
+Strings traceOf(const std::filesystem::path& run);
+// Hooks that stop the run when this many batches have been trained.
+RunHooks stoppingAfter(int batches);
+
+}
