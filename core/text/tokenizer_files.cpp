@@ -143,7 +143,7 @@ private:
         const auto usual = m_tokenizer.doublesSeparator ? Strings{"<s>", "</s>", "<unk>", "<pad>", "<mask>"}
                                                         : Strings{"[CLS]", "[SEP]", "[UNK]", "[PAD]", "[MASK]"};
         for (const auto& text : usual)
-            if (m_vocabulary.contains(text)) addToken(text, m_vocabulary.at(text), SortedJson::object());
+            if (m_vocabulary.contains(text)) addToken(text, m_vocabulary.at(text), {{"lstrip", text == "<mask>"}});
     }
 
     const TokenizerFiles& m_files;
