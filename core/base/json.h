@@ -19,7 +19,7 @@ double numberOrNan(const Json& value);
 
 // The member, or `fallback` if it is absent or null.
 template <typename T, typename Object>
-T valueOr(const Object& object, const std::string& key, T fallback) {
+T valueOr(const Object& object, const std::string& key, const T& fallback) {
     const auto found = object.find(key);
     return found == object.end() || found->is_null() ? fallback : found->template get<T>();
 }

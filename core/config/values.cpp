@@ -228,7 +228,7 @@ std::string yamlValue(const Config& config, const Field& field) {
 }
 
 std::string displayValue(const Config& config, const Field& field) {
-    const auto yaml = yamlValue(config, field);
+    auto yaml = yamlValue(config, field);
     if (yaml == "null") return "";
     if (!isInQuotes(yaml)) return yaml;
     const auto plain = YAML::Load(yaml).Scalar();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <format>
+#include <numeric>
 #include <set>
 
 namespace trainyard {
@@ -164,8 +165,8 @@ Column referenceTo(const Table& table, std::size_t column) {
 }
 
 ColumnGuess guessColumns(const Table& table, const DataConfig& data) {
-    std::vector<std::size_t> free;
-    for (std::size_t i = 0; i < table.columns.size(); ++i) free.push_back(i);
+    std::vector<std::size_t> free(table.columns.size());
+    std::iota(free.begin(), free.end(), 0);
     const auto take = [&](std::size_t column) {
         std::erase(free, column);
         return column;

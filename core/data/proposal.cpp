@@ -4,6 +4,7 @@
 #include "core/config/yaml_edit.h"
 #include "core/data/columns.h"
 
+#include <algorithm>
 #include <set>
 
 namespace trainyard {
@@ -28,7 +29,7 @@ fs::path sibling(const fs::path& file, const Strings& stems) {
     const auto name = file.filename().string();
     if (!name.starts_with("train")) return {};
     for (const auto& stem : stems)
-        if (const auto other = stem + name.substr(5); fs::exists(file.parent_path() / other)) return other;
+        if (auto other = stem + name.substr(5); fs::exists(file.parent_path() / other)) return other;
     return {};
 }
 

@@ -45,6 +45,7 @@ Counts count(const Scores& scores, const std::vector<std::uint8_t>& decisions, C
 
 std::vector<Counts> countEachLabel(const Scores& scores, const std::vector<std::uint8_t>& decisions) {
     std::vector<Counts> counts;
+    counts.reserve(scores.labels);
     for (std::int64_t label = 0; label < scores.labels; ++label)
         counts.push_back(count(scores, decisions, labelCells(scores, label)));
     return counts;

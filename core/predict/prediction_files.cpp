@@ -22,6 +22,7 @@ Json toJson(const Example& row, const Prediction& prediction, const LabelSet& la
     else
         json["label"] = names.front();
     std::vector<std::pair<std::string, Json>> probabilities;
+    probabilities.reserve(labels.names.size());
     for (std::size_t i = 0; i < labels.names.size(); ++i)
         probabilities.emplace_back(labels.names[i], prediction.probabilities[i]);
     json["probabilities"] = Json::object_t(probabilities.begin(), probabilities.end());

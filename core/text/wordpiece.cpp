@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace trainyard {
 namespace {
@@ -107,8 +108,7 @@ public:
 
 private:
     bool appendPieces(const std::string& word, TokenIds& ids) const {
-        if (static_cast<std::size_t>(std::ranges::count_if(word, [](char byte) { return !U8_IS_TRAIL(byte); })) >
-            longestWord)
+        if (std::cmp_greater(std::ranges::count_if(word, [](char byte) { return !U8_IS_TRAIL(byte); }), longestWord))
             return false;
         for (std::size_t start = 0; start < word.size();) {
             const std::size_t prefix = start == 0 ? 0 : 2;

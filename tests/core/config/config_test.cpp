@@ -8,6 +8,7 @@
 
 #include <rapidcheck.h>
 
+#include <format>
 #include <locale>
 
 namespace trainyard::tests {
@@ -165,7 +166,7 @@ private slots:
                 const auto value =
                     *rc::gen::oneOf(rc::gen::just<std::string>("null"), rc::gen::map(awkwardText(), yamlText));
                 text = withSetting(text, key, value);
-                assign(expected, key + "=" + value);
+                assign(expected, std::format("{}={}", key, value));
                 RC_ASSERT(toYaml(parseConfig(text, "")) == toYaml(expected));
                 RC_ASSERT(text.find("# kept") != std::string::npos);
             }
