@@ -74,6 +74,7 @@ add_library(trainyard_core STATIC
   train/schedules.cpp
   train/scoring.cpp
   train/session.cpp
+  train/snapshot.cpp
   train/steps.cpp
   train/trainer.cpp
   train/trainer_state.cpp

@@ -36,5 +36,5 @@ foreach(file IN LISTS suites)
   set_tests_properties(${suite} PROPERTIES TIMEOUT 900)
 endforeach()
 
-add_executable(trainyard_probe peer/probe.cpp)
+add_executable(trainyard_probe peer/probe.cpp peer/timings.cpp)
 target_link_libraries(trainyard_probe PRIVATE trainyard_core)

@@ -24,6 +24,7 @@ add_library(trainyard_backend STATIC
   kernels/aten_kernels.cpp
   kernels/attention_loops.cpp
   kernels/cpu_kernels.cpp
+  kernels/gemm.cpp
   kernels/row_loops.cpp)
 cmake_path(SET root NORMALIZE "${CMAKE_CURRENT_SOURCE_DIR}/../..")
 target_include_directories(trainyard_backend PUBLIC "${root}")
@@ -34,8 +35,21 @@ target_precompile_headers(trainyard_backend PRIVATE <ATen/core/Tensor.h>)
 set(loops kernels/attention_loops.cpp kernels/row_loops.cpp)
 set_source_files_properties(${loops} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 if(NOT MSVC)
-  set_source_files_properties(${loops} PROPERTIES
-    COMPILE_OPTIONS "-O3;-ffp-contract=fast;-fno-math-errno;-fno-trapping-math")
+  set(fast -O3 -ffp-contract=fast -fno-math-errno -fno-trapping-math)
+  set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS "${fast}")
+endif()
+
+# Each of these is compiled for one instruction set, and is called only where the processor has it.
+function(trainyard_gemm_for file)
+  target_sources(trainyard_backend PRIVATE ${file})
+  set_source_files_properties(${file} PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "${fast};${ARGN}")
+endfunction()
+if(NOT MSVC AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND
+   NOT (CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12))
+  target_compile_definitions(trainyard_backend PRIVATE TRAINYARD_X86_GEMM)
+  trainyard_gemm_for(kernels/gemm_avx2.cpp -mavx2 -mfma)
+  trainyard_gemm_for(kernels/gemm_avx512.cpp -mavx512f)
+  trainyard_gemm_for(kernels/gemm_avx512_bf16.cpp -mavx512f -mavx512bw -mavx512bf16)
 endif()
 
 if(standalone)

@@ -1,5 +1,7 @@
 #include "core/backend/device.h"
 
+#include "core/backend/kernels/gemm.h"
+
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 #include <torch/version.h>
@@ -17,6 +19,8 @@ bool cpuHasBfloat16() {
     return false;
 #endif
 }
+
+bool cpuIsFasterInBfloat16(std::int64_t width) { return width >= 256 && backend::preferredGemm(true) != nullptr; }
 
 std::string torchVersion() { return TORCH_VERSION; }
 

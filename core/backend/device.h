@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace trainyard {
@@ -7,6 +8,8 @@ namespace trainyard {
 bool builtWithCuda();
 int cudaDeviceCount();
 bool cpuHasBfloat16();
+// Whether training a model of this width is known to gain from it.
+bool cpuIsFasterInBfloat16(std::int64_t width);
 std::string torchVersion();
 
 }

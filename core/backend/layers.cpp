@@ -18,20 +18,14 @@ void Pass::record(const std::string& name, const std::string& type, at::IntArray
     }
 }
 
-void Pass::multiplyInto(const at::Tensor& target, const at::Tensor& left, const at::Tensor& right, double keep,
-                        double scale) const {
-    if (!bfloat16) {
-        target.addmm_(left, right, keep, scale);
-        return;
-    }
-    if (keep == 0) target.zero_();
-    target.add_(left.to(at::kBFloat16).mm(right.to(at::kBFloat16)), scale);
+at::Tensor Pass::multiply(const at::Tensor& left, const at::Tensor& right, const Product& product) const {
+    auto result = left.new_empty({left.size(0), right.size(1)});
+    kernels.multiply(result, left, right, product, bfloat16);
+    return result;
 }
 
-at::Tensor Pass::multiply(const at::Tensor& left, const at::Tensor& right, double scale) const {
-    auto product = left.new_empty({left.size(0), right.size(1)});
-    multiplyInto(product, left, right, 0, scale);
-    return product;
+void Pass::addProduct(const at::Tensor& target, const at::Tensor& left, const at::Tensor& right, double scale) const {
+    kernels.multiply(target, left, right, {.accumulates = true, .scale = scale}, bfloat16);
 }
 
 Linear::Linear(const Builder& builder, const std::vector<std::string>& parts, std::int64_t inputs, std::int64_t outputs)
@@ -66,13 +60,11 @@ at::Tensor Linear::forward(Pass& pass, const at::Tensor& input) {
         for (const auto& adapter : m_adapters) weights.insert(weights.end(), {adapter.down, adapter.up});
         pass.record(m_name, m_adapters.empty() ? "Linear" : "Linear+LoRA", input.sizes(), weights);
     }
-    auto output = input.new_empty({input.size(0), m_bias.value.size(0)}).copy_(m_bias.value);
-    pass.multiplyInto(output, input, m_weight.value.t(), 1);
+    auto output = pass.multiply(input, m_weight.value.t(), {.bias = m_bias.value});
     for (auto& adapter : m_adapters) {
         adapter.dropout = pass.nextDropout(m_adapterDropout);
         const auto reduced = pass.multiply(pass.kernels.dropout(input, adapter.dropout), adapter.down.value.t());
-        pass.multiplyInto(output.narrow(1, adapter.firstColumn, m_outputs), reduced, adapter.up.value.t(), 1,
-                          m_adapterScale);
+        pass.addProduct(output.narrow(1, adapter.firstColumn, m_outputs), reduced, adapter.up.value.t(), m_adapterScale);
         if (pass.keepForBackward) adapter.reduced = reduced;
     }
     if (pass.keepForBackward && learns()) m_input = input;
@@ -82,19 +74,19 @@ at::Tensor Linear::forward(Pass& pass, const at::Tensor& input) {
 void Linear::backward(const Pass& pass, const at::Tensor& gradient, at::Tensor* inputGradient) {
     const auto input = std::exchange(m_input, {});
     if (m_weight.trainable()) {
-        pass.multiplyInto(m_weight.gradient, gradient.t(), input, 1);
-        m_bias.gradient.add_(gradient.sum(0));
+        pass.addProduct(m_weight.gradient, gradient.t(), input);
+        pass.kernels.addColumnSums(m_bias.gradient, gradient);
     }
     if (inputGradient && inputGradient->defined())
-        pass.multiplyInto(*inputGradient, gradient, m_weight.value, 1);
+        pass.addProduct(*inputGradient, gradient, m_weight.value);
     else if (inputGradient)
         *inputGradient = pass.multiply(gradient, m_weight.value);
 
     for (auto& adapter : m_adapters) {
         const auto part = gradient.narrow(1, adapter.firstColumn, m_outputs);
-        pass.multiplyInto(adapter.up.gradient, part.t(), std::exchange(adapter.reduced, {}), 1, m_adapterScale);
-        const auto reduced = pass.multiply(part, adapter.up.value, m_adapterScale);
-        pass.multiplyInto(adapter.down.gradient, reduced.t(), pass.kernels.dropout(input, adapter.dropout), 1);
+        pass.addProduct(adapter.up.gradient, part.t(), std::exchange(adapter.reduced, {}), m_adapterScale);
+        const auto reduced = pass.multiply(part, adapter.up.value, {.scale = m_adapterScale});
+        pass.addProduct(adapter.down.gradient, reduced.t(), pass.kernels.dropout(input, adapter.dropout));
         if (inputGradient)
             inputGradient->add_(pass.kernels.dropout(pass.multiply(reduced, adapter.down.value), adapter.dropout));
     }

@@ -18,10 +18,8 @@ struct Pass {
     Dropout nextDropout(double rate);
     void record(const std::string& name, const std::string& type, at::IntArrayRef input,
                 const std::vector<Weight>& weights) const;
-    // target = left × right + keep × target
-    void multiplyInto(const at::Tensor& target, const at::Tensor& left, const at::Tensor& right, double keep,
-                      double scale = 1) const;
-    at::Tensor multiply(const at::Tensor& left, const at::Tensor& right, double scale = 1) const;
+    at::Tensor multiply(const at::Tensor& left, const at::Tensor& right, const Product& product = {}) const;
+    void addProduct(const at::Tensor& target, const at::Tensor& left, const at::Tensor& right, double scale = 1) const;
 };
 
 // What the parts of one layer are built with.

@@ -30,6 +30,7 @@ public:
         if (!m_spec.training) throw std::logic_error("This model was loaded for prediction and cannot be trained");
         const NoAutograd guard;
         auto pass = newPass();
+        pass.bfloat16 = m_spec.compute.bfloat16;
         pass.dropoutKey = dropoutKey;
         pass.keepForBackward = true;
         const auto logits = m_model.forward(pass, batch);
@@ -88,7 +89,8 @@ public:
     }
 
 private:
-    Pass newPass() const { return {.kernels = *m_kernels, .bfloat16 = m_spec.compute.bfloat16}; }
+    // A run is scored in float32, so that its figures are those that its checkpoints give anywhere.
+    Pass newPass() const { return {.kernels = *m_kernels, .bfloat16 = m_spec.compute.bfloat16 && !m_spec.training}; }
 
     NamedTensors exportAll(at::Tensor Weight::* member) const {
         NamedTensors tensors;

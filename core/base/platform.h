@@ -56,6 +56,8 @@ std::string processorName();
 // Physical cores that this process may use.
 int usableCores();
 std::uintmax_t peakMemoryBytes();
+// Memory that is taken only as it is written, and goes straight back to the system when it is let go.
+std::shared_ptr<char> zeroedPages(std::size_t bytes);
 // Keeps freed blocks for reuse. Otherwise each training step pays page faults for all its activations.
 void keepFreedMemory();
 

@@ -110,8 +110,8 @@ std::vector<Field> makeFields() {
         {"train.device", "Device", AT(train.device),
          "auto, cpu or cuda:N. With auto it is the first GPU, if this build has CUDA and there is one.", movable},
         {"train.precision", "Precision", AT(train.precision),
-         "bf16 rounds the inputs of matrix products; weights stay in fp32. With auto it is fp32.",
-         0, anyValue, {"auto", "fp32", "bf16"}},
+         "bf16 rounds the inputs of the training's matrix products; weights and evaluation stay in fp32. With auto it "
+         "is bf16 only where that is faster.", movable, anyValue, {"auto", "fp32", "bf16"}},
         {"train.threads", "Threads", AT(train.threads),
          "0 means one for each core.", movable, {0, 1024}},
 

@@ -33,24 +33,22 @@ void saveConfigAndTokenizer(const fs::path& folder, const ModelSource& model, co
 
 }
 
-void saveModel(const fs::path& folder, const ModelSource& model, const LabelSet& labels, const Learner& learner,
+void saveModel(const fs::path& folder, const ModelSource& model, const LabelSet& labels, const NamedTensors& weights,
                const std::optional<LoraSpec>& lora) {
     NamedTensors tensors;
-    for (auto& [name, tensor] : learner.weights()) tensors[storedName(*model.family, name)] = std::move(tensor);
+    for (const auto& [name, tensor] : weights) tensors[storedName(*model.family, name)] = tensor;
     if (lora) mergeAdapters(tensors, lora->alpha / static_cast<double>(lora->rank));
     writeSafetensors(folder / "model.safetensors", tensors);
     saveConfigAndTokenizer(folder, model, labels);
 }
 
-void saveAdapter(const fs::path& folder, const ModelSource& model, const LabelSet& labels, const Learner& learner,
+void saveAdapter(const fs::path& folder, const ModelSource& model, const LabelSet& labels, const NamedTensors& trained,
                  const LoraSpec& lora, const AdapterBase& base) {
-    const auto weights = learner.weights();
     NamedTensors tensors;
     Strings targets;  // whole names: peft matches by ending, and output.dense ends two modules' names
-    for (const auto& parameter : learner.parameters()) {
-        if (!parameter.trainable) continue;
-        const auto name = storedName(*model.family, parameter.name);
-        tensors["base_model.model." + name] = weights.at(parameter.name);
+    for (const auto& [ownName, tensor] : trained) {
+        const auto name = storedName(*model.family, ownName);
+        tensors["base_model.model." + name] = tensor;
         if (const auto end = name.find(".lora_A"); end != std::string::npos) targets.push_back(name.substr(0, end));
     }
     writeSafetensors(folder / "adapter_model.safetensors", tensors);

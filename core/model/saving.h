@@ -3,11 +3,12 @@
 #include "core/data/examples.h"
 #include "core/model/model_source.h"
 
+// The tensors here go by the backend's names.
 namespace trainyard {
 
 // Writes config.json, model.safetensors and the tokenizer, as transformers loads them. Adapters are merged in.
 void saveModel(const std::filesystem::path& folder, const ModelSource& model, const LabelSet& labels,
-               const Learner& learner, const std::optional<LoraSpec>& lora);
+               const NamedTensors& weights, const std::optional<LoraSpec>& lora);
 
 struct AdapterBase {
     std::string name;
@@ -16,6 +17,6 @@ struct AdapterBase {
 
 // Writes the adapters and the head, as peft loads them, with config.json and the tokenizer.
 void saveAdapter(const std::filesystem::path& folder, const ModelSource& model, const LabelSet& labels,
-                 const Learner& learner, const LoraSpec& lora, const AdapterBase& base);
+                 const NamedTensors& trained, const LoraSpec& lora, const AdapterBase& base);
 
 }

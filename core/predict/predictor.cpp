@@ -72,7 +72,7 @@ void Predictor::exportTo(const fs::path& folder) const {
     info.labelsByPosition = m_labels.byPosition;
     info.runId = info.baseFolder = info.baseFingerprint = "";
     replaceFolder(resolvePath(folder), [&](const fs::path& partial) {
-        saveModel(partial, m_model, m_labels, *m_learner, std::nullopt);
+        saveModel(partial, m_model, m_labels, m_learner->weights(), std::nullopt);
         writeCheckpointInfo(partial, info);
     });
 }

@@ -4,6 +4,7 @@
 #include "core/config/config_file.h"
 #include "core/model/safetensors.h"
 #include "core/model/weights.h"
+#include "core/store/retention.h"
 #include "core/train/trainer.h"
 
 #include <format>
@@ -18,11 +19,10 @@ constexpr int stateVersion = 1;
 constexpr const char* stateFile = "trainer_state.json";
 constexpr const char* optimizerFile = "optimizer.safetensors";
 constexpr const char* pendingFile = "pending.safetensors";
-constexpr const char* logitsName = "epoch_logits";
 
 // Held while saving or loading, if checkpoint.process_exclusion is set.
-std::unique_ptr<OutputFile> takeTurn(const Trainer& trainer) {
-    if (!trainer.plan().config.checkpoint.processExclusion) return nullptr;
+std::unique_ptr<OutputFile> takeTurn(const Plan& plan) {
+    if (!plan.config.checkpoint.processExclusion) return nullptr;
     const auto folder = userCacheFolder() / "trainyard";
     fs::create_directories(folder);
     auto lock = std::make_unique<OutputFile>(folder / "checkpoint-turn.lock", OutputFile::Mode::Append);
@@ -30,16 +30,12 @@ std::unique_ptr<OutputFile> takeTurn(const Trainer& trainer) {
     return lock;
 }
 
-void writeState(const fs::path& folder, Trainer& trainer) {
+void writeState(const fs::path& folder, const Snapshot& snapshot) {
     Json state{{"format_version", stateVersion}};
-    state.update(trainer.saveState());
+    state.update(snapshot.state);
     writeFile(folder / stateFile, jsonText(state));
-    writeSafetensors(folder / optimizerFile, trainer.learner().optimizerState());
-    const auto& logits = trainer.state().epochLogits;
-    if (logits.empty()) return;
-    auto pending = trainer.withinWindow() ? trainer.learner().gradients() : NamedTensors();
-    pending[logitsName] = {.shape = {std::ssize(logits)}, .bytes = logits.data()};
-    writeSafetensors(folder / pendingFile, pending);
+    writeSafetensors(folder / optimizerFile, snapshot.optimizer);
+    if (!snapshot.pending.empty()) writeSafetensors(folder / pendingFile, snapshot.pending);
 }
 
 // What it takes to read and score other data as the run did.
@@ -73,7 +69,7 @@ CheckpointInfo CheckpointStore::describe(const Trainer& trainer, CheckpointKind 
     CheckpointInfo info{.kind = kind,
                         .runId = m_run.info().id,
                         .epoch = state.epoch + (state.batch > 0 ? 1 : 0),
-                        .batches = state.epoch * plan.steps.batchesPerEpoch + state.batch,
+                        .batches = trainer.batchesTrained(),
                         .step = state.step,
                         .monitor = monitor.name,
                         .matchedMonitor = monitor.metric,
@@ -101,54 +97,97 @@ void CheckpointStore::secureAdapterBase(Trainer& trainer) {
     }
     if (!fs::exists(copy))
         replaceFolder(copy, [&](const fs::path& folder) {
-            saveModel(folder, model, plan.labels, trainer.learner(), plan.training.lora);
+            saveModel(folder, model, plan.labels, trainer.learner().weights(), plan.training.lora);
         });
     m_base = {.name = copy.string()};
     m_baseFingerprint = fingerprint(openModel(copy.string(), "", {}));
 }
 
-void CheckpointStore::writeModel(const fs::path& folder, Trainer& trainer, CheckpointInfo& info) const {
-    const auto& plan = trainer.plan();
+void CheckpointStore::writeModel(const fs::path& folder, const Plan& plan, const Snapshot& snapshot,
+                                 CheckpointInfo& info) const {
     const auto& lora = plan.training.lora;
     const bool adapterOnly = lora && plan.config.checkpoint.peftOnly;
-    if (!adapterOnly) saveModel(folder, plan.model, plan.labels, trainer.learner(), lora);
+    auto weights = snapshot.frozen;
+    weights.insert(snapshot.trained.begin(), snapshot.trained.end());
+    if (!adapterOnly) saveModel(folder, plan.model, plan.labels, weights, lora);
     if (!lora) return;
     // Merged weights cannot be taken apart again, so the adapter is kept beside them.
     const auto adapterFolder = adapterOnly ? folder : folder / "adapter";
     fs::create_directories(adapterFolder);
-    saveAdapter(adapterFolder, plan.model, plan.labels, trainer.learner(), *lora, m_base);
+    saveAdapter(adapterFolder, plan.model, plan.labels, snapshot.trained, *lora, m_base);
     syncFolder(adapterFolder);
     info.baseFingerprint = m_baseFingerprint;
     if (m_baseIsCopy) info.baseFolder = fs::path(m_base.name).lexically_relative(folder).generic_string();
 }
 
-void CheckpointStore::save(Trainer& trainer, CheckpointInfo info) {
+CheckpointStore::Changes CheckpointStore::write(const Plan& plan, const Snapshot& snapshot, CheckpointInfo info) const {
     const auto target = m_folder / info.name;
     if (fs::is_symlink(target) || (fs::exists(target) && !isCheckpointFolder(target)))
         throw Error({.file = target,
                      .cause = "A checkpoint is due here, but this is not one of Trainyard's to replace",
                      .remedy = "Move it away, then resume"});
     for (const auto& other : list()) info.sequence = std::max(info.sequence, other.sequence + 1);
-    trainer.notify(&Callback::onSaveModel);
     m_run.syncEvents();  // so that no checkpoint is ever ahead of the curves
-    const auto turn = takeTurn(trainer);
+    const auto turn = takeTurn(plan);
     replaceFolder(target, [&](const fs::path& folder) {
-        writeModel(folder, trainer, info);
-        if (info.resumable) writeState(folder, trainer);
+        writeModel(folder, plan, snapshot, info);
+        if (info.resumable) writeState(folder, snapshot);
         writeCheckpointInfo(folder, info);
     });
-    trainer.report(CheckpointEvent{.step = info.step, .name = info.name});
+    auto changes = removeSurplus(plan.config.checkpoint, info.step);
+    changes.insert(changes.begin(), {.step = info.step, .name = info.name});
+    return changes;
 }
 
-void CheckpointStore::remove(Trainer& trainer, const CheckpointInfo& info) const {
-    if (!fs::exists(info.folder)) return;
-    removeFolder(info.folder);
-    trainer.report(CheckpointEvent{.step = trainer.state().step, .name = info.name, .deleted = true});
+CheckpointStore::Changes CheckpointStore::removeSurplus(const CheckpointConfig& policy, std::int64_t step) const {
+    Changes changes;
+    for (const auto& info : surplus(list(), policy)) {
+        if (!fs::exists(info.folder)) continue;
+        removeFolder(info.folder);
+        changes.push_back({.step = step, .name = info.name, .deleted = true});
+    }
+    return changes;
+}
+
+void CheckpointStore::save(Trainer& trainer, const CheckpointInfo& info) {
+    if (m_newest.batches != trainer.batchesTrained()) finishSaves(trainer);  // one copy in memory at most
+    trainer.notify(&Callback::onSaveModel);
+    m_newest = takeSnapshot(trainer, info.resumable, m_newest);
+    auto before = m_saves.empty() ? std::shared_future<Changes>() : m_saves.back();
+    m_saves.emplace_back(std::async(
+        std::launch::async,
+        [this, &plan = trainer.plan(), info](const Snapshot& snapshot, const std::shared_future<Changes>& earlier) {
+            if (earlier.valid()) earlier.get();  // after a failure, nothing more is written or rotated
+            return write(plan, snapshot, info);
+        },
+        m_newest, std::move(before)));
+}
+
+void CheckpointStore::collect(const Trainer& trainer) {
+    for (; !m_saves.empty(); m_saves.pop_front()) {
+        if (m_saves.front().wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+        for (const auto& change : m_saves.front().get()) trainer.report(change);
+    }
+    m_newest = {};
+}
+
+void CheckpointStore::finishSaves(const Trainer& trainer) {
+    waitForSaves();
+    collect(trainer);
+}
+
+void CheckpointStore::waitForSaves() const {
+    for (const auto& each : m_saves) each.wait();
+}
+
+void CheckpointStore::rotate(const Trainer& trainer) const {
+    for (const auto& change : removeSurplus(trainer.plan().config.checkpoint, trainer.state().step))
+        trainer.report(change);
 }
 
 void CheckpointStore::loadWeights(Trainer& trainer, const CheckpointInfo& info) const {
     trainer.notify(&Callback::onLoadModel);
-    const auto turn = takeTurn(trainer);
+    const auto turn = takeTurn(trainer.plan());
     const auto adapter = fs::exists(info.folder / "adapter") ? info.folder / "adapter" : info.folder;
     restoreTrainable(trainer.learner(), *trainer.plan().model.family,
                      trainer.plan().training.lora ? adapter / "adapter_model.safetensors"
@@ -157,11 +196,11 @@ void CheckpointStore::loadWeights(Trainer& trainer, const CheckpointInfo& info) 
 
 void CheckpointStore::resume(Trainer& trainer, const CheckpointInfo& info) const {
     loadWeights(trainer, info);
-    const auto turn = takeTurn(trainer);
+    const auto turn = takeTurn(trainer.plan());
     try {
         auto pending =
             fs::exists(info.folder / pendingFile) ? readSafetensors(info.folder / pendingFile) : NamedTensors();
-        const auto logits = pending.extract(logitsName);
+        const auto logits = pending.extract(epochLogitsName);
         trainer.restoreState(readVersionedJson(info.folder / stateFile, stateVersion),
                              logits ? toFloats(logits.mapped()) : std::vector<float>());
         trainer.learner().setGradients(pending);

@@ -1,12 +1,18 @@
 #pragma once
 
+#include "core/config/config.h"
 #include "core/model/saving.h"
 #include "core/store/checkpoints.h"
 #include "core/store/run_writer.h"
+#include "core/train/snapshot.h"
+
+#include <deque>
+#include <future>
 
 namespace trainyard {
 
 class Trainer;
+struct Plan;
 
 // Moves a trainer's weights and state to and from its run's checkpoints.
 class CheckpointStore {
@@ -21,20 +27,35 @@ public:
     // random or might be rotated away.
     void secureAdapterBase(Trainer& trainer);
 
-    void save(Trainer& trainer, CheckpointInfo info);
-    void remove(Trainer& trainer, const CheckpointInfo& info) const;
+    // Copies what is to be saved and returns. A thread writes the checkpoints in order, and rotates after each.
+    void save(Trainer& trainer, const CheckpointInfo& info);
+    // Reports the saves that have ended, and throws if one failed.
+    void collect(const Trainer& trainer);
+    // The same, once all have. Until then, list() may be behind.
+    void finishSaves(const Trainer& trainer);
+    void waitForSaves() const;
+    // Deletes what the policy no longer keeps.
+    void rotate(const Trainer& trainer) const;
     void loadWeights(Trainer& trainer, const CheckpointInfo& info) const;
     // Throws InputError if the checkpoint is damaged.
     void resume(Trainer& trainer, const CheckpointInfo& info) const;
 
 private:
-    void writeModel(const std::filesystem::path& folder, Trainer& trainer, CheckpointInfo& info) const;
+    using Changes = std::vector<CheckpointEvent>;
+
+    // These run on the writing thread.
+    Changes write(const Plan& plan, const Snapshot& snapshot, CheckpointInfo info) const;
+    void writeModel(const std::filesystem::path& folder, const Plan& plan, const Snapshot& snapshot,
+                    CheckpointInfo& info) const;
+    Changes removeSurplus(const CheckpointConfig& policy, std::int64_t step) const;
 
     RunWriter& m_run;
     std::filesystem::path m_folder;
     AdapterBase m_base;
     std::string m_baseFingerprint;
     bool m_baseIsCopy = false;
+    Snapshot m_newest;
+    std::deque<std::shared_future<Changes>> m_saves;  // last, since letting go of one waits for it
 };
 
 std::filesystem::path baseCopyFolder(const std::filesystem::path& run);

@@ -33,12 +33,17 @@ std::string deviceFor(const Config& config) {
 ComputeSpec settleCompute(Config& config, Strings& warnings) {
     auto& train = config.train;
     train.device = deviceFor(config);
-    if (train.precision == "auto") train.precision = "fp32";
     if (train.threads == 0) train.threads = usableCores();
     const bool bfloat16 = train.precision == "bf16";
     if (bfloat16 && train.device == "cpu" && !cpuHasBfloat16())
         warnings.emplace_back("This processor has no bf16 instructions, so bf16 will be far slower than fp32");
     return {.device = train.device, .bfloat16 = bfloat16, .threads = static_cast<int>(train.threads)};
+}
+
+void settlePrecision(Config& config, const EncoderSpec& encoder, ComputeSpec& compute) {
+    if (config.train.precision != "auto") return;
+    compute.bfloat16 = compute.device == "cpu" && cpuIsFasterInBfloat16(encoder.width);
+    config.train.precision = compute.bfloat16 ? "bf16" : "fp32";
 }
 
 }

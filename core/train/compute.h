@@ -5,7 +5,10 @@
 
 namespace trainyard {
 
-// Settles train.device, train.precision and train.threads in `config`. Throws InputError for a device that is absent.
+// Settles train.device and train.threads in `config`. Throws InputError for a device that is absent.
+// A precision of auto means fp32 until settlePrecision says otherwise.
 ComputeSpec settleCompute(Config& config, Strings& warnings);
+// For training: auto becomes bf16 where that is faster for this model.
+void settlePrecision(Config& config, const EncoderSpec& encoder, ComputeSpec& compute);
 
 }

@@ -142,6 +142,7 @@ void fill(Plan& plan, const Watcher& watcher, const PlanOptions& options) {
 
     plan.model = findModel(config, dataset.train, watcher, options);
     settleMaxLength(config, plan.model);
+    settlePrecision(config, plan.model.spec, plan.compute);
     const auto& tokenizer = plan.model.tokenizer;
     plan.train = EncodedRows(dataset.train, tokenizer, config.data.maxLength, watcher);
     plan.valid = EncodedRows(dataset.valid, tokenizer, config.data.maxLength, watcher);

@@ -51,6 +51,7 @@ RunInfo describeRun(const Plan& plan, const fs::path& run) {
                  .versions = {{"trainyard", version()}, {"libtorch", torchVersion()}},
                  .hardware = {{"processor", processorName()},
                               {"device", config.train.device},
+                              {"precision", config.train.precision},
                               {"threads", std::to_string(config.train.threads)}},
                  .data = {{"labels", sha256(join(plan.labels.names, "\n"))}},
                  .model = {{"name", config.model.base},

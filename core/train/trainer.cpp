@@ -61,7 +61,7 @@ void Trainer::trainBatch() {
     const double mass = lossMass(rows);
     const double share = mass / lossMass(rowsOfBatches(windowStart, windowStart + settings.gradientAccumulationSteps));
     const auto dropoutKey =
-        randomKey(m_plan.config.seed, RandomStream::Dropout, m_state.epoch * batches + m_state.batch);
+        randomKey(m_plan.config.seed, RandomStream::Dropout, batchesTrained());
     const auto result = m_learner.accumulate(batch, share, dropoutKey);
     requireFinite(result.loss, "loss");
 

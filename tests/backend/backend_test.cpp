@@ -1,6 +1,7 @@
 // Checks the backend with no test framework, so that it runs wherever LibTorch does.
 #include "core/backend/device.h"
 #include "core/backend/kernels/dropout.h"
+#include "core/backend/kernels/gemm.h"
 #include "tests/backend/random_batch.h"
 #include "tests/backend/reference_model.h"
 
@@ -85,7 +86,7 @@ void matchesAutograd(const Case& given, double tolerance = 1e-4) {
     const auto expected = referencePass(given.spec(), given.training, learner->weights(), given.batch());
     const auto result = learner->accumulate(given.batch(), 1, 0);
     requireClose(result.logits, expected.result.logits, tolerance, "a logit");
-    requireClose(learner->predict(given.batch()), expected.result.logits, tolerance, "a predicted logit");
+    requireClose(learner->predict(given.batch()), expected.result.logits, 1e-4, "a predicted logit");
     require(std::fabs(result.loss - expected.result.loss) < tolerance, "the loss differs");
     requireClose(learner->gradients(), expected.gradients, tolerance);
 }
@@ -205,6 +206,44 @@ void dropoutIsUnbiasedAndIndependent() {
         require(std::fabs(sum / count - 1) < 0.006, "the factors do not average 1");
 }
 
+// Small whole numbers are exact in bfloat16 and their sums in float32, so every kernel has to match to the last bit.
+void productIsExact(const backend::GemmKernel& kernel, unsigned seed) {
+    std::mt19937 random(seed);
+    const auto upTo = [&](std::int64_t most) { return 1 + static_cast<std::int64_t>(random() % most); };
+    const auto rows = upTo(seed % 4 == 0 ? 3 : 130);
+    const auto columns = upTo(seed % 3 == 0 ? 17 : 200);
+    const auto depth = upTo(seed % 5 == 0 ? 2000 : 70);
+    const auto numbers = [&](std::int64_t count) {
+        std::vector<float> values(count);
+        for (auto& value : values) value = static_cast<float>(upTo(17) - 9);
+        return values;
+    };
+    const auto factorOf = [&](const std::vector<float>& values, std::int64_t lines) {
+        return random() % 2 == 0 ? backend::Factor{values.data(), lines, depth, depth, 1}
+                                 : backend::Factor{values.data(), lines, depth, 1, lines};
+    };
+    const auto leftValues = numbers(rows * depth);
+    const auto rightValues = numbers(columns * depth);
+    const auto bias = numbers(columns);
+    const auto left = factorOf(leftValues, rows);
+    const auto right = factorOf(rightValues, columns);
+    auto actual = numbers(rows * (columns + 3));
+    auto expected = actual;
+    const auto start = random() % 3;
+    const backend::Destination result{actual.data(), columns + 3, start == 1 ? bias.data() : nullptr, start == 2, 0.5F};
+    for (std::int64_t row = 0; row < rows; ++row) {
+        for (std::int64_t column = 0; column < columns; ++column) {
+            auto& sum = expected[row * result.stride + column];
+            if (!result.accumulates) sum = result.bias ? bias[column] : 0;
+            for (std::int64_t k = 0; k < depth; ++k)
+                sum += 0.5F * left.data[row * left.lineStride + k * left.depthStride] *
+                       right.data[column * right.lineStride + k * right.depthStride];
+        }
+    }
+    backend::gemm(kernel, left, right, result);
+    requireClose(actual, expected, 0, "an element of product " + std::to_string(seed));
+}
+
 int runAll() {
     const Case fused;
     const Case plain{.compute = {.threads = 2, .fusedKernels = false}};
@@ -219,6 +258,10 @@ int runAll() {
         {"a gradient that is not finite changes nothing", nonFiniteGradientChangesNothing},
         {"LoRA trains only adapters and head", loraTrainsOnlyAdaptersAndHead},
         {"dropout is unbiased and independent", dropoutIsUnbiasedAndIndependent}};
+    for (const auto& kernel : backend::gemmKernels())
+        tests.emplace_back(std::string(kernel.name) + " products are exact", [&kernel] {
+            for (unsigned seed = 0; seed < 150; ++seed) productIsExact(kernel, seed);
+        });
     if (cudaDeviceCount() > 0) {
         const Case cuda{.compute = {.device = "cuda:0"}};
         tests.emplace_back("CUDA matches autograd", [cuda] { everyVariantMatchesAutograd(cuda); });

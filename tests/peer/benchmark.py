@@ -1,4 +1,4 @@
-"""Times Trainyard and Hugging Face Trainer in turn, on the same batches, weights, threads and settings."""
+"""Times Trainyard and its peers in turn, on the same threads, weights, batches and settings, with dropout on."""
 
 import argparse
 import json
@@ -7,75 +7,144 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 from pathlib import Path
 from typing import Any
 
+from benchmark_tables import tables
+from benchmark_work import WORKLOADS, Workload, grouped_by_length, useful_flop
 from product import probe, steps_of
 
-WARM_STEPS = 5
+WARM_STEPS = 2
+THREADS = len(os.sched_getaffinity(0))
+# Without these, glibc hands every large tensor back to the system, and the next one pays for its pages again.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 30), "MALLOC_TRIM_THRESHOLD_": str(1 << 32)}
+HAS_BF16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+
+Figures = dict[str, float]
 
 
-def peak_megabytes(command: list[str], log: Path) -> float:
-    """Runs the command to its end."""
-    with log.open("w") as output:
-        process = subprocess.Popen(command, stdout=output, stderr=output)
+def run_to_end(command: list[str], work: Path, environment: dict[str, str] | None = None) -> tuple[float, float]:
+    """Returns the time of its start, and its peak memory in MB."""
+    with (work / "log").open("w") as log:
+        started = time.time()
+        process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | (environment or {}))
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
-        sys.exit(log.read_text())
-    return usage.ru_maxrss * 1024 / 1e6
+        sys.exit((work / "log").read_text())
+    return started, usage.ru_maxrss * 1024 / 1e6
 
 
-def one_round(config: Path, steps: int, work: Path) -> dict[str, float]:
-    run = work / "run"
-    settings = [f"train.max_steps={steps}", "data.valid=", "data.test=", "data.valid_fraction=0"]
-    settings += ["metrics.threshold_search=none", "train.label_smoothing=0"]
+def ask_peer(task: str, job: dict[str, Any], work: Path, tuned: bool = False) -> tuple[Any, float, float]:
+    (work / "job.json").write_text(json.dumps(job | {"threads": THREADS}))
+    command = [sys.executable, str(Path(__file__).with_name("benchmark_peers.py")), task, str(work)]
+    started, megabytes = run_to_end(command, work, KEEP_MEMORY if tuned else None)
+    return json.loads((work / "answer.json").read_text()), started, megabytes
+
+
+def speed(times: list[float], load: Workload) -> float:
+    return load.timed_steps * load.batch_size / (times[-1] - times[WARM_STEPS - 1])
+
+
+def train_ours(load: Workload, config: Path, precision: str) -> Figures:
+    run = config.parent / precision
+    settings = {"max_steps": WARM_STEPS + load.timed_steps, "precision": precision, "threads": THREADS}
     command = ["trainyard", "--batch", str(config), "--output", str(run)]
-    our_memory = peak_megabytes(command + [word for setting in settings for word in ("--set", setting)], work / "log")
-    our_times = [step["seconds"] for step in steps_of(run)]
+    command += [word for key, value in settings.items() for word in ("--set", f"train.{key}={value}")]
+    stepped: list[float] = []
 
-    resolved = json.loads((run / "run.json").read_text())["settings"]
-    batch_size = int(resolved["train.batch_size"])
+    def watch_for_first_step() -> None:
+        events = run / "events.jsonl"
+        while not (events.exists() and '"type":"step"' in events.read_text()):
+            time.sleep(0.01)
+        stepped.append(time.time())
+
+    threading.Thread(target=watch_for_first_step, daemon=True).start()
+    started, megabytes = run_to_end(command, config.parent)
+    times = [step["seconds"] for step in steps_of(run)]
+    return {"speed": speed(times, load), "start": stepped[0] - started, "mb": megabytes}
+
+
+def train_peer(load: Workload, job: dict[str, Any], work: Path, tuned: bool, **arguments: Any) -> Figures:
+    times, started, megabytes = ask_peer("train", job | {"arguments": arguments}, work, tuned)
+    return {"speed": speed(times, load), "start": times[0] - started, "mb": megabytes}
+
+
+def time_prediction(load: Workload, config: Path, model: Path) -> Figures:
+    texts = probe("texts", config=config)
+    texts = texts[:: len(texts) // (load.timed_steps * load.batch_size)]
+    figures = {}
+    for precision in ["fp32", "bf16"] if HAS_BF16 else ["fp32"]:
+        settings = [f"train.precision={precision}", f"train.threads={THREADS}"]
+        figures[precision] = probe("time_prediction", model=model, texts=texts, settings=settings)
+    length = int(json.loads((model / "checkpoint.json").read_text())["settings"]["data.max_length"])
+    job = {"model": str(model), "texts": texts, "batch_size": load.batch_size, "max_length": length}
+    theirs: Figures = ask_peer("predict", job, config.parent)[0]
+    return figures | theirs
+
+
+def one_round(load: Workload, data: Path, work: Path, compiled: bool) -> dict[str, Figures]:
+    config = load.write_config(data, work)
+    steps = WARM_STEPS + load.timed_steps
+    result = {"fp32": train_ours(load, config, "fp32")}
+    model = work / "fp32/checkpoints/last"
+    model_config = json.loads((model / "config.json").read_text())
+    rows = probe("batches", config=work / "fp32/config.yaml")
     job = {
-        "settings": resolved,
-        "labels": len(json.loads((run / "checkpoints/last/config.json").read_text())["id2label"]),
-        "rows": probe("batches", config=run / "config.yaml")[: steps * batch_size],
+        "settings": json.loads((work / "fp32/run.json").read_text())["settings"],
+        "labels": len(model_config["id2label"]),
+        "rows": rows[: steps * load.batch_size],
     }
-    (work / "job.json").write_text(json.dumps(job))
-    peer = [sys.executable, str(Path(__file__).with_name("benchmark_trainer.py")), str(work)]
-    their_memory = peak_megabytes(peer, work / "log")
-    their_times = json.loads((work / "times.json").read_text())
+    result["default"] = train_peer(load, job, work, tuned=False)
+    result["tuned"] = train_peer(load, job, work, tuned=True)
+    if compiled:
+        result["compiled"] = train_peer(load, job, work, tuned=True, torch_compile=True)
+    if HAS_BF16:
+        result["bf16"] = train_ours(load, config, "bf16")
+    grouped = rows[: WARM_STEPS * load.batch_size] + grouped_by_length(rows, load.batch_size, load.timed_steps)
+    result["fastest"] = train_peer(load, job | {"rows": grouped}, work, tuned=True, bf16=HAS_BF16)
+    if load.lora:
+        return result
 
-    def speed(times: list[float]) -> float:
-        return (steps - WARM_STEPS) * batch_size / (times[steps - 1] - times[WARM_STEPS - 1])
+    lengths = [len(row["ids"]) for row in job["rows"][WARM_STEPS * load.batch_size :]]
+    result["fp32"]["gflops"] = useful_flop(model_config, lengths) / len(lengths) * result["fp32"]["speed"] / 1e9
+    result["predict"] = time_prediction(load, config, model)
+    if load.texts == "banking77":
+        settings = ["train.max_steps=4", "checkpoint.every_n_batches=3", "checkpoint.model_only=false"]
+        result["checkpoint"] = probe("time_checkpoint", config=config, settings=settings, output=work / "saving")
+    return result
 
-    return {"ours": speed(our_times), "theirs": speed(their_times), "our_mb": our_memory, "their_mb": their_memory}
+
+def product_rates() -> Figures:
+    job = {"size": 2048, "rounds": 20}
+    with tempfile.TemporaryDirectory() as work:
+        return {"ours": probe("time_product", **job) / 1e9, "torch": ask_peer("product", job, Path(work))[0] / 1e9}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("configs", nargs="+", type=Path)
-    parser.add_argument("--steps", type=int, default=45, help="updates a round; they have to fit in one epoch")
-    parser.add_argument("--rounds", type=int, default=2)
-    parser.add_argument("--json", action="store_true")
+    parser.add_argument("data", type=Path, help="a folder that holds banking77/ and goemotions/")
+    parser.add_argument("--only", action="append", help='one row, such as "MiniLM, banking77"; may be repeated')
+    parser.add_argument("--rounds", type=int, default=1, help="the median of this many is reported")
+    parser.add_argument("--compile", action="store_true", help="time torch.compile too, which takes minutes a row")
     options = parser.parse_args()
 
-    results: dict[str, Any] = {}
-    for config in options.configs:
+    results: dict[str, Any] = {"threads": THREADS, "gemm_gflops": product_rates(), "workloads": {}}
+    for load in WORKLOADS:
+        if options.only and load.name not in options.only:
+            continue
         rounds = []
         for _ in range(options.rounds):
             with tempfile.TemporaryDirectory() as work:
-                rounds.append(one_round(config, options.steps, Path(work)))
-        results[config.stem] = {key: statistics.median(each[key] for each in rounds) for key in rounds[0]}
-    if options.json:
-        print(json.dumps(results, indent=2))
-        return
-    print(
-        "| Data | Examples a second | Trainer's | Ratio | Peak MB | Trainer's | Ratio |\n|---|--:|--:|--:|--:|--:|--:|"
-    )
-    for name, result in results.items():
-        ours, theirs, our_mb, their_mb = result.values()
-        print(f"| {name} | {ours:.0f} | {theirs:.0f} | {ours / theirs:.1f} ", end="")
-        print(f"| {our_mb:.0f} | {their_mb:.0f} | {our_mb / their_mb:.2f} |")
+                rounds.append(one_round(load, options.data.resolve(), Path(work), options.compile))
+            print(load.name, json.dumps(rounds[-1]), file=sys.stderr)
+        results["workloads"][load.name] = {
+            who: {key: statistics.median(each[who][key] for each in rounds) for key in figures}
+            for who, figures in rounds[0].items()
+        }
+    print(tables(results))
+    print(json.dumps(results))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
 // Shows the Python checks what the trainyard command keeps to itself. It reads a JSON request on stdin.
+#include "core/base/platform.h"
 #include "core/config/config_file.h"
 #include "core/data/dataset.h"
 #include "core/predict/predictor.h"
 #include "core/store/events.h"
 #include "core/train/plan.h"
+#include "tests/peer/timings.h"
 
 #include <iostream>
 
@@ -65,9 +67,11 @@ Json metrics(const Json& request) {
 }
 
 int main(int argc, char** argv) {
+    keepFreedMemory();
     try {
         const std::map<std::string, Json (*)(const Json&)> questions{
-            {"tokens", tokens}, {"texts", texts}, {"batches", batches}, {"logits", logits}, {"metrics", metrics}};
+            {"tokens", tokens}, {"texts", texts}, {"batches", batches}, {"logits", logits}, {"metrics", metrics},
+{"time_product", tests::timeProduct}, {"time_prediction", tests::timePrediction}, {"time_checkpoint", tests::timeCheckpoint}};
         std::cout << jsonText(questions.at(argc == 2 ? argv[1] : "")(Json::parse(std::cin)), -1);
         return 0;
     } catch (const std::exception& error) {

@@ -18,7 +18,7 @@ def write_config(tmp_path, base, task="single_label", **model):
         "task": task,
         "data": {"train": str(EXAMPLE), "valid_fraction": 0},
         "model": {"base": str(base), **model},
-        "train": {"max_steps": STEPS, "batch_size": BATCH},
+        "train": {"max_steps": STEPS, "batch_size": BATCH, "precision": "fp32"},
         "optimizer": {"lr": 3e-5 if is_pretrained(base.name) and "lora" not in model else 2e-3, "weight_decay": 0.1},
         "schedule": {"warmup_steps": WARMUP},
     }

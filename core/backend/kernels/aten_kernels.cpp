@@ -73,6 +73,20 @@ std::int64_t AttentionLayout::longest() const {
     return longest;
 }
 
+void Kernels::multiply(const at::Tensor& target, const at::Tensor& left, const at::Tensor& right,
+                       const Product& product, bool bfloat16) const {
+    if (product.bias.defined()) target.copy_(product.bias);
+    const bool adds = product.accumulates || product.bias.defined();
+    if (!bfloat16) {
+        target.addmm_(left, right, adds ? 1 : 0, product.scale);
+        return;
+    }
+    if (!adds) target.zero_();
+    target.add_(left.to(at::kBFloat16).mm(right.to(at::kBFloat16)), product.scale);
+}
+
+void Kernels::addColumnSums(const at::Tensor& target, const at::Tensor& matrix) const { target.add_(matrix.sum(0)); }
+
 at::Tensor Kernels::dropout(const at::Tensor& input, Dropout dropout) const {
     return dropout.active() ? input * dropoutFactors(input, dropout) : input;
 }

@@ -15,7 +15,7 @@ using Lanes = float __attribute__((vector_size(32)));
 constexpr std::int64_t lanes = 8;
 
 // The left factor of a product. Its elements are broadcast one by one, so either orientation costs the same.
-struct Factor {
+struct Strided {
     const float* data;
     std::int64_t rowStride;
     std::int64_t columnStride;
@@ -24,7 +24,7 @@ struct Factor {
 };
 
 template <int Height>
-inline void multiplyTile(Factor left, Rows right, Rows result, std::int64_t row, std::int64_t column,
+inline void multiplyTile(Strided left, Rows right, Rows result, std::int64_t row, std::int64_t column,
                          std::int64_t depth) {
     std::array<Lanes, Height> low{};
     std::array<Lanes, Height> high{};
@@ -45,12 +45,13 @@ inline void multiplyTile(Factor left, Rows right, Rows result, std::int64_t row,
 }
 
 // These matrices are so small that a BLAS call would cost more than the arithmetic.
-TRAINYARD_VECTORIZED void multiply(Factor left, Rows right, Rows result, std::int64_t rows, std::int64_t columns,
+TRAINYARD_VECTORIZED void multiply(Strided left, Rows right, Rows result, std::int64_t rows, std::int64_t columns,
                                    std::int64_t depth) {
     std::int64_t column = 0;
     for (; column + 2 * lanes <= columns; column += 2 * lanes) {
         std::int64_t row = 0;
-        for (; row + 4 <= rows; row += 4) multiplyTile<4>(left, right, result, row, column, depth);
+        for (; row + 6 <= rows; row += 6) multiplyTile<6>(left, right, result, row, column, depth);
+        for (; row + 3 <= rows; row += 3) multiplyTile<3>(left, right, result, row, column, depth);
         for (; row < rows; ++row) multiplyTile<1>(left, right, result, row, column, depth);
     }
     for (; column < columns; ++column) {

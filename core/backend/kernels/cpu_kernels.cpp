@@ -1,4 +1,5 @@
 #include "core/backend/kernels/attention_loops.h"
+#include "core/backend/kernels/gemm.h"
 #include "core/backend/kernels/kernels.h"
 
 #include <ATen/Parallel.h>
@@ -93,6 +94,26 @@ private:
 
 class CpuKernels final : public Kernels {
 public:
+    void multiply(const at::Tensor& target, const at::Tensor& left, const at::Tensor& right, const Product& product,
+                  bool bfloat16) const override {
+        const auto* kernel = preferredGemm(bfloat16);
+        if (!kernel) {
+            Kernels::multiply(target, left, right, product, bfloat16);
+            return;
+        }
+        gemm(*kernel, {floats(left), left.size(0), left.size(1), left.stride(0), left.stride(1)},
+             {floats(right), right.size(1), right.size(0), right.stride(1), right.stride(0)},
+             {floats(target), target.stride(0), floats(product.bias), product.accumulates,
+              static_cast<float>(product.scale)});
+    }
+
+    void addColumnSums(const at::Tensor& target, const at::Tensor& matrix) const override {
+        const auto width = matrix.size(1);
+        at::parallel_for(0, width, 128, [&, values = floats(matrix)](std::int64_t begin, std::int64_t end) {
+            columnSumsLoop(values + begin, matrix.size(0), end - begin, width, floats(target) + begin);
+        });
+    }
+
     at::Tensor dropout(const at::Tensor& input, Dropout dropout) const override {
         if (!dropout.active()) return input;
         auto output = at::empty_like(input);

@@ -57,12 +57,22 @@ struct Attended {
 // Empty means all rows.
 using UsedRows = std::span<const std::uint8_t>;
 
-// Everything but the matrix products, in plain ATen operations that run on any device.
+// What becomes of left × right: it is scaled, and added to the bias, to the target, or to nothing.
+struct Product {
+    at::Tensor bias;
+    bool accumulates = false;
+    double scale = 1;
+};
+
+// The model's arithmetic, in plain ATen operations that run on any device.
 // A tensor passed by non-const reference may be overwritten.
 class Kernels {
 public:
     virtual ~Kernels() = default;
 
+    virtual void multiply(const at::Tensor& target, const at::Tensor& left, const at::Tensor& right,
+                          const Product& product, bool bfloat16) const;
+    virtual void addColumnSums(const at::Tensor& target, const at::Tensor& matrix) const;
     virtual at::Tensor dropout(const at::Tensor& input, Dropout dropout) const;
     // LayerNorm of dropout(input) + residual. The residual may be undefined.
     virtual Normalized addNorm(at::Tensor& input, Dropout dropout, const at::Tensor& residual, const Weight& gain,

@@ -3,6 +3,7 @@
 #include "core/backend/kernels/simd.h"
 
 #include <cmath>
+#include <vector>
 
 namespace trainyard::backend {
 namespace {
@@ -89,6 +90,16 @@ TRAINYARD_VECTORIZED void geluLoop(float* values, float* slope, std::int64_t cou
         slope[i] = standardNormal(x).cumulative + x * standardNormal(x).density;
         values[i] = x * standardNormal(x).cumulative;
     }
+}
+
+TRAINYARD_VECTORIZED void columnSumsLoop(const float* values, std::int64_t rows, std::int64_t columns,
+                                         std::int64_t stride, float* sums) {
+    std::vector<float> own(columns);  // threads that shared a cache line of `sums` would fight over it for each row
+    for (std::int64_t row = 0; row < rows; ++row) {
+#pragma omp simd
+        for (std::int64_t i = 0; i < columns; ++i) own[i] += values[row * stride + i];
+    }
+    for (std::int64_t i = 0; i < columns; ++i) sums[i] += own[i];
 }
 
 TRAINYARD_VECTORIZED double squaredNormLoop(const float* values, std::int64_t count) {

@@ -38,6 +38,8 @@ void normBackwardLoop(NormRow row, float* gradient, const float* normalized, flo
 // In place. `slope` may be null.
 void geluLoop(float* values, float* slope, std::int64_t count);
 
+// Adds to `sums`.
+void columnSumsLoop(const float* values, std::int64_t rows, std::int64_t columns, std::int64_t stride, float* sums);
 double squaredNormLoop(const float* values, std::int64_t count);
 void scaleLoop(float* values, std::int64_t count, float factor);
 // Also clears the gradient.

@@ -18,7 +18,7 @@ void Checkpointing::onAfterTrainerInitialized(Trainer& trainer) { m_store.secure
 
 // A run may have been killed between a save and the deletion, or the save of `last`, that follows it.
 void Checkpointing::onTrainBegin(Trainer& trainer) {
-    rotate(trainer);
+    m_store.rotate(trainer);
     const auto& state = trainer.state();
     if (policyOf(trainer).last && state.epoch > 0 && state.batch == 0 && !lastIsCurrent(trainer))
         saveSoon(trainer, CheckpointKind::Last, "last");
@@ -31,6 +31,7 @@ bool Checkpointing::lastIsCurrent(const Trainer& trainer) const {
 }
 
 void Checkpointing::onTrainBatchEnd(Trainer& trainer, const BatchOutcome& /*outcome*/) {
+    m_store.collect(trainer);
     const auto& state = trainer.state();
     if (divides(policyOf(trainer).everyNBatches, state.batch))
         saveSoon(trainer, CheckpointKind::Periodic, std::format("epoch_{}-batch_{}", state.epoch, state.batch));
@@ -40,6 +41,7 @@ void Checkpointing::onEvaluateEnd(Trainer& trainer, const Results& /*results*/) 
     auto info = m_store.describe(trainer, CheckpointKind::TopK);
     if (!trainer.plan().keepsBest() || !info.value) return;
     info.name = topKName(trainer.state().epoch, trainer.state().batch - 1, info.monitor, *info.value);
+    m_store.finishSaves(trainer);
     if (entersTopK(m_store.list(), info, policyOf(trainer).topk)) saveSoon(trainer, info.kind, info.name);
 }
 
@@ -53,21 +55,20 @@ void Checkpointing::onTrainEpochEnd(Trainer& trainer) {
 void Checkpointing::onTrainEnd(Trainer& trainer) {
     const bool withinEpoch = trainer.state().batch > 0;
     if (policyOf(trainer).last && withinEpoch) saveSoon(trainer, CheckpointKind::Last, "last");
+    trainer.defer([this, &trainer] { m_store.finishSaves(trainer); });
 }
 
-void Checkpointing::onTrainStopped(Trainer& trainer) { saveSoon(trainer, CheckpointKind::Last, "last"); }
+void Checkpointing::onTrainStopped(Trainer& trainer) {
+    saveSoon(trainer, CheckpointKind::Last, "last");
+    trainer.defer([this, &trainer] { m_store.finishSaves(trainer); });
+}
 
 void Checkpointing::saveSoon(Trainer& trainer, CheckpointKind kind, const std::string& name) {
     trainer.defer([this, &trainer, kind, name] {
         auto info = m_store.describe(trainer, kind);
         info.name = name;
         m_store.save(trainer, info);
-        rotate(trainer);
     });
-}
-
-void Checkpointing::rotate(Trainer& trainer) const {
-    for (const auto& info : surplus(m_store.list(), policyOf(trainer))) m_store.remove(trainer, info);
 }
 
 void LoadBest::onTrainEnd(Trainer& trainer) {

@@ -21,7 +21,6 @@ public:
 
 private:
     void saveSoon(Trainer& trainer, CheckpointKind kind, const std::string& name);
-    void rotate(Trainer& trainer) const;
     bool lastIsCurrent(const Trainer& trainer) const;
 
     CheckpointStore& m_store;

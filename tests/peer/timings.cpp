@@ -1,0 +1,79 @@
+#include "tests/peer/timings.h"
+
+#include "core/backend/kernels/gemm.h"
+#include "core/base/platform.h"
+#include "core/config/config_file.h"
+#include "core/predict/predictor.h"
+#include "core/train/session.h"
+#include "core/train/trainer.h"
+
+#include <cstring>
+
+namespace trainyard::tests {
+namespace {
+
+template <typename Work>
+double secondsFor(const Work& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+// Times the first save, until training goes on.
+class SaveTimer final : public Callback {
+public:
+    std::string name() const override { return "save_timer"; }
+    void onSaveModel(Trainer& trainer) override {
+        if (began == 0) began = trainer.seconds();
+    }
+    void onTrainBatchBegin(Trainer& trainer, const Batch& /*batch*/) override {
+        if (began > 0 && pause == 0) pause = trainer.seconds() - began;
+    }
+
+    double began = 0;
+    double pause = 0;
+};
+
+}
+
+Json timeProduct(const Json& request) {
+    const auto* kernel = backend::preferredGemm(false);
+    if (!kernel) return 0;
+    const std::int64_t size = request.at("size");
+    const std::vector<float> factor(size * size, 0.5F);
+    std::vector<float> result(size * size);
+    const backend::Factor side{factor.data(), size, size, size, 1};
+    double best = 0;
+    for (int round = 0; round < request.at("rounds"); ++round)
+        best = std::max(best, 2 * std::pow(size, 3) / secondsFor([&] {
+                                  backend::gemm(*kernel, side, side, {result.data(), size});
+                              }));
+    return best;
+}
+
+Json timePrediction(const Json& request) {
+    Predictor predictor(request.at("model").get<std::string>(), request.at("settings").get<Strings>());
+    Examples rows;
+    for (const auto& text : request.at("texts")) rows.push_back({.text = text.get<std::string>()});
+    predictor.predict({rows.begin(), rows.begin() + 8});
+    return static_cast<double>(rows.size()) / secondsFor([&] { predictor.predict(rows); });
+}
+
+Json timeCheckpoint(const Json& request) {
+    const auto timer = std::make_shared<SaveTimer>();
+    const auto run = train({loadConfig(request.at("config").get<std::string>(), request.at("settings")),
+                            request.at("output").get<std::string>()},
+                           {.callbacks = {timer}});
+    const auto bytes = listCheckpoints(run.folder).back().bytes;
+    const std::string source(bytes, 'x');
+    return {{"bytes", bytes},
+            {"pause", timer->pause},
+            {"copy", secondsFor([&] { std::memcpy(zeroedPages(bytes).get(), source.data(), bytes); })},
+            {"write", secondsFor([&] {
+                 OutputFile file(run.folder / "plain-write");
+                 file.write(source);
+                 file.sync();
+             })}};
+}
+
+}
