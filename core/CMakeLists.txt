@@ -19,19 +19,25 @@ add_library(trainyard_core STATIC
   base/json.cpp
   base/numbers.cpp
   base/platform_posix.cpp
+  base/spreadsheet.cpp
   base/strings.cpp
   base/version.cpp
   config/config_file.cpp
+  config/drafts.cpp
   config/example.cpp
   config/fields.cpp
   config/reference.cpp
   config/values.cpp
   config/yaml_edit.cpp
+  curves/chart.cpp
+  curves/history.cpp
+  curves/series.cpp
   data/batches.cpp
   data/columns.cpp
   data/dataset.cpp
   data/examples.cpp
   data/labels.cpp
+  data/profile.cpp
   data/proposal.cpp
   data/records.cpp
   data/table.cpp
@@ -39,6 +45,7 @@ add_library(trainyard_core STATIC
   hub/repository.cpp
   metrics/classification.cpp
   metrics/derived.cpp
+  metrics/mistakes.cpp
   metrics/results.cpp
   model/families.cpp
   model/model_source.cpp
@@ -47,14 +54,20 @@ add_library(trainyard_core STATIC
   model/saving.cpp
   model/torch_file.cpp
   model/weights.cpp
+  predict/held_out.cpp
   predict/prediction_files.cpp
   predict/predictor.cpp
   store/checkpoints.cpp
+  store/comparison.cpp
   store/events.cpp
+  store/foreign_checkpoints.cpp
   store/retention.cpp
   store/run_info.cpp
+  store/run_notes.cpp
   store/run_writer.cpp
   store/workspace.cpp
+  sweep/queue.cpp
+  sweep/sweep.cpp
   text/byte_pair.cpp
   text/learned_vocabulary.cpp
   text/tokenizer.cpp
@@ -65,9 +78,11 @@ add_library(trainyard_core STATIC
   train/callbacks/checkpointing.cpp
   train/callbacks/early_stopping.cpp
   train/callbacks/reporting.cpp
+  train/callbacks/steering.cpp
   train/checkpoint_store.cpp
   train/compute.cpp
   train/evaluation.cpp
+  train/forecast.cpp
   train/monitor.cpp
   train/plan.cpp
   train/run_identity.cpp

@@ -180,9 +180,6 @@ std::uintmax_t peakMemoryBytes() {
 std::shared_ptr<char> zeroedPages(std::size_t bytes) {
     void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-    madvise(memory, bytes, MADV_HUGEPAGE);  // page faults would cost more than filling it does
-#endif
     return {static_cast<char*>(memory), [bytes](char* start) { munmap(start, bytes); }};
 }
 

@@ -162,6 +162,7 @@ struct Config {
     std::filesystem::path file;             // where it was read from, if anywhere
     std::map<std::string, Origin> origins;  // of each key that the user gave
 
+    std::string runName() const { return name.empty() ? (file.empty() ? data.train : file).stem().string() : name; }
     bool given(const std::string& key) const { return origins.contains(key); }
     // An error that points at the place where `key` was set.
     InputError errorAt(const std::string& key, std::string cause, std::string remedy) const {

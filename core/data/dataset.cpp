@@ -208,6 +208,7 @@ Dataset loadDataset(const Config& config) {
     const RowReader reader(table, settings);
     const auto& labels = dataset.labels = labelsOfTraining(reader, config, settings);
     dataset.train = reader.labelled(labels, warnings);
+    dataset.skippedRows = std::ssize(table.lines) - std::ssize(dataset.train);
     dataset.valid = settings.valid.empty()
                         ? holdOut(dataset.train, labels.names.size(), settings.validFraction, config.seed)
                         : loadLabelledRows(settings.valid, settings, labels, warnings);

@@ -13,6 +13,7 @@ struct Dataset {
     LabelSet labels;
     DataConfig settings;  // with the columns and the header settled
     Strings warnings;
+    std::int64_t skippedRows = 0;  // of the training file
 };
 
 Dataset loadDataset(const Config& config);

@@ -88,6 +88,8 @@ fs::path HubRepository::snapshotPath(const std::string& file) const {
     return m_folder / "snapshots" / m_revision / file;
 }
 
+bool HubRepository::isCached(const std::string& file) const { return !m_revision.empty() && fs::exists(snapshotPath(file)); }
+
 HttpResponse HubRepository::withRetries(const std::function<HttpResponse()>& attempt) const {
     for (int count = 1;; ++count) {
         auto response = attempt();
@@ -101,7 +103,7 @@ HttpResponse HubRepository::withRetries(const std::function<HttpResponse()>& att
 
 std::optional<fs::path> HubRepository::fetch(const std::string& file) {
     const auto absenceMark = [&] { return m_folder / ".no_exist" / m_revision / file; };
-    if (!m_revision.empty() && fs::exists(snapshotPath(file))) return snapshotPath(file);
+    if (isCached(file)) return snapshotPath(file);
     if (!m_whyOffline.empty() || (!m_revision.empty() && fs::exists(absenceMark()))) return std::nullopt;
 
     m_watcher.report({"Looking up " + m_name});

@@ -17,6 +17,7 @@ public:
 
     static bool isValidName(const std::string& name);
 
+    bool isCached(const std::string& file) const;
     // The file in the cache, downloaded if need be. Empty if the model has none.
     std::optional<std::filesystem::path> fetch(const std::string& file);
     // The same, for a file that the model has to have. Throws InputError with the likely reason.

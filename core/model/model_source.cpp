@@ -159,6 +159,28 @@ ModelSource openModel(const std::string& name, const std::string& revision, cons
     return open(name, revision, watcher, 0);
 }
 
+bool needsDownload(const std::string& name) {
+    std::error_code ignored;
+    if (name == scratchModelName || fs::is_directory(name, ignored) || !HubRepository::isValidName(name)) return false;
+    const HubRepository hub(name, "", {});
+    return std::ranges::none_of(Strings{"model.safetensors", "pytorch_model.bin"}, [&](const std::string& file) {
+        return hub.isCached(file) || hub.isCached(file + ".index.json");
+    });
+}
+
+const Strings& suggestedModels() {
+    static const Strings names{std::string(scratchModelName),
+                               "sentence-transformers/all-MiniLM-L6-v2",
+                               "sentence-transformers/all-MiniLM-L12-v2",
+                               "distilbert/distilbert-base-uncased",
+                               "google-bert/bert-base-uncased",
+                               "google-bert/bert-base-cased",
+                               "FacebookAI/roberta-base",
+                               "google-bert/bert-base-multilingual-cased",
+                               "FacebookAI/xlm-roberta-base"};
+    return names;
+}
+
 ModelSource scratchModel(const std::vector<std::string_view>& texts) {
     auto tokenizer = learnWordPiece(texts);
     ModelSource model{.name = std::string(scratchModelName)};

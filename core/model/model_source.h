@@ -31,6 +31,10 @@ struct ModelSource {
 
 // A folder or a hub name, downloaded if need be. Throws InputError.
 ModelSource openModel(const std::string& name, const std::string& revision, const Watcher& watcher);
+// Whether it is a hub name whose weights the cache lacks.
+bool needsDownload(const std::string& name);
+// Names to offer, the smallest first.
+const Strings& suggestedModels();
 // A small BERT with no weights yet, and a vocabulary learnt from the texts.
 ModelSource scratchModel(const std::vector<std::string_view>& texts);
 

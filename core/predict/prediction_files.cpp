@@ -1,6 +1,7 @@
 #include "core/predict/prediction_files.h"
 
-#include "core/base/numbers.h"
+#include "core/base/files.h"
+#include "core/base/spreadsheet.h"
 
 #include <format>
 
@@ -32,10 +33,7 @@ Json toJson(const Example& row, const Prediction& prediction, const LabelSet& la
 std::string delimited(const Examples& rows, const std::vector<Prediction>& predictions, const LabelSet& labels,
                       char delimiter) {
     std::string text;
-    const auto addLine = [&](Strings cells) {
-        for (auto& cell : cells) cell = spreadsheetCell(cell, delimiter);
-        text += join(cells, {&delimiter, 1}) + "\n";
-    };
+    const auto addLine = [&](const Strings& cells) { text += spreadsheetLine(cells, delimiter); };
     Strings header{"text"};
     if (!rows.empty() && rows.front().pair) header.emplace_back("text_pair");
     header.emplace_back(labels.multiLabel ? "labels" : "label");
@@ -73,11 +71,17 @@ std::string formatPredictions(const Examples& rows, const std::vector<Prediction
     return "[\n" + join(lines, ",\n") + "\n]\n";
 }
 
-std::string spreadsheetCell(const std::string& text, char delimiter) {
-    const bool looksLikeFormula = text.find_first_of("=+-@\t\r") == 0 && !parseNumber(text);
-    auto cell = looksLikeFormula ? "'" + text : text;
-    if (cell.find_first_of({delimiter, '"', '\n', '\r'}) == std::string::npos) return cell;
-    return '"' + replaced(cell, "\"", "\"\"") + '"';
+void checkKeepsData(const std::filesystem::path& data, const std::filesystem::path& output) {
+    std::error_code absent;
+    if (std::filesystem::equivalent(data, output, absent))
+        throw InputError(
+            {.file = output, .cause = "The predictions would overwrite the data", .remedy = "Name another file"});
+}
+
+void writePredictions(const std::filesystem::path& file, const Examples& rows,
+                      const std::vector<Prediction>& predictions, const LabelSet& labels) {
+    std::filesystem::create_directories(resolvePath(file).parent_path());
+    replaceFile(file, formatPredictions(rows, predictions, labels, predictionFormatOf(file)));
 }
 
 }

@@ -10,7 +10,9 @@ enum class PredictionFormat { Csv, Tsv, JsonLines, Json };
 PredictionFormat predictionFormatOf(const std::filesystem::path& file);
 std::string formatPredictions(const Examples& rows, const std::vector<Prediction>& predictions, const LabelSet& labels,
                               PredictionFormat format);
-// Quoted if need be. Text that a spreadsheet would run as a formula gets an apostrophe before it.
-std::string spreadsheetCell(const std::string& text, char delimiter = ',');
+// Throws InputError if writing `output` would destroy `data`.
+void checkKeepsData(const std::filesystem::path& data, const std::filesystem::path& output);
+void writePredictions(const std::filesystem::path& file, const Examples& rows,
+                      const std::vector<Prediction>& predictions, const LabelSet& labels);
 
 }

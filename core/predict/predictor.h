@@ -24,6 +24,7 @@ public:
     const LabelSet& labels() const { return m_labels; }
     const DataConfig& dataSettings() const { return m_config.data; }
     double threshold() const { return m_config.metrics.threshold; }
+    void setThreshold(double threshold) { m_config.metrics.threshold = threshold; }
 
     Evaluation evaluate(const Examples& rows, const Watcher& watcher = {});
     std::vector<Prediction> predict(const Examples& rows, const Watcher& watcher = {});

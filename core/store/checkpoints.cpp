@@ -12,7 +12,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int formatVersion = 1;
-constexpr std::array kindNames{"topk", "periodic", "last", "export"};
+constexpr const char* pinFile = ".pinned";
+constexpr std::array kindNames{"topk", "periodic", "last", "export", "manual"};
 
 CheckpointInfo infoFrom(const Json& json) {
     const auto text = [&](const char* key) { return valueOr<std::string>(json, key, ""); };
@@ -61,6 +62,16 @@ void checkWhole(const fs::path& folder, const Json& manifest) {
 
 bool isRanked(const CheckpointInfo& info) { return info.kind == CheckpointKind::TopK && info.value; }
 
+std::vector<fs::path> checkpointFoldersIn(const fs::path& folder) {
+    std::vector<fs::path> found;
+    std::error_code ignored;
+    for (const auto& entry : fs::directory_iterator(folder, ignored))
+        if (const auto& path = entry.path();
+            !entry.is_symlink(ignored) && !path.filename().string().starts_with('.') && isCheckpointFolder(path))
+            found.push_back(path);
+    return found;
+}
+
 }
 
 std::string kindName(CheckpointKind kind) { return kindNames.at(static_cast<std::size_t>(kind)); }
@@ -79,6 +90,7 @@ CheckpointInfo readCheckpointInfo(const fs::path& folder) {
         info.folder = resolvePath(folder);
         info.name = info.folder.filename().string();
         info.bytes = folderSize(folder);
+        info.pinned = isPinned(folder);
         return info;
     } catch (const Json::exception& error) {
         throw InputError({.file = file, .cause = std::string("This is damaged: ") + error.what()});
@@ -120,22 +132,53 @@ Checkpoints listCheckpoints(const fs::path& runOrFolder, Strings* problems) {
         isRunFolder(runOrFolder) ? resolvePath(readRunInfo(runOrFolder).checkpointFolder, runOrFolder) : runOrFolder;
     Checkpoints listed;
     std::error_code ignored;
-    for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-        const auto& path = entry.path();
-        if (entry.is_symlink(ignored) || path.filename().string().starts_with('.') || !isCheckpointFolder(path))
-            continue;
+    for (const auto& path : checkpointFoldersIn(folder)) {
         try {
             listed.push_back(readCheckpointInfo(path));
         } catch (const InputError& error) {
             if (problems && fs::exists(path, ignored)) problems->emplace_back(error.what());
         }
     }
+    rankCheckpoints(listed);
+    return listed;
+}
+
+void rankCheckpoints(Checkpoints& listed) {
     std::ranges::sort(listed, [](const CheckpointInfo& first, const CheckpointInfo& second) {
         if (isRanked(first) != isRanked(second)) return isRanked(first);
         return isRanked(first) ? ranksAbove(first, second) : first.sequence > second.sequence;
     });
     for (std::int64_t i = 0; i < std::ssize(listed) && isRanked(listed[i]); ++i) listed[i].rank = i + 1;
+}
+
+Checkpoints rankedBy(Checkpoints listed, const std::string& metric) {
+    for (auto& info : listed) {
+        const auto value = valueOf(info.metrics, metric);
+        if (metric != info.matchedMonitor) info.largerBetter = largerIsBetter(metric);
+        info.matchedMonitor = metric;
+        info.value = value && std::isfinite(*value) ? value : std::nullopt;
+        info.rank = 0;
+    }
+    std::ranges::stable_sort(listed, [](const CheckpointInfo& first, const CheckpointInfo& second) {
+        return first.value && (!second.value || ranksAbove(first, second));
+    });
+    for (std::int64_t i = 0; i < std::ssize(listed) && listed[i].value; ++i) listed[i].rank = i + 1;
     return listed;
+}
+
+std::optional<CheckpointInfo> findBestCheckpoint(const fs::path& folder) {
+    try {
+        Checkpoints unchecked;
+        for (const auto& path : checkpointFoldersIn(folder))
+            unchecked.emplace_back(infoFrom(readJsonObject(path / "checkpoint.json"))).folder = path;
+        if (unchecked.empty()) return std::nullopt;
+        rankCheckpoints(unchecked);
+        auto best = readCheckpointInfo(unchecked.front().folder);
+        best.rank = unchecked.front().rank;
+        return best;
+    } catch (const std::exception&) {
+        return bestCheckpoint(listCheckpoints(folder));  // passes over whatever is damaged
+    }
 }
 
 std::optional<CheckpointInfo> bestCheckpoint(const Checkpoints& listed) {
@@ -167,6 +210,23 @@ fs::path modelFolderOf(const fs::path& runOrModel) {
         throw InputError({.cause = problems.front(), .remedy = "Remove it, or name the checkpoint that you want"});
     if (!best) throw InputError({.file = runOrModel, .cause = "This run has no checkpoint"});
     return best->folder;
+}
+
+bool isPinned(const fs::path& checkpoint) {
+    std::error_code ignored;
+    return fs::exists(checkpoint / pinFile, ignored);
+}
+
+void setPinned(const CheckpointInfo& checkpoint, bool pinned) {
+    if (checkpoint.readOnly) throw InputError({.file = checkpoint.folder, .cause = "This is not one of Trainyard's to change"});
+    if (pinned && checkpoint.kind == CheckpointKind::Last)
+        throw InputError({.file = checkpoint.folder,
+                          .cause = "last is rewritten as the run goes on, so it cannot be pinned",
+                          .remedy = "Export it to keep these weights"});
+    if (pinned)
+        replaceFile(checkpoint.folder / pinFile, "");
+    else
+        fs::remove(checkpoint.folder / pinFile);
 }
 
 CheckpointInfo deleteCheckpoint(const fs::path& runOrFolder, const std::string& name) {

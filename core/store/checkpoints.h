@@ -4,7 +4,7 @@
 
 namespace trainyard {
 
-enum class CheckpointKind { TopK, Periodic, Last, Export };
+enum class CheckpointKind { TopK, Periodic, Last, Export, Manual };
 
 std::string kindName(CheckpointKind kind);
 
@@ -32,6 +32,8 @@ struct CheckpointInfo {
     std::filesystem::path folder;
     std::int64_t rank = 0;  // from 1 among the top-k ones, else 0
     std::uintmax_t bytes = 0;
+    bool pinned = false;    // rotation leaves it alone
+    bool readOnly = false;  // another program wrote it, and only its name says what it is
 };
 
 using Checkpoints = std::vector<CheckpointInfo>;
@@ -46,14 +48,23 @@ bool ranksAbove(const CheckpointInfo& first, const CheckpointInfo& second);
 // The whole checkpoints of a run, or of a plain folder of them: ranked ones first, then the newest first.
 // Any that cannot be read are left out, and described in `problems`.
 Checkpoints listCheckpoints(const std::filesystem::path& runOrFolder, Strings* problems = nullptr);
+// Sorts them that way, and numbers the ranked ones.
+void rankCheckpoints(Checkpoints& listed);
+// The same for any other metric. Those that lack it come last, with no rank.
+Checkpoints rankedBy(Checkpoints listed, const std::string& metric);
 // The first-ranked one, else the newest.
 std::optional<CheckpointInfo> bestCheckpoint(const Checkpoints& listed);
+// The same for a folder of them, without checking or measuring the others.
+std::optional<CheckpointInfo> findBestCheckpoint(const std::filesystem::path& folder);
 std::optional<CheckpointInfo> newestResumable(const Checkpoints& listed);
 // Throws InputError with the names that there are.
 CheckpointInfo checkpointNamed(const Checkpoints& listed, const std::string& name);
 // A run stands for its best checkpoint; any other path for itself. Throws InputError for a run with none.
 std::filesystem::path modelFolderOf(const std::filesystem::path& runOrModel);
 
+bool isPinned(const std::filesystem::path& checkpoint);
+// Throws InputError for `last`, which is rewritten rather than rotated.
+void setPinned(const CheckpointInfo& checkpoint, bool pinned);
 // Deletes only a folder that listCheckpoints shows, and returns it.
 CheckpointInfo deleteCheckpoint(const std::filesystem::path& runOrFolder, const std::string& name);
 

@@ -39,7 +39,8 @@ struct ToJson {
         return {{"type", "status"},
                 {"step", event.step},
                 {"status", statusName(event.status)},
-                {"total_steps", event.totalSteps}};
+                {"total_steps", event.totalSteps},
+{"steps_per_epoch", event.stepsPerEpoch}};
     }
     Json operator()(const MessageEvent& /*event*/) const { return {}; }
 };
@@ -63,16 +64,16 @@ std::optional<Event> eventFrom(const Json& line) {
     if (type == "eval")
         return EvalEvent{whole("step"), whole("epoch"), number("seconds"), text("split") == "test", metrics};
     if (type == "checkpoint") return CheckpointEvent{whole("step"), text("name"), text("action") == "deleted"};
-    if (type == "status") return StatusEvent{statusNamed(text("status")), whole("step"), whole("total_steps")};
+    if (type == "status") return StatusEvent{statusNamed(text("status")), whole("step"), whole("total_steps"), {}, whole("steps_per_epoch")};
     return std::nullopt;
 }
 
 // Hands over each whole line from `offset` on, and moves that along. A line still being written waits.
 template <typename Take>
-void readLines(std::ifstream& input, std::uintmax_t& offset, const Take& take) {
+void readLines(std::ifstream& input, std::uintmax_t& offset, std::size_t limit, const Take& take) {
     input.clear();
     input.seekg(static_cast<std::streamoff>(offset));
-    for (std::string line; std::getline(input, line) && !input.eof(); take(line)) offset += line.size() + 1;
+    for (std::string line; limit-- > 0 && std::getline(input, line) && !input.eof(); take(line)) offset += line.size() + 1;
 }
 
 }
@@ -110,7 +111,19 @@ std::optional<Event> parseEvent(std::string_view line) {
     }
 }
 
-EventReader::News EventReader::poll() {
+std::optional<StepEvent> latestStep(const std::filesystem::path& run) {
+    constexpr std::streamoff tailBytes = 16'384;
+    std::ifstream events(run / "events.jsonl", std::ios::binary | std::ios::ate);
+    std::uintmax_t offset = std::max<std::streamoff>(0, events.tellg() - tailBytes);
+    Strings lines;
+    readLines(events, offset, SIZE_MAX, [&](const std::string& line) { lines.push_back(line); });
+    for (; !lines.empty(); lines.pop_back())
+        if (const auto event = parseEvent(lines.back()); event && std::holds_alternative<StepEvent>(*event))
+            return std::get<StepEvent>(*event);
+    return std::nullopt;
+}
+
+EventReader::News EventReader::poll(std::size_t limit) {
     News news;
     std::ifstream events(m_run / "events.jsonl", std::ios::binary);
     if (m_eventBytes > 0) {
@@ -119,12 +132,13 @@ EventReader::News EventReader::poll() {
         news.restarted = !std::getline(events, line) || line != m_lastLine;
         if (news.restarted) m_eventBytes = m_logBytes = 0;
     }
-    readLines(events, m_eventBytes, [&](const std::string& line) {
+    readLines(events, m_eventBytes, limit, [&](const std::string& line) {
         m_lastLine = line;
         if (auto event = parseEvent(line)) news.events.push_back(std::move(*event));
     });
+    news.more = events.good();
     std::ifstream log(m_run / "train.log", std::ios::binary);
-    readLines(log, m_logBytes, [&](const std::string& line) {
+    readLines(log, m_logBytes, SIZE_MAX, [&](const std::string& line) {
         const auto afterTime = line.find("  ");
         news.events.emplace_back(
             MessageEvent{.text = afterTime == std::string::npos ? line : line.substr(afterTime + 2)});

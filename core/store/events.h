@@ -44,6 +44,7 @@ struct StatusEvent {
     std::int64_t step = 0;
     std::int64_t totalSteps = 0;
     std::filesystem::path folder;  // not stored, since a run may move
+    std::int64_t stepsPerEpoch = 0;
 };
 
 // These go to train.log, and all others to events.jsonl.
@@ -62,17 +63,22 @@ std::string eventLine(const Event& event);
 // Nothing for a line that is torn or of an unknown type.
 std::optional<Event> parseEvent(std::string_view line);
 
+// The latest step in a run's events.jsonl, found without reading it all.
+std::optional<StepEvent> latestStep(const std::filesystem::path& run);
+
 // Reads a run's events.jsonl and train.log, also while another process writes them.
 class EventReader {
 public:
     struct News {
         bool restarted = false;  // a resume has cut the history back, and `events` is all of it again
         std::vector<Event> events;
+        bool more = false;  // the limit was reached first
     };
+    static constexpr std::size_t handful = 10'000;
 
     explicit EventReader(std::filesystem::path run) : m_run(std::move(run)) {}
     // What has been added since the last call.
-    News poll();
+    News poll(std::size_t limit = SIZE_MAX);
 
 private:
     std::filesystem::path m_run;

@@ -11,7 +11,7 @@ namespace trainyard {
 std::string topKName(std::int64_t epoch, std::int64_t batch, const std::string& monitor, double value);
 
 bool entersTopK(const Checkpoints& listed, const CheckpointInfo& newcomer, std::int64_t topk);
-// Those past `topk` and `max`. The best and the newest resumable one are never among them.
+// Those past `topk` and `max`. The best, the newest resumable and any pinned ones are never among them.
 Checkpoints surplus(const Checkpoints& listed, const CheckpointConfig& policy);
 
 }

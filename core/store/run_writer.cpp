@@ -35,10 +35,14 @@ void checkFolderIsFree(const fs::path& folder) {
                               .remedy = "Choose a new or empty folder"});
 }
 
-fs::path newRunFolder(const fs::path& parent, const std::string& name) {
+std::string runFolderName(const std::string& name) {
     auto stem = safeFileName(name).substr(0, 80);
     stem.erase(0, stem.find_first_not_of(".-"));
-    stem = (stem.empty() ? "run" : stem) + localTime("-%Y%m%d-%H%M%S");
+    return (stem.empty() ? "run" : stem) + localTime("-%Y%m%d-%H%M%S");
+}
+
+fs::path newRunFolder(const fs::path& parent, const std::string& name) {
+    const auto stem = runFolderName(name);
     fs::create_directories(parent);
     auto folder = parent / stem;
     // Making the folder is what claims the name, as two runs may start in the same second.

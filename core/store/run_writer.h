@@ -7,6 +7,8 @@ namespace trainyard {
 
 // Throws InputError if a new run in `folder` would overwrite anything.
 void checkFolderIsFree(const std::filesystem::path& folder);
+// name-time, in characters that are safe in a path.
+std::string runFolderName(const std::string& name);
 // parent/name-time, with a number after it if that is taken.
 std::filesystem::path newRunFolder(const std::filesystem::path& parent, const std::string& name);
 

@@ -1,19 +1,52 @@
 #pragma once
 
 #include "core/store/checkpoints.h"
+#include "core/store/run_notes.h"
 
+// A workspace is any folder with runs directly inside it.
 namespace trainyard {
 
 struct RunSummary {
     std::filesystem::path folder;
-    RunInfo info;
+    RunInfo info;  // with `steps` up to date even if the run is going on or was killed
     std::optional<CheckpointInfo> best;
+    RunNotes notes;
+
+    const std::string& title() const { return notes.name.empty() ? info.name : notes.name; }
+    // As YAML. Empty if its section is switched off.
+    std::string setting(const std::string& key) const;
 };
 
-// Throws InputError.
-RunSummary summarizeRun(const std::filesystem::path& run);
+using Runs = std::vector<RunSummary>;
+
+// Throws InputError. Damaged notes are left out, and described in `problems`.
+RunSummary summarizeRun(const std::filesystem::path& run, Strings* problems = nullptr);
 // The runs directly inside `folder`, or that folder if it is one, newest first. Any that cannot be read are left
 // out, and described in `problems`.
-std::vector<RunSummary> listRuns(const std::filesystem::path& folder, Strings* problems = nullptr);
+Runs listRuns(const std::filesystem::path& folder, Strings* problems = nullptr);
+
+// Lists a workspace again and again, reading only the runs that have changed.
+class WorkspaceScanner {
+public:
+    explicit WorkspaceScanner(std::filesystem::path folder) : m_folder(std::move(folder)) {}
+
+    // False if all is as it was at the last scan. A folder that does not exist yet has no runs.
+    bool scan();
+    Runs runs() const;
+    Strings problems() const;
+
+private:
+    struct Entry {
+        std::vector<std::filesystem::file_time_type> stamps;
+        std::optional<RunSummary> summary;
+        Strings problems;
+    };
+
+    static bool refresh(const std::filesystem::path& run, Entry& entry);
+
+    std::filesystem::path m_folder;
+    std::map<std::filesystem::path, Entry> m_entries;
+    bool m_scanned = false;
+};
 
 }

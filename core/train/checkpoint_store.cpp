@@ -74,7 +74,7 @@ CheckpointInfo CheckpointStore::describe(const Trainer& trainer, CheckpointKind 
                         .monitor = monitor.name,
                         .matchedMonitor = monitor.metric,
                         .largerBetter = monitor.largerBetter,
-                        .resumable = kind == CheckpointKind::Last || !plan.config.checkpoint.modelOnly,
+                        .resumable = kind == CheckpointKind::Last || kind == CheckpointKind::Manual || !plan.config.checkpoint.modelOnly,
                         .threshold = state.threshold,
                         .labelsByPosition = plan.labels.byPosition,
                         .settings = predictionSettings(plan.config)};
@@ -133,6 +133,7 @@ CheckpointStore::Changes CheckpointStore::write(const Plan& plan, const Snapshot
         writeModel(folder, plan, snapshot, info);
         if (info.resumable) writeState(folder, snapshot);
         writeCheckpointInfo(folder, info);
+        if (isPinned(target)) setPinned({.kind = info.kind, .folder = folder}, true);
     });
     auto changes = removeSurplus(plan.config.checkpoint, info.step);
     changes.insert(changes.begin(), {.step = info.step, .name = info.name});
@@ -150,9 +151,8 @@ CheckpointStore::Changes CheckpointStore::removeSurplus(const CheckpointConfig& 
 }
 
 void CheckpointStore::save(Trainer& trainer, const CheckpointInfo& info) {
-    if (m_newest.batches != trainer.batchesTrained()) finishSaves(trainer);  // one copy in memory at most
+    if (m_snapshots.wouldOverwrite(trainer)) finishSaves(trainer);
     trainer.notify(&Callback::onSaveModel);
-    m_newest = takeSnapshot(trainer, info.resumable, m_newest);
     auto before = m_saves.empty() ? std::shared_future<Changes>() : m_saves.back();
     m_saves.emplace_back(std::async(
         std::launch::async,
@@ -160,7 +160,7 @@ void CheckpointStore::save(Trainer& trainer, const CheckpointInfo& info) {
             if (earlier.valid()) earlier.get();  // after a failure, nothing more is written or rotated
             return write(plan, snapshot, info);
         },
-        m_newest, std::move(before)));
+        m_snapshots.take(trainer, info.resumable), std::move(before)));
 }
 
 void CheckpointStore::collect(const Trainer& trainer) {
@@ -168,7 +168,6 @@ void CheckpointStore::collect(const Trainer& trainer) {
         if (m_saves.front().wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
         for (const auto& change : m_saves.front().get()) trainer.report(change);
     }
-    m_newest = {};
 }
 
 void CheckpointStore::finishSaves(const Trainer& trainer) {

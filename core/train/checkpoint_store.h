@@ -54,7 +54,7 @@ private:
     AdapterBase m_base;
     std::string m_baseFingerprint;
     bool m_baseIsCopy = false;
-    Snapshot m_newest;
+    SnapshotTaker m_snapshots;
     std::deque<std::shared_future<Changes>> m_saves;  // last, since letting go of one waits for it
 };
 

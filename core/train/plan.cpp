@@ -3,7 +3,6 @@
 #include "core/base/files.h"
 #include "core/base/numbers.h"
 #include "core/config/config_file.h"
-#include "core/data/dataset.h"
 #include "core/metrics/classification.h"
 #include "core/model/weights.h"
 #include "core/store/checkpoints.h"
@@ -133,12 +132,13 @@ void fill(Plan& plan, const Watcher& watcher, const PlanOptions& options) {
     parseConfig(toYaml(config), {});  // a Config made in C++ has not met the field table's checks yet
     plan.compute = settleCompute(config, plan.warnings);
     watcher.report({"Reading the data"});
-    const auto dataset = loadDataset(config);
+    const auto own = options.dataset ? Dataset() : loadDataset(config);
+    const auto& dataset = options.dataset ? *options.dataset : own;
     plan.warnings.insert(plan.warnings.end(), dataset.warnings.begin(), dataset.warnings.end());
     plan.labels = dataset.labels;
     config.data = dataset.settings;
     config.task = plan.labels.multiLabel ? "multi_label" : "single_label";
-    if (config.name.empty()) config.name = (config.file.empty() ? config.data.train : config.file).stem().string();
+    config.name = config.runName();
 
     plan.model = findModel(config, dataset.train, watcher, options);
     settleMaxLength(config, plan.model);
@@ -164,6 +164,10 @@ Plan makePlan(Config config, const Watcher& watcher, const PlanOptions& options)
     Plan plan{.config = std::move(config)};
     locatingErrors(plan.config, [&] { fill(plan, watcher, options); });
     return plan;
+}
+
+Dataset readPlannedData(const Config& config) {
+    return locatingErrors(config, [&] { return loadDataset(config); });
 }
 
 std::unique_ptr<Learner> makeLearner(Plan& plan) {

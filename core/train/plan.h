@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/data/batches.h"
+#include "core/data/dataset.h"
 #include "core/model/model_source.h"
 #include "core/train/schedules.h"
 
@@ -38,10 +39,12 @@ struct PlanOptions {
     std::string previousMonitor;           // what that matched before a resume
     std::string modelRevision;
     std::filesystem::path modelStandIn;  // read instead of model.base
+    const Dataset* dataset = nullptr;  // if it has been read already
 };
 
 // These throw InputError, pointing at the line of the setting at fault, or Stopped.
 Plan makePlan(Config config, const Watcher& watcher, const PlanOptions& options = {});
+Dataset readPlannedData(const Config& config);
 // Adds to the plan's notes.
 std::unique_ptr<Learner> makeLearner(Plan& plan);
 

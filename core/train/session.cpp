@@ -8,6 +8,7 @@
 #include "core/train/callbacks/checkpointing.h"
 #include "core/train/callbacks/early_stopping.h"
 #include "core/train/callbacks/reporting.h"
+#include "core/train/callbacks/steering.h"
 #include "core/train/evaluation.h"
 #include "core/train/run_identity.h"
 #include "core/train/scoring.h"
@@ -51,6 +52,7 @@ private:
             all.push_back(std::make_shared<EarlyStopping>(stopping, m_plan.stoppingMonitor));
         all.push_back(m_loadBest);
         all.insert(all.end(), m_hooks.callbacks.begin(), m_hooks.callbacks.end());
+        if (m_hooks.control) all.push_back(std::make_shared<Steering>(*m_hooks.control, m_store, m_hooks.watcher.stop));
         return all;
     }
 
@@ -67,7 +69,7 @@ private:
         info.metrics = m_trainer.state().latest;
         mergeResults(info.metrics, m_testResults);
         m_run.saveInfo();
-        report(StatusEvent{status, info.steps, m_plan.steps.total, m_run.folder()});
+        report(StatusEvent{status, info.steps, m_plan.steps.total, m_run.folder(), m_plan.steps.updatesPerEpoch});
     }
 
     void markFailed(const std::string& reason) {

@@ -3,6 +3,7 @@
 #include "core/store/workspace.h"
 #include "core/train/callback.h"
 #include "core/train/plan.h"
+#include "core/train/run_control.h"
 
 // A whole run, from its configuration to its test scores. This is what the window and --batch both call.
 namespace trainyard {
@@ -12,6 +13,7 @@ struct RunHooks {
     EventSink onEvent;
     Callbacks callbacks;                   // notified after the built-in ones
     std::optional<DerivedMetric> monitor;  // ranks the checkpoints, in place of checkpoint.monitor
+    std::shared_ptr<RunControl> control;
 };
 
 struct NewRun {

@@ -10,36 +10,46 @@ namespace trainyard {
 namespace {
 
 // Pages of zeros are left untouched, and so take no memory. Most of an embedding table's moments are such.
-NamedTensors copyOf(NamedTensors tensors) {
+void copyPages(const char* from, char* to, std::size_t size, bool ontoZeros) {
     constexpr std::size_t page = 4096;
     static constexpr std::array<char, page> zeros{};
-    for (auto& [name, tensor] : tensors) {
-        const auto size = byteSize(tensor);
-        const auto* from = static_cast<const char*>(tensor.bytes);
-        const auto copy = zeroedPages(size);
-        for (std::size_t start = 0; start < size; start += page)
-            if (const auto count = std::min(page, size - start); std::memcmp(from + start, zeros.data(), count) != 0)
-                std::memcpy(copy.get() + start, from + start, count);
-        tensor.bytes = copy.get();
-        tensor.owner = copy;
+    for (std::size_t start = 0; start < size; start += page) {
+        const auto count = std::min(page, size - start);
+        const auto isBlank = [&](const char* bytes) { return std::memcmp(bytes + start, zeros.data(), count) == 0; };
+        if (!isBlank(from) || !(ontoZeros || isBlank(to))) std::memcpy(to + start, from + start, count);
     }
+}
+
+}
+
+bool SnapshotTaker::wouldOverwrite(const Trainer& trainer) const { return trainer.batchesTrained() != m_batches; }
+
+NamedTensors SnapshotTaker::copied(NamedTensors tensors, Copies& copies) const {
+    for (auto& [name, tensor] : tensors) {
+        auto& buffer = copies.buffers[name];
+        const bool isNew = !buffer;
+        if (isNew) buffer = zeroedPages(byteSize(tensor));
+        if (copies.batches != m_batches)
+            copyPages(static_cast<const char*>(tensor.bytes), buffer.get(), byteSize(tensor), isNew);
+        tensor.bytes = buffer.get();
+        tensor.owner = buffer;
+    }
+    copies.batches = m_batches;
     return tensors;
 }
 
-}
-
-Snapshot takeSnapshot(Trainer& trainer, bool resumable, const Snapshot& earlier) {
+Snapshot SnapshotTaker::take(Trainer& trainer, bool resumable) {
     const auto& learner = trainer.learner();
-    Snapshot snapshot{.batches = trainer.batchesTrained(), .frozen = learner.weights()};
+    m_batches = trainer.batchesTrained();
+    Snapshot snapshot{.frozen = learner.weights()};
     for (const auto& parameter : learner.parameters())
         if (parameter.trainable) snapshot.trained.insert(snapshot.frozen.extract(parameter.name));
-    const bool unchanged = earlier.batches == snapshot.batches;
-    snapshot.trained = unchanged ? earlier.trained : copyOf(snapshot.trained);
+    snapshot.trained = copied(snapshot.trained, m_weights);
     if (!resumable) return snapshot;
 
     snapshot.state = trainer.saveState();
-    snapshot.optimizer = unchanged && !earlier.state.is_null() ? earlier.optimizer : copyOf(learner.optimizerState());
-    if (trainer.withinWindow()) snapshot.pending = copyOf(learner.gradients());
+    snapshot.optimizer = copied(learner.optimizerState(), m_optimizer);
+    if (trainer.withinWindow()) snapshot.pending = copied(learner.gradients(), m_gradients);
     if (const auto& logits = trainer.state().epochLogits; !logits.empty())
         snapshot.pending[epochLogitsName] = makeTensor({std::ssize(logits)}, logits);
     return snapshot;

@@ -9,7 +9,6 @@ class Trainer;
 
 // What a checkpoint holds, copied so that training can go on while it is written.
 struct Snapshot {
-    std::int64_t batches = -1;  // trained when it was taken
     NamedTensors trained;
     NamedTensors frozen;  // these never change, so they are shared and not copied
 
@@ -21,7 +20,25 @@ struct Snapshot {
 
 inline constexpr const char* epochLogitsName = "epoch_logits";
 
-// Shares the tensors of `earlier` if no batch has been trained since.
-Snapshot takeSnapshot(Trainer& trainer, bool resumable, const Snapshot& earlier);
+// Keeps its memory from one snapshot to the next, since new pages cost ten times what the copy does.
+class SnapshotTaker {
+public:
+    // Whether taking one now would overwrite the tensors of the earlier ones.
+    bool wouldOverwrite(const Trainer& trainer) const;
+    Snapshot take(Trainer& trainer, bool resumable);
+
+private:
+    struct Copies {
+        std::map<std::string, std::shared_ptr<char>> buffers;
+        std::int64_t batches = -1;  // trained when they were filled
+    };
+
+    NamedTensors copied(NamedTensors tensors, Copies& copies) const;
+
+    std::int64_t m_batches = -1;
+    Copies m_weights;
+    Copies m_optimizer;
+    Copies m_gradients;
+};
 
 }

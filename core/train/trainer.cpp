@@ -20,8 +20,7 @@ Trainer::Trainer(const Plan& plan, Learner& learner, Callbacks callbacks, EventS
 }
 
 bool Trainer::run() {
-    m_secondsBefore = m_state.seconds;
-    m_clockStart = std::chrono::steady_clock::now();
+    setClock(m_state.seconds);
     notify(&Callback::onTrainBegin);
     bool finished = true;
     try {
@@ -160,6 +159,11 @@ void Trainer::requireFinite(double value, const char* what) const {
 
 double Trainer::seconds() const {
     return m_secondsBefore + std::chrono::duration<double>(std::chrono::steady_clock::now() - m_clockStart).count();
+}
+
+void Trainer::setClock(double seconds) {
+    m_secondsBefore = seconds;
+    m_clockStart = std::chrono::steady_clock::now();
 }
 
 Json Trainer::saveState() {

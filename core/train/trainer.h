@@ -22,6 +22,7 @@ public:
     Learner& learner() { return m_learner; }
     // Spent on this run, over all its resumes.
     double seconds() const;
+    void setClock(double seconds);
     std::int64_t batchesTrained() const { return m_state.epoch * m_plan.steps.batchesPerEpoch + m_state.batch; }
     // Whether some batches' gradients are waiting for their update.
     bool withinWindow() const;

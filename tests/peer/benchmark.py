@@ -97,7 +97,8 @@ def one_round(load: Workload, data: Path, work: Path, compiled: bool) -> dict[st
         "rows": rows[: steps * load.batch_size],
     }
     result["default"] = train_peer(load, job, work, tuned=False)
-    result["tuned"] = train_peer(load, job, work, tuned=True)
+    if not load.lora:
+        result["tuned"] = train_peer(load, job, work, tuned=True)
     if compiled:
         result["compiled"] = train_peer(load, job, work, tuned=True, torch_compile=True)
     if HAS_BF16:
@@ -111,7 +112,7 @@ def one_round(load: Workload, data: Path, work: Path, compiled: bool) -> dict[st
     result["fp32"]["gflops"] = useful_flop(model_config, lengths) / len(lengths) * result["fp32"]["speed"] / 1e9
     result["predict"] = time_prediction(load, config, model)
     if load.texts == "banking77":
-        settings = ["train.max_steps=4", "checkpoint.every_n_batches=3", "checkpoint.model_only=false"]
+        settings = ["train.max_steps=21", "checkpoint.every_n_batches=10", "checkpoint.model_only=false"]
         result["checkpoint"] = probe("time_checkpoint", config=config, settings=settings, output=work / "saving")
     return result
 

@@ -62,7 +62,8 @@ def tables(results: dict[str, Any]) -> str:
         },
         "A resumable checkpoint": {
             "MB": figure("checkpoint", "bytes", 0, 1e-6),
-            "Pause, ms": figure("checkpoint", "pause", 0, 1e3),
+            "First pause, ms": figure("checkpoint", "first_pause", 0, 1e3),
+            "Next pause, ms": figure("checkpoint", "pause", 0, 1e3),
             "× a memory copy": ratio(("checkpoint", "pause"), ("checkpoint", "copy")),
             "× a synced write": ratio(("checkpoint", "pause"), ("checkpoint", "write")),
         },

@@ -7,8 +7,6 @@
 #include "core/train/session.h"
 #include "core/train/trainer.h"
 
-#include <cstring>
-
 namespace trainyard::tests {
 namespace {
 
@@ -19,19 +17,21 @@ double secondsFor(const Work& work) {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-// Times the first save, until training goes on.
+// Times each save, until training goes on.
 class SaveTimer final : public Callback {
 public:
     std::string name() const override { return "save_timer"; }
-    void onSaveModel(Trainer& trainer) override {
-        if (began == 0) began = trainer.seconds();
-    }
+    void onTrainBatchEnd(Trainer& trainer, const BatchOutcome& /*outcome*/) override { m_batchEnd = trainer.seconds(); }
+    void onSaveModel(Trainer& /*trainer*/) override { m_saving = true; }
     void onTrainBatchBegin(Trainer& trainer, const Batch& /*batch*/) override {
-        if (began > 0 && pause == 0) pause = trainer.seconds() - began;
+        if (std::exchange(m_saving, false)) pauses.push_back(trainer.seconds() - m_batchEnd);
     }
 
-    double began = 0;
-    double pause = 0;
+    std::vector<double> pauses;
+
+private:
+    double m_batchEnd = 0;
+    bool m_saving = false;
 };
 
 }
@@ -66,12 +66,14 @@ Json timeCheckpoint(const Json& request) {
                            {.callbacks = {timer}});
     const auto bytes = listCheckpoints(run.folder).back().bytes;
     const std::string source(bytes, 'x');
+    std::string target(bytes, 'y');
     return {{"bytes", bytes},
-            {"pause", timer->pause},
-            {"copy", secondsFor([&] { std::memcpy(zeroedPages(bytes).get(), source.data(), bytes); })},
+            {"first_pause", timer->pauses.front()},
+            {"pause", timer->pauses.back()},
+            {"copy", secondsFor([&] { std::ranges::copy(source, target.begin()); })},
             {"write", secondsFor([&] {
                  OutputFile file(run.folder / "plain-write");
-                 file.write(source);
+                 file.write(target);
                  file.sync();
              })}};
 }

@@ -1,0 +1,159 @@
+#include "core/curves/chart.h"
+
+#include "core/base/files.h"
+#include "core/base/spreadsheet.h"
+#include "core/store/comparison.h"
+
+#include <format>
+#include <set>
+
+namespace trainyard {
+namespace {
+
+using Group = std::vector<const PlottedRun*>;
+
+std::vector<Group> groupsOf(const std::vector<PlottedRun>& runs, bool groupSeeds) {
+    std::vector<Group> groups;
+    for (const auto& run : runs) {
+        const auto own = std::ranges::find_if(groups, [&](const Group& group) {
+            return groupSeeds && differOnlyInSeed(group.front()->summary.info, run.summary.info);
+        });
+        (own == groups.end() ? groups.emplace_back() : *own).push_back(&run);
+    }
+    return groups;
+}
+
+std::string labelOf(const Group& group, const std::vector<PlottedRun>& runs) {
+    const auto& first = group.front()->summary;
+    const auto isNamesake = [&](const PlottedRun& run) { return run.summary.title() == first.title(); };
+    if (group.size() > 1) return std::format("{}, mean of {} seeds", first.title(), group.size());
+    return std::ranges::count_if(runs, isNamesake) > 1 ? first.folder.filename().string() : first.title();
+}
+
+std::optional<Trace> traceOf(const Group& group, const std::string& metric, bool validation) {
+    std::vector<std::shared_ptr<const Series>> members;
+    for (const auto* run : group)
+        if (auto series = validation ? run->history->validation(metric) : run->history->training(metric))
+            members.push_back(std::move(series));
+    if (members.empty()) return std::nullopt;
+    const auto training = group.front()->history->isPerStep(metric) ? Trace::Kind::EachStep : Trace::Kind::EachEpoch;
+    Trace trace{.colour = group.front()->colour,
+                .kind = validation ? Trace::Kind::Validation : training,
+                .series = members.front()};
+    if (members.size() > 1) {
+        trace.band = std::make_shared<Band>(bandOf(members));
+        trace.series = {trace.band, &trace.band->mean};
+    }
+    return trace;
+}
+
+// A checkpoint goes on the validation curve if it was evaluated, and else on the curve of each step.
+void markCheckpoints(Chart& chart, const PlottedRun& run, std::size_t firstTrace) {
+    for (const auto& checkpoint : run.checkpoints) {
+        for (auto i = chart.traces.size(); i-- > firstTrace;) {
+            const auto& trace = chart.traces[i];
+            const auto& timeline = *trace.series->timeline;
+            const auto step = static_cast<double>(checkpoint.step);
+            const auto index = timeline.firstFrom(Axis::Step, step);
+            if (index >= trace.series->values.size() || timeline.at(Axis::Step, index) != step) continue;
+            chart.markers.push_back({checkpoint.name, checkpoint.rank == 1, trace.colour, trace.series, index});
+            break;
+        }
+    }
+}
+
+std::string csvLinesOf(const PlottedRun& run, const Strings& metrics) {
+    std::vector<std::shared_ptr<const Series>> columns;
+    for (const auto& metric : metrics)
+        columns.push_back(metric.starts_with("valid_") ? run.history->validation(metric.substr(6))
+                                                       : run.history->training(metric));
+    const auto name = spreadsheetCell(run.summary.folder.filename().string());
+    const auto& steps = run.history->steps();
+    std::vector<std::size_t> next(columns.size());
+    std::string text;
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+        const double step = steps.at(Axis::Step, i);
+        text += std::format("{},{:.0f},{},{}", name, step, steps.at(Axis::Epoch, i), steps.at(Axis::Seconds, i));
+        for (std::size_t column = 0; column < columns.size(); ++column) {
+            const auto& series = columns[column];
+            double value = NAN;
+            for (auto& at = next[column];
+                 series && at < series->values.size() && series->timeline->at(Axis::Step, at) <= step; ++at)
+                value = series->values[at];
+            text += std::isfinite(value) ? std::format(",{}", value) : ",";
+        }
+        text += '\n';
+    }
+    return text;
+}
+
+}
+
+Chart chartOf(const std::string& metric, const std::vector<PlottedRun>& runs, bool groupSeeds) {
+    Chart chart{.metric = metric, .ofOneRun = runs.size() == 1};
+    for (const auto& group : groupsOf(runs, groupSeeds)) {
+        const auto firstTrace = chart.traces.size();
+        for (const bool validation : {false, true}) {
+            auto trace = traceOf(group, metric, validation);
+            if (!trace) continue;
+            trace->label = labelOf(group, runs);
+            if (chart.ofOneRun) trace->colour = validation ? 1 : 0;
+            chart.traces.push_back(std::move(*trace));
+        }
+        if (group.size() == 1) markCheckpoints(chart, *group.front(), firstTrace);
+    }
+    return chart;
+}
+
+Strings metricsOf(const std::vector<PlottedRun>& runs) {
+    Strings all;
+    std::set<std::string> seen;
+    for (const auto& run : runs)
+        for (const auto& metric : run.history->metrics())
+            if (seen.insert(metric).second) all.push_back(metric);
+    return all;
+}
+
+Strings usualMetrics(const std::vector<PlottedRun>& runs) {
+    if (runs.empty()) return {};
+    const auto& monitor = runs.front().summary.info.monitor;
+    // With several labels a row nearly every cell is right, so accuracy says little.
+    const bool multiLabel = runs.front().summary.setting("task") == "multi_label";
+    Strings metrics{"loss"};
+    for (const auto& metric : Strings{monitor.starts_with("valid_") ? monitor.substr(6) : monitor,
+                                      multiLabel ? "f1_micro" : "accuracy", "f1_macro"})
+        if (metrics.size() < 3 && !metric.empty() && std::ranges::count(metrics, metric) == 0) metrics.push_back(metric);
+    metrics.emplace_back("lr");
+    return metrics;
+}
+
+double usualSmoothing(const std::vector<PlottedRun>& runs) {
+    double steps = 0;
+    for (const auto& run : runs) steps = std::max(steps, run.history->end(Axis::Step));
+    return 1 - 1 / std::clamp(steps / 60, 1.0, 1000.0);
+}
+
+PlottedRun readPlottedRun(const std::filesystem::path& run, int colour) {
+    auto summary = summarizeRun(run);
+    const auto history = std::make_shared<History>();
+    EventReader reader(run);
+    history->catchUp(reader);
+    return {std::move(summary), history, listCheckpoints(run), colour};
+}
+
+void writeCurvesCsv(const std::filesystem::path& file, const std::vector<PlottedRun>& runs) {
+    Strings metrics;
+    for (const auto& metric : metricsOf(runs)) {
+        if (std::ranges::any_of(runs, [&](const PlottedRun& run) { return !!run.history->training(metric); }))
+            metrics.push_back(metric);
+        if (std::ranges::any_of(runs, [&](const PlottedRun& run) { return !!run.history->validation(metric); }))
+            metrics.push_back("valid_" + metric);
+    }
+    Strings header{"run", "step", "epoch", "seconds"};
+    header.insert(header.end(), metrics.begin(), metrics.end());
+    auto text = spreadsheetLine(header);
+    for (const auto& run : runs) text += csvLinesOf(run, metrics);
+    replaceFile(file, text);
+}
+
+}

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/curves/series.h"
+#include "core/store/events.h"
+
+#include <deque>
+#include <map>
+
+namespace trainyard {
+
+// All that a run's events say, arranged for drawing.
+class History {
+public:
+    void add(const Event& event);
+    // Adds all that the reader has not yet handed out.
+    void catchUp(EventReader& reader);
+
+    // Names with no valid_ before them, the training's first.
+    const Strings& metrics() const { return m_metrics; }
+    // At each step if it is measured that often, else at each epoch. Null if there is none.
+    std::shared_ptr<const Series> training(const std::string& metric) const;
+    std::shared_ptr<const Series> validation(const std::string& metric) const;
+    bool isPerStep(const std::string& metric) const { return m_perStep.contains(metric); }
+
+    const Timeline& steps() const { return *m_steps; }
+    // Where the run is due to end, or has got to if that is further or cannot be told.
+    double end(Axis axis) const;
+    const StepEvent& lastStep() const { return m_lastStep; }
+    std::int64_t totalSteps() const { return m_totalSteps; }
+    const Results& testResults() const { return m_testResults; }
+    // How many saves and deletions there have been.
+    std::int64_t checkpointChanges() const { return m_checkpointChanges; }
+    // The latest lines, and how many there have been in all.
+    const std::deque<std::string>& log() const { return m_log; }
+    std::size_t logLines() const { return m_logLines; }
+
+private:
+    using SeriesByName = std::map<std::string, std::shared_ptr<Series>>;
+
+    void addStep(const StepEvent& step);
+    void addEvaluation(const EvalEvent& evaluation);
+    Series& seriesFor(SeriesByName& group, const std::string& metric);
+
+    Strings m_metrics;
+    std::shared_ptr<Timeline> m_steps = std::make_shared<Timeline>();
+    SeriesByName m_perStep;
+    SeriesByName m_perEpoch;
+    SeriesByName m_validation;
+    StepEvent m_lastStep;
+    std::int64_t m_totalSteps = 0;
+    Results m_testResults;
+    std::int64_t m_checkpointChanges = 0;
+    std::deque<std::string> m_log;
+    std::size_t m_logLines = 0;
+};
+
+}

@@ -1,0 +1,79 @@
+#include "core/data/profile.h"
+
+#include <unicode/unistr.h>
+
+#include <unordered_map>
+
+namespace trainyard {
+namespace {
+
+std::string likenessOf(const Example& row) {
+    std::string folded;
+    icu::UnicodeString::fromUTF8(row.text + '\0' + row.pair.value_or("")).foldCase().toUTF8String(folded);
+    std::erase_if(folded, [](char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); });
+    return folded;
+}
+
+}
+
+std::int64_t DataProfile::count(Twin::Kind kind) const { return std::ranges::count(twins, kind, &Twin::kind); }
+
+DataProfile profileOf(const Dataset& dataset) {
+    const auto labels = dataset.labels.names.size();
+    DataProfile profile{dataset.labels,      std::ssize(dataset.train),          std::ssize(dataset.valid),
+                        std::ssize(dataset.test), dataset.skippedRows, labelCounts(dataset.train, labels),
+                        labelCounts(dataset.valid, labels)};
+    std::unordered_map<std::string, const Example*> trained;
+    for (const auto& row : dataset.train)
+        if (const auto [entry, isNew] = trained.emplace(likenessOf(row), &row); !isNew)
+            profile.twins.push_back({row.labels == entry->second->labels ? Twin::Kind::Repeat : Twin::Kind::Conflict,
+                                     row.text, row.line, entry->second->line});
+    for (const auto& [kind, rows] :
+         {std::pair(Twin::Kind::ValidationLeak, &dataset.valid), {Twin::Kind::TestLeak, &dataset.test}})
+        for (const auto& row : *rows)
+            if (const auto entry = trained.find(likenessOf(row)); entry != trained.end())
+                profile.twins.push_back({kind, row.text, row.line, entry->second->line});
+    return profile;
+}
+
+TokenLengths::TokenLengths(const Examples& rows, const Tokenizer& tokenizer, const Watcher& watcher) {
+    const EncodedRows encoded(rows, tokenizer, std::numeric_limits<std::int32_t>::max(), watcher);
+    for (std::int64_t row = 0; row < encoded.size(); ++row) m_sorted.push_back(encoded.lengthOf(row));
+    std::ranges::sort(m_sorted);
+}
+
+std::int64_t TokenLengths::covering(double share) const {
+    const auto rows = static_cast<std::size_t>(std::ceil(share * static_cast<double>(m_sorted.size())));
+    return rows == 0 ? 0 : m_sorted[rows - 1];
+}
+
+std::int64_t TokenLengths::rowsCutAt(std::int64_t maxLength) const {
+    return m_sorted.end() - std::ranges::upper_bound(m_sorted, maxLength);
+}
+
+double TokenLengths::shareCutAt(std::int64_t maxLength) const {
+    std::int64_t all = 0;
+    std::int64_t cut = 0;
+    for (const auto length : m_sorted) {
+        all += length;
+        cut += std::max<std::int64_t>(0, length - maxLength);
+    }
+    return all == 0 ? 0 : static_cast<double>(cut) / static_cast<double>(all);
+}
+
+Json toJson(const DataProfile& profile, const TokenLengths& lengths, std::int64_t maxLength) {
+    return {{"label_counts", {{"train", profile.trainCounts}, {"valid", profile.validCounts}}},
+            {"skipped_rows", profile.skippedRows},
+            {"repeated_rows", profile.count(Twin::Kind::Repeat) + profile.count(Twin::Kind::Conflict)},
+            {"conflicting_rows", profile.count(Twin::Kind::Conflict)},
+            {"leaked_rows",
+             {{"valid", profile.count(Twin::Kind::ValidationLeak)}, {"test", profile.count(Twin::Kind::TestLeak)}}},
+            {"tokens",
+             {{"median", lengths.covering(0.5)},
+              {"p99", lengths.covering(0.99)},
+              {"longest", lengths.covering(1)},
+              {"rows_cut", lengths.rowsCutAt(maxLength)},
+              {"share_cut", lengths.shareCutAt(maxLength)}}}};
+}
+
+}

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/predict/predictor.h"
+
+// The rows that a checkpoint's own run did not train on.
+namespace trainyard {
+
+enum class Split { Validation, Test };
+
+// Empty unless the checkpoint still lies in its run's folder.
+std::optional<std::filesystem::path> runOf(const std::filesystem::path& checkpoint);
+std::vector<Split> splitsOf(const std::filesystem::path& checkpoint);
+// Throws InputError if there are none, or if the data has changed since.
+Examples heldOutRows(const std::filesystem::path& checkpoint, Split split);
+
+}

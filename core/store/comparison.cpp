@@ -1,0 +1,82 @@
+#include "core/store/comparison.h"
+
+#include "core/base/numbers.h"
+#include "core/config/fields.h"
+
+#include <numeric>
+
+namespace trainyard {
+namespace {
+
+bool isAboutNaming(const std::string& key) { return key == "name" || key == "checkpoint.folder"; }
+
+}
+
+Strings differingSettings(const Runs& runs) {
+    Strings keys;
+    for (const auto& field : fields()) {
+        if (runs.empty() || isAboutNaming(field.key)) continue;
+        const auto first = runs.front().setting(field.key);
+        if (std::ranges::any_of(runs, [&](const RunSummary& run) { return run.setting(field.key) != first; }))
+            keys.push_back(field.key);
+    }
+    return keys;
+}
+
+bool differOnlyInSeed(const RunInfo& first, const RunInfo& second) {
+    return first.data == second.data &&
+           std::ranges::equal(first.settings, second.settings, [](const auto& one, const auto& other) {
+               return one == other || (one.first == other.first && (one.first == "seed" || isAboutNaming(one.first)));
+           });
+}
+
+std::string settingText(const RunSummary& run, const std::string& key) {
+    const auto yaml = run.setting(key);
+    if (yaml.empty() || yaml == "null" || yaml == R"("")") return "-";
+    return yaml.starts_with('"') ? yaml.substr(1, yaml.size() - 2) : yaml;
+}
+
+std::optional<double> scoreOf(const RunSummary& run) {
+    const auto score = run.best && run.best->value ? run.best->value : valueOf(run.info.metrics, run.info.monitor);
+    return score && std::isfinite(*score) ? score : std::nullopt;
+}
+
+Runs rankedRuns(Runs runs) {
+    std::ranges::stable_sort(runs, {}, [](const RunSummary& run) {
+        const auto score = scoreOf(run);
+        const bool largerBetter = run.best ? run.best->largerBetter : largerIsBetter(run.info.monitor);
+        return std::tuple(!score, run.info.monitor, score.value_or(0) * (largerBetter ? -1 : 1), run.folder);
+    });
+    return runs;
+}
+
+Runs runsOfSweep(const Runs& runs, const std::string& sweep) {
+    Runs members;
+    std::ranges::copy_if(runs, std::back_inserter(members),
+                         [&](const RunSummary& run) { return run.notes.sweep == sweep; });
+    return rankedRuns(std::move(members));
+}
+
+ScoreChart scoreChartOf(const Runs& runs, const std::string& setting) {
+    auto scored = rankedRuns(runs);
+    ScoreChart chart{.setting = setting, .monitor = scored.empty() ? "" : scored.front().info.monitor};
+    std::erase_if(scored, [&](const RunSummary& run) { return !scoreOf(run) || run.info.monitor != chart.monitor; });
+    const bool numeric =
+        std::ranges::all_of(scored, [&](const RunSummary& run) { return !!parseNumber(run.setting(setting)); });
+    std::map<double, std::vector<double>> scoresAt;
+    for (const auto& run : scored) {
+        const auto text = settingText(run, setting);
+        auto& names = chart.categories;
+        if (!numeric && std::ranges::count(names, text) == 0) names.push_back(text);
+        const double position = numeric ? *parseNumber(text) : static_cast<double>(std::ranges::find(names, text) - names.begin());
+        chart.points.push_back({position, *scoreOf(run)});
+        scoresAt[position].push_back(*scoreOf(run));
+    }
+    for (const auto& [position, scores] : scoresAt)
+        chart.means.push_back({position, std::reduce(scores.begin(), scores.end()) / static_cast<double>(scores.size())});
+    chart.logarithmic = numeric && !scored.empty() && chart.means.front().position > 0 &&
+                        chart.means.back().position >= 8 * chart.means.front().position;
+    return chart;
+}
+
+}

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/store/workspace.h"
+
+// Setting runs side by side.
+namespace trainyard {
+
+// The keys on which the runs don't all agree, in the order of the field table. Names and folders don't count.
+Strings differingSettings(const Runs& runs);
+bool differOnlyInSeed(const RunInfo& first, const RunInfo& second);
+// A setting as a person would write it: no quotes, and a dash if it is unset.
+std::string settingText(const RunSummary& run, const std::string& key);
+
+// The best checkpoint's value of the monitor, or else the run's last one.
+std::optional<double> scoreOf(const RunSummary& run);
+// The best score first. Those with none come last.
+Runs rankedRuns(Runs runs);
+// Those of one sweep, ranked.
+Runs runsOfSweep(const Runs& runs, const std::string& sweep);
+
+// One setting of some runs against their scores.
+struct ScoreChart {
+    struct Point {
+        double position = 0;
+        double score = 0;
+    };
+
+    std::string setting;
+    std::string monitor;
+    Strings categories;  // unless every value is a number; positions then count these from 0
+    bool logarithmic = false;
+    std::vector<Point> points;  // the best first
+    std::vector<Point> means;   // of each position, from left to right
+};
+
+ScoreChart scoreChartOf(const Runs& runs, const std::string& setting);
+
+}

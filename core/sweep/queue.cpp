@@ -1,0 +1,150 @@
+#include "core/sweep/queue.h"
+
+#include "core/base/files.h"
+#include "core/config/config_file.h"
+#include "core/store/run_writer.h"
+
+#include <format>
+#include <thread>
+
+namespace trainyard {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int formatVersion = 1;
+constexpr const char* queueFile = "queue.json";
+constexpr const char* workerLock = ".queue-worker.lock";
+
+// Defaults are left out unless they were given: train.max_steps acts otherwise when train.epochs is.
+Facts chosenSettings(const Config& config) {
+    const auto listed = settingsOf(Config());
+    const Facts defaults(listed.begin(), listed.end());
+    Facts chosen;
+    for (const auto& [key, value] : settingsOf(config))
+        if (config.given(key) || !defaults.contains(key) || defaults.at(key) != value) chosen[key] = value;
+    return chosen;
+}
+
+QueuedRun entryFor(Config config, std::string folder, std::string sweep) {
+    config.name = config.runName();
+    return {std::move(folder), config.name, std::move(sweep), chosenSettings(config)};
+}
+
+}
+
+RunQueue::RunQueue(const fs::path& workspace) : m_workspace(resolvePath(workspace)) {}
+
+std::vector<QueuedRun> RunQueue::entries() const {
+    const auto file = m_workspace / queueFile;
+    Entries entries;
+    if (!fs::exists(file)) return entries;
+    try {
+        const auto json = readVersionedJson(file, formatVersion);
+        for (const auto& run : json.at("runs"))
+            entries.push_back({run.at("folder"), run.at("name"), run.at("sweep"), run.at("settings"), run.at("error")});
+    } catch (const Json::exception& error) {
+        throw InputError({.file = file, .cause = std::string("This is damaged: ") + error.what(), .remedy = "Delete it"});
+    }
+    for (const auto& entry : entries)
+        if (!isPlainName(entry.folder))
+            throw InputError({.file = file, .cause = std::format("{} is not a folder in this workspace", inQuotes(entry.folder))});
+    return entries;
+}
+
+bool RunQueue::isBeingWorkedOn() const { return isLocked(m_workspace / workerLock); }
+
+void RunQueue::change(const std::function<void(Entries&)>& edit) {
+    fs::create_directories(m_workspace);
+    OutputFile lock(m_workspace / ".queue.lock", OutputFile::Mode::Append);
+    while (!lock.tryLock()) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    auto all = entries();
+    edit(all);
+    auto runs = Json::array();
+    for (const auto& run : all)
+        runs.push_back({{"folder", run.folder}, {"name", run.name}, {"sweep", run.sweep}, {"settings", run.settings}, {"error", run.error}});
+    replaceFile(m_workspace / queueFile, jsonText({{"format_version", formatVersion}, {"runs", runs}}));
+}
+
+void RunQueue::changeEntry(const std::string& folder, const std::function<void(Entries&, Entries::iterator)>& edit) {
+    change([&](Entries& all) {
+        if (const auto entry = std::ranges::find(all, folder, &QueuedRun::folder); entry != all.end()) edit(all, entry);
+    });
+}
+
+// Free both as a run's folder and as the name of a sweep, whose first run is <name>-001.
+std::string RunQueue::freeName(const std::string& stem, const Entries& entries) const {
+    const auto isTaken = [&](const std::string& folder) {
+        return fs::exists(m_workspace / folder) || std::ranges::count(entries, folder, &QueuedRun::folder) > 0;
+    };
+    auto name = stem;
+    for (int number = 2; isTaken(name) || isTaken(name + "-001"); ++number) name = std::format("{}-{}", stem, number);
+    return name;
+}
+
+void RunQueue::add(const Config& config) {
+    change([&](Entries& all) {
+        all.push_back(entryFor(config, freeName(runFolderName(config.runName() + "-queued"), all), ""));
+    });
+}
+
+std::string RunQueue::addSweep(const std::string& name, const std::vector<Trial>& trials) {
+    std::string sweep;
+    change([&](Entries& all) {
+        sweep = freeName(runFolderName(name + "-sweep"), all);
+        for (std::size_t i = 0; i < trials.size(); ++i)
+            all.push_back(entryFor(trials[i].config, std::format("{}-{:03}", sweep, i + 1), sweep));
+    });
+    return sweep;
+}
+
+void RunQueue::remove(const std::string& folder) {
+    changeEntry(folder, [](Entries& all, Entries::iterator entry) { all.erase(entry); });
+}
+
+void RunQueue::retry(const std::string& folder) {
+    changeEntry(folder, [](Entries& /*all*/, Entries::iterator entry) { entry->error.clear(); });
+}
+
+void RunQueue::moveToFront(const std::string& folder) {
+    changeEntry(folder, [](Entries& all, Entries::iterator entry) { std::rotate(all.begin(), entry, entry + 1); });
+}
+
+RunSummary RunQueue::trainEntry(const QueuedRun& entry, RunHooks hooks) const {
+    const auto folder = m_workspace / entry.folder;
+    hooks.onEvent = [&, passOn = hooks.onEvent](const Event& event) {
+        if (std::holds_alternative<StatusEvent>(event) && !entry.sweep.empty() && !fs::exists(runNotesFile(folder)))
+            writeRunNotes(folder, {.sweep = entry.sweep});
+        if (passOn) passOn(event);
+    };
+    return isRunFolder(folder) ? resume({.folder = folder}, hooks) : train({configFrom(entry.settings), folder}, hooks);
+}
+
+bool RunQueue::work(const RunHooks& hooks, const std::function<void(const QueuedRun&)>& onEnd) {
+    fs::create_directories(m_workspace);
+    OutputFile lock(m_workspace / workerLock, OutputFile::Mode::Append);
+    if (!lock.tryLock())
+        throw InputError({.file = m_workspace,
+                          .cause = "Another Trainyard is working through this queue",
+                          .remedy = "It will get to whatever has been added"});
+    while (!hooks.watcher.stop.stop_requested()) {
+        auto all = entries();
+        const auto next = std::ranges::find(all, "", &QueuedRun::error);
+        if (next == all.end()) return true;
+        try {
+            if (trainEntry(*next, hooks).info.status == RunStatus::Stopped) return false;
+        } catch (const Stopped&) {
+            return false;
+        } catch (const std::exception& error) {
+            next->error = describe(problemOf(error));
+        }
+        if (next->error.empty())
+            remove(next->folder);
+        else
+            changeEntry(next->folder, [&](Entries& /*all*/, Entries::iterator entry) { entry->error = next->error; });
+        if (onEnd) onEnd(*next);
+    }
+    return false;
+}
+
+}

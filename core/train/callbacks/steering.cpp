@@ -1,0 +1,27 @@
+#include "core/train/callbacks/steering.h"
+
+#include "core/train/trainer.h"
+
+#include <format>
+
+namespace trainyard {
+
+void Steering::onTrainBatchEnd(Trainer& trainer, const BatchOutcome& /*outcome*/) {
+    trainer.defer([this, &trainer] {
+        while (awaitOrders(trainer)) {
+            auto info = m_store.describe(trainer, CheckpointKind::Manual);
+            info.name = std::format("epoch_{}-batch_{}-manual", trainer.state().epoch, trainer.state().batch);
+            m_store.save(trainer, info);
+        }
+    });
+}
+
+bool Steering::awaitOrders(Trainer& trainer) {
+    if (m_control.paused()) m_store.finishSaves(trainer);
+    const double before = trainer.seconds();
+    const bool saveWanted = m_control.awaitOrders(m_stop);
+    trainer.setClock(before);  // a pause is not part of the run's time
+    return saveWanted;
+}
+
+}

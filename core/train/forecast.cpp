@@ -1,0 +1,60 @@
+#include "core/train/forecast.h"
+
+#include "core/base/numbers.h"
+
+#include <chrono>
+
+namespace trainyard {
+namespace {
+
+template <typename Work>
+double secondsFor(const Work& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}
+
+Pace measurePace(const Plan& plan, Learner& learner, const Watcher& watcher) {
+    constexpr std::int64_t mostTokens = 600;
+    const auto order = rowOrder(plan.train.size(), plan.config.seed, 0, true);
+    std::int64_t rows = 0;
+    for (std::int64_t tokens = 0; rows < std::min(plan.config.train.batchSize, plan.train.size()) && tokens < mostTokens;)
+        tokens += plan.train.lengthOf(order[rows++]);
+    const auto batch = plan.train.batch(std::span(order).first(rows), plan.labelCount());
+    const auto tokens = static_cast<double>(batch.tokens.size());
+
+    Pace pace;
+    for (int round = 1; round <= 2; ++round) {  // the first also pays for the memory
+        watcher.report({"Timing a step"});
+        pace.training = secondsFor([&] { learner.accumulate(batch, 1, round); }) / tokens;
+        pace.update = secondsFor([&] { learner.update(0, round); });
+    }
+    pace.scoring = secondsFor([&] { learner.predict(batch); }) / tokens;
+    return pace;
+}
+
+double estimateSeconds(const Plan& plan, const Pace& pace) {
+    const auto& steps = plan.steps;
+    const auto period = plan.config.train.evalEveryNBatches;
+    const double epochs = static_cast<double>(steps.total) / static_cast<double>(steps.updatesPerEpoch);
+    const double evaluations =
+        std::ceil(epochs * static_cast<double>(period > 0 ? divideRoundingUp(steps.batchesPerEpoch, period) : 1));
+    const auto tokensOf = [](const EncodedRows& rows) { return static_cast<double>(rows.tokenCount()); };
+    return epochs * tokensOf(plan.train) * pace.training + static_cast<double>(steps.total) * pace.update +
+           (evaluations * tokensOf(plan.valid) + tokensOf(plan.test)) * pace.scoring;
+}
+
+Series ratePreview(const Config& config, const StepCounts& steps, std::int64_t modelWidth) {
+    const LearningRate rate({config.schedule, steps, config.optimizer.lr, modelWidth});
+    const auto stride = divideRoundingUp(steps.total, 3000);
+    Series series;
+    for (std::int64_t done = 0; done < steps.total; done += stride) {
+        series.timeline->add(static_cast<double>(done + 1), 0);
+        series.values.add(rate.at(done, done / steps.updatesPerEpoch));
+    }
+    return series;
+}
+
+}
