@@ -10,7 +10,7 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 add_subdirectory(core)
 
 if(TRAINYARD_BUILD_APP)
-  find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport)
+  find_package(Qt6 6.5 REQUIRED COMPONENTS Widgets PrintSupport)
   add_subdirectory(ui)
   add_subdirectory(app)
 endif()

@@ -3,7 +3,9 @@ add_executable(trainyard
   main.cpp
   model_commands.cpp
   run_commands.cpp
-  terminal.cpp)
+  sweep_command.cpp
+  terminal.cpp
+  workspace_commands.cpp)
 find_package(CLI11 REQUIRED)
 target_link_libraries(trainyard PRIVATE trainyard_core trainyard_ui CLI11::CLI11)
 include(../packaging/Install.cmake)

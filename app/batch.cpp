@@ -29,7 +29,8 @@ public:
 
         auto* evaluate =
             withSet(add("evaluate", evaluateCommand, "Score a model on labelled data", "CHECKPOINT", checkpoint));
-        evaluate->add_option("--data", m_options.data, "A file laid out like the training data")->required();
+        auto* data = evaluate->add_option("--data", m_options.data, "A file laid out like the training data");
+        evaluate->add_option("--split", m_options.split, "Without --data: which of its run's held-out rows")->check(CLI::IsMember({"valid", "test"}))->excludes(data);
 
         auto* predict = withSet(add("predict", predictCommand, "Label texts", "CHECKPOINT", checkpoint));
         predict->add_option("--data", m_options.data, "A data file");
@@ -41,9 +42,13 @@ public:
             add("export", exportCommand, "Write a whole model, with any adapter merged in", "CHECKPOINT", checkpoint));
         exporting->add_option("--output", m_options.output, "A new folder")->required();
 
-        add("checkpoints", checkpointsCommand, "List a run's checkpoints, best first", "RUN", "A run folder")
-            ->add_option("--delete", m_options.toDelete, "Delete the checkpoint of this name");
-        add("runs", runsCommand, "List the runs in a folder", "FOLDER", "A folder of runs");
+        auto* sweep = withSet(add("sweep", sweepCommand, "Train a run for each choice of settings, and rank them", "CONFIG",
+                                  "A YAML file or example; or a folder of runs, to go on with its queue"));
+        repeatable(sweep, "--vary", m_options.axes, "Values to try: a,b,c or low..high")->type_name("KEY=VALUES");
+        sweep->add_option("--random", m_options.randomTrials, "Draw this many choices instead of trying all")->check(CLI::Range(1, 1'000'000));
+        sweep->add_option("--output", m_options.output, "The folder for its runs (default: runs)");
+
+        addWorkspaceCommands();
         add("reference", referenceCommand, "Print every configuration key, as Markdown");
     }
 
@@ -73,10 +78,36 @@ private:
         return parser;
     }
 
+    void addWorkspaceCommands() {
+        auto* checkpoints = add("checkpoints", checkpointsCommand, "List checkpoints, best first", "RUN", "A run, or any folder of checkpoints");
+        repeatable(checkpoints, "--delete", m_options.toDelete, "Delete the checkpoint of this name");
+        repeatable(checkpoints, "--pin", m_options.toPin, "Keep the checkpoint of this name from being rotated away");
+        repeatable(checkpoints, "--unpin", m_options.toUnpin, "Undo that");
+        checkpoints->add_option("--rank-by", m_options.rankBy, "List them by another metric");
+
+        auto* runs = add("runs", runsCommand, "List runs, with the settings that they differ in", "FOLDER", "A folder of runs, or one run");
+        runs->add_option("--name", m_options.name, "Rename one run");
+        runs->add_option("--note", m_options.note, "Set one run's notes");
+        runs->add_option("--tags", m_options.tags, "Set one run's tags, separated by commas");
+
+        auto* plot = add("plot", plotCommand, "Draw the curves of runs, or write their values");
+        plot->add_option("RUN", m_options.runs, "Runs, or folders of runs")->required();
+        plot->add_option("--output", m_options.output, "A .png, .pdf or .csv file")->required();
+        repeatable(plot, "--metric", m_options.metrics, "A metric to draw (default: the main ones)");
+        const std::map<std::string, Axis> axes{{"step", Axis::Step}, {"epoch", Axis::Epoch}, {"time", Axis::Seconds}};
+        plot->add_option_function<std::string>("--axis", [this, axes](const std::string& name) { m_options.axis = axes.at(name); }, "What goes across")
+            ->check(CLI::IsMember(axes));
+        plot->add_option("--smoothing", m_options.smoothing, "The weight of the past, from 0 for none")->check(CLI::Range(0.0, 0.9999));
+        plot->add_flag("--log", m_options.logarithmic, "Use a log scale");
+        plot->add_flag("--group-seeds", m_options.groupSeeds, "Draw runs that differ only in their seed as a mean and a band");
+    }
+
+    static CLI::Option* repeatable(CLI::App* parser, const std::string& flag, Strings& values, const std::string& help) {
+        return parser->add_option(flag, values, help + "; may be repeated")->allow_extra_args(false);
+    }
+
     CLI::App* withSet(CLI::App* parser) {
-        parser->add_option("--set", m_options.assignments, "Override a setting; may be repeated")
-            ->type_name("KEY=VALUE")
-            ->allow_extra_args(false);
+        repeatable(parser, "--set", m_options.assignments, "Override a setting")->type_name("KEY=VALUE");
         return parser;
     }
 

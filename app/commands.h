@@ -1,6 +1,8 @@
 #pragma once
 
 #include "app/terminal.h"
+#include "core/curves/series.h"
+#include "core/train/session.h"
 
 namespace trainyard::app {
 
@@ -15,7 +17,26 @@ struct Options {
     Strings pairs;
     std::string from;
     std::int64_t moreEpochs = 0;
-    std::string toDelete;
+    std::string split = "valid";
+
+    Strings toDelete;
+    Strings toPin;
+    Strings toUnpin;
+    std::string rankBy;
+    std::optional<std::string> name;
+    std::optional<std::string> note;
+    std::optional<std::string> tags;
+
+    Strings axes;
+    std::int64_t randomTrials = 0;
+
+    Strings runs;
+    Strings metrics;
+    Axis axis = Axis::Step;
+    std::optional<double> smoothing;
+    bool logarithmic = false;
+    bool groupSeeds = false;
+
     bool json = false;
 };
 
@@ -27,8 +48,15 @@ struct Reply {
 
 using Command = Reply(const Options&, Terminal&);
 
-Command trainCommand, resumeCommand, checkCommand, checkpointsCommand, runsCommand, referenceCommand;
+Command trainCommand, resumeCommand, checkCommand, referenceCommand, sweepCommand;
+Command checkpointsCommand, runsCommand, plotCommand;
 Command evaluateCommand, predictCommand, exportCommand;
+
+// What several commands share.
+Config configOf(const Options& options);
+RunHooks hooksFor(Terminal& terminal);
+Json bestJson(const RunSummary& run);
+Json runsJson(const Runs& runs, const Strings& settings);
 
 // Runs a --batch command line, from which --batch itself has been removed.
 int runBatch(Strings arguments);

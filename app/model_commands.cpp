@@ -2,41 +2,58 @@
 #include "core/base/files.h"
 #include "core/base/numbers.h"
 #include "core/data/dataset.h"
+#include "core/predict/analysis.h"
+#include "core/predict/held_out.h"
 #include "core/predict/prediction_files.h"
 
 #include <format>
+#include <ranges>
 
 namespace trainyard::app {
 namespace {
 
-namespace fs = std::filesystem;
+constexpr std::size_t mostListed = 10;
 
-std::string confusionText(const Evaluation& evaluation) {
+std::string confusionText(const Analysis& analysis) {
     constexpr std::size_t widestMatrix = 12;
-    const auto& names = evaluation.labels.names;
-    const auto matrix = confusionMatrix(evaluation.scores, evaluation.threshold);
-    if (names.size() <= widestMatrix) {
+    const auto& names = analysis.evaluation.labels.names;
+    if (names.size() <= widestMatrix && !analysis.evaluation.labels.multiLabel) {
         std::vector<Strings> rows{{"True \\ predicted"}};
-        for (std::size_t truth = 0; truth < names.size(); ++truth) {
+        for (int truth = 0; truth < std::ssize(names); ++truth) {
             rows.front().push_back(names[truth]);
             auto& row = rows.emplace_back(Strings{names[truth]});
-            for (const auto count : matrix[truth]) row.push_back(std::to_string(count));
+            for (int guess = 0; guess < std::ssize(names); ++guess) row.push_back(std::to_string(analysis.mistakes.count({truth, guess})));
         }
         return formatTable(rows, 1);
     }
-    std::multimap<std::int64_t, Strings, std::greater<>> mistakes;
-    for (std::size_t truth = 0; truth < names.size(); ++truth)
-        for (std::size_t guess = 0; guess < names.size(); ++guess)
-            if (const auto count = matrix[truth][guess]; count > 0 && guess != truth)
-                mistakes.emplace(count, Strings{names[truth], names[guess], std::to_string(count)});
-    std::vector<Strings> rows{{"Most confused", "Taken for", "Rows"}};
-    for (const auto& [count, row] : mistakes)
-        if (rows.size() <= 10) rows.push_back(row);
+    std::vector<Strings> rows{{"Most confused", "Taken for", "Rows", "Reverse"}};
+    for (const auto& pair : analysis.mistakes.confusedPairs() | std::views::take(mostListed))
+        rows.push_back({names[pair.cell.truth], names[pair.cell.predicted], std::to_string(pair.rows), std::to_string(pair.reverseRows)});
     return formatTable(rows, 2);
 }
 
-std::string reportText(const Evaluation& evaluation) {
-    const auto report = evaluation.report();
+Json mistakesJson(const Analysis& analysis) {
+    constexpr std::size_t mostMistakes = 100;
+    const auto& names = analysis.evaluation.labels.names;
+    const auto namesOf = [&](const std::vector<int>& labels) {
+        auto list = Json::array();
+        for (const int label : labels) list.push_back(names[label]);
+        return list;
+    };
+    Json json{{"confused_pairs", Json::array()}, {"mistakes", Json::array()}};
+    for (const auto& pair : analysis.mistakes.confusedPairs())
+        json["confused_pairs"].push_back({{"true", names[pair.cell.truth]}, {"predicted", names[pair.cell.predicted]}, {"rows", pair.rows}, {"reverse_rows", pair.reverseRows}});
+    for (const auto row : analysis.mistakes.wrongRows() | std::views::take(mostMistakes)) {
+        const auto& verdict = analysis.mistakes.verdict(row);
+        json["mistakes"].push_back({{"line", analysis.rows->at(row).line}, {"text", analysis.rows->at(row).text}, {"true", namesOf(verdict.truth)},
+                                    {"predicted", namesOf(verdict.predicted)}, {"confidence", verdict.confidence}});
+    }
+    return json;
+}
+
+std::string reportText(const Analysis& analysis) {
+    const auto& evaluation = analysis.evaluation;
+    const auto& report = analysis.report;
     std::vector<Strings> labels{{"Label", "Precision", "Recall", "F1", "AUC", "Rows"}};
     for (std::size_t i = 0; i < report.labels.size(); ++i) {
         const auto& each = report.labels[i];
@@ -46,7 +63,7 @@ std::string reportText(const Evaluation& evaluation) {
     std::vector<Strings> metrics{{"rows", std::to_string(evaluation.scores.rows())}};
     if (evaluation.scores.usesThreshold()) metrics.push_back({"threshold", formatMetric(evaluation.threshold)});
     for (const auto& [name, value] : report.metrics) metrics.push_back({name, formatMetric(value)});
-    return formatTable(labels, 1) + "\n" + (evaluation.labels.multiLabel ? "" : confusionText(evaluation) + "\n") +
+    return formatTable(labels, 1) + "\n" + confusionText(analysis) + "\n" +
            formatTable(metrics, 1);
 }
 
@@ -78,12 +95,15 @@ std::string answersText(const std::vector<Prediction>& predictions, const LabelS
 Reply evaluateCommand(const Options& options, Terminal& terminal) {
     Predictor predictor(options.subject, options.assignments, terminal.watcher());
     Strings warnings;
-    const auto rows = loadLabelledRows(options.data, predictor.dataSettings(), predictor.labels(), warnings);
+    const auto rows = std::make_shared<Examples>(
+        options.data.empty() ? heldOutRows(predictor.folder(), options.split == "test" ? Split::Test : Split::Validation)
+                             : loadLabelledRows(options.data, predictor.dataSettings(), predictor.labels(), warnings));
     terminal.warn(warnings);
-    const auto evaluation = predictor.evaluate(rows, terminal.watcher());
-    if (!options.json) return {reportText(evaluation)};
+    const Analysis analysis(rows, predictor.evaluate(*rows, terminal.watcher()));
+    if (!options.json) return {reportText(analysis)};
     Json json{{"checkpoint", predictor.folder().string()}};
-    json.update(toJson(evaluation));
+    json.update(toJson(analysis.evaluation));
+    json.update(mistakesJson(analysis));
     return {jsonText(json)};
 }
 
@@ -91,11 +111,7 @@ Reply predictCommand(const Options& options, Terminal& terminal) {
     if (options.data.empty() == options.texts.empty())
         throw InputError(
             {.cause = "predict needs something to label", .remedy = "Give either --data FILE or --text TEXT"});
-    std::error_code absent;
-    if (fs::equivalent(options.data, options.output, absent))
-        throw InputError({.file = options.output,
-                          .cause = "The predictions would overwrite the data",
-                          .remedy = "Name another file"});
+    checkKeepsData(options.data, options.output);
     Predictor predictor(options.subject, options.assignments, terminal.watcher());
     Strings warnings;
     const auto rows = options.data.empty() ? typedRows(options, predictor)
@@ -107,8 +123,7 @@ Reply predictCommand(const Options& options, Terminal& terminal) {
     };
 
     if (!options.output.empty()) {
-        fs::create_directories(resolvePath(options.output).parent_path());
-        replaceFile(options.output, as(predictionFormatOf(options.output)));
+        writePredictions(options.output, rows, predictions, predictor.labels());
         terminal.say(std::format("Wrote {} to {}", countOf(rows.size(), "prediction"), options.output));
         return {options.json ? jsonText({{"output", resolvePath(options.output).string()}, {"rows", rows.size()}})
                              : ""};

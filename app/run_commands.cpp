@@ -4,9 +4,10 @@
 #include "core/config/config_file.h"
 #include "core/config/example.h"
 #include "core/config/reference.h"
+#include "core/data/profile.h"
 #include "core/data/table.h"
 #include "core/train/briefing.h"
-#include "core/train/session.h"
+#include "core/train/forecast.h"
 
 #include <format>
 
@@ -15,25 +16,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Config configOf(const Options& options) {
-    if (isDataFile(options.subject))
-        throw InputError({.file = options.subject,
-                          .cause = "This is data, not a configuration",
-                          .remedy = std::format("Write a .yaml file that holds: data: {{train: {}}}",
-                                                fs::path(options.subject).filename().string())});
-    const bool isExample = options.subject == "example" && !fs::is_regular_file(options.subject);
-    return loadConfig(isExample ? unpackExample() : fs::path(options.subject), options.assignments);
-}
-
-RunHooks hooksFor(Terminal& terminal) {
-    return {.watcher = terminal.watcher(), .onEvent = [&](const Event& event) { terminal.show(event); }};
-}
-
-Json valueJson(const CheckpointInfo& checkpoint) { return checkpoint.value.value_or(NAN); }
-
-Json bestJson(const RunSummary& run) {
-    if (!run.best) return {};
-    return {{"name", run.best->name}, {"monitor", run.best->monitor}, {"value", valueJson(*run.best)}};
+std::string profileText(const DataProfile& profile, const TokenLengths& lengths, std::int64_t maxLength) {
+    using Kind = Twin::Kind;
+    return std::format("Tokens: {} a row at the median and {} at most; {} cut at {}\n"
+                       "Repeats: {} training rows repeat another, {} of them with other labels; {} validation and {} test rows do\n",
+                       lengths.covering(0.5), lengths.covering(1), countOf(lengths.rowsCutAt(maxLength), "row"), maxLength,
+                       profile.count(Kind::Repeat) + profile.count(Kind::Conflict), profile.count(Kind::Conflict),
+                       profile.count(Kind::ValidationLeak), profile.count(Kind::TestLeak));
 }
 
 Reply replyFor(const RunSummary& run, const Options& options, Terminal& terminal) {
@@ -55,6 +44,20 @@ Reply replyFor(const RunSummary& run, const Options& options, Terminal& terminal
 
 }
 
+Config configOf(const Options& options) {
+    if (isDataFile(options.subject))
+        throw InputError({.file = options.subject,
+                          .cause = "This is data, not a configuration",
+                          .remedy = std::format("Write a .yaml file that holds: data: {{train: {}}}",
+                                                fs::path(options.subject).filename().string())});
+    const bool isExample = options.subject == "example" && !fs::is_regular_file(options.subject);
+    return loadConfig(isExample ? unpackExample() : fs::path(options.subject), options.assignments);
+}
+
+RunHooks hooksFor(Terminal& terminal) {
+    return {.watcher = terminal.watcher(), .onEvent = [&](const Event& event) { terminal.show(event); }};
+}
+
 Reply trainCommand(const Options& options, Terminal& terminal) {
     return replyFor(train({.config = configOf(options), .folder = options.output}, hooksFor(terminal)), options,
                     terminal);
@@ -66,12 +69,18 @@ Reply resumeCommand(const Options& options, Terminal& terminal) {
 }
 
 Reply checkCommand(const Options& options, Terminal& terminal) {
-    auto plan = makePlan(configOf(options), terminal.watcher());
+    const auto config = configOf(options);
+    const auto dataset = readPlannedData(config);
+    auto plan = makePlan(config, terminal.watcher(), {.dataset = &dataset});
     const auto learner = makeLearner(plan);
     terminal.warn(plan.warnings);
+    const auto profile = profileOf(dataset);
+    const TokenLengths lengths(dataset.train, plan.model.tokenizer, terminal.watcher());
+    const double seconds = estimateSeconds(plan, measurePace(plan, *learner, terminal.watcher()));
     if (!options.json)
-        return {printable(std::format("{}\n{}\nLabels: {}\n", modelSummary(plan, *learner),
-                                      join(briefing(plan, *learner), "\n"), listOf(plan.labels.names, 100)))};
+        return {printable(std::format("{}\n{}\nTime: about {}\n{}Labels: {}\n", modelSummary(plan, *learner),
+                                      join(briefing(plan, *learner), "\n"), formatEstimate(seconds),
+                                      profileText(profile, lengths, plan.config.data.maxLength), listOf(plan.labels.names, 100)))};
     return {
         jsonText({{"task", plan.config.task},
                   {"rows", {{"train", plan.train.size()}, {"valid", plan.valid.size()}, {"test", plan.test.size()}}},
@@ -81,54 +90,9 @@ Reply checkCommand(const Options& options, Terminal& terminal) {
                   {"warnings", plan.warnings},
                   {"notes", plan.notes},
                   {"monitor", plan.checkpointMonitor.metric},
-                  {"disk_bytes", diskNeeded(plan, *learner)}})};
-}
-
-Reply checkpointsCommand(const Options& options, Terminal& terminal) {
-    if (!fs::is_directory(options.subject))
-        throw InputError({.file = options.subject, .cause = "There is no such folder", .remedy = "Name a run folder"});
-    if (!options.toDelete.empty()) {
-        const auto deleted = deleteCheckpoint(options.subject, options.toDelete);
-        terminal.say(std::format("Deleted {}, freeing {}", deleted.name, formatBytes(deleted.bytes)));
-    }
-    Strings problems;
-    const auto listed = listCheckpoints(options.subject, &problems);
-    terminal.warn(problems);
-    auto json = Json::array();
-    std::vector<Strings> rows{{"Name", "Kind", "Monitor", "Value", "Rank", "Epoch", "Step", "Size", "Resumable"}};
-    for (const auto& each : listed) {
-        json.push_back({{"name", each.name},
-                        {"kind", kindName(each.kind)},
-                        {"epoch", each.epoch},
-                        {"step", each.step},
-                        {"monitor", each.monitor},
-                        {"value", valueJson(each)},
-                        {"rank", each.rank > 0 ? Json(each.rank) : Json()},
-                        {"bytes", each.bytes},
-                        {"resumable", each.resumable}});
-        rows.push_back({each.name, kindName(each.kind), each.monitor, formatMetric(each.value.value_or(NAN)),
-                        each.rank > 0 ? std::to_string(each.rank) : "-", std::to_string(each.epoch),
-                        std::to_string(each.step), formatBytes(each.bytes), each.resumable ? "yes" : "no"});
-    }
-    if (options.json) return {jsonText(json)};
-    return {listed.empty() ? "There are no checkpoints.\n" : formatTable(rows, 3)};
-}
-
-Reply runsCommand(const Options& options, Terminal& terminal) {
-    Strings problems;
-    const auto runs = listRuns(options.subject, &problems);
-    terminal.warn(problems);
-    auto json = Json::array();
-    std::vector<Strings> rows{{"Run", "Name", "Status", "Monitor", "Best"}};
-    for (const auto& run : runs) {
-        const auto status = statusName(run.info.status);
-        json.push_back(
-            {{"run", run.folder.string()}, {"name", run.info.name}, {"status", status}, {"best", bestJson(run)}});
-        rows.push_back({run.folder.filename().string(), run.info.name, status, run.info.monitor,
-                        formatMetric(run.best ? run.best->value.value_or(NAN) : NAN)});
-    }
-    if (options.json) return {jsonText(json)};
-    return {runs.empty() ? "There are no runs.\n" : formatTable(rows, 4)};
+                  {"disk_bytes", diskNeeded(plan, *learner)},
+                  {"estimated_seconds", seconds},
+                  {"data", toJson(profile, lengths, plan.config.data.maxLength)}})};
 }
 
 Reply referenceCommand(const Options& /*options*/, Terminal& /*terminal*/) { return {configurationReference()}; }

@@ -85,6 +85,7 @@ add_library(trainyard_core STATIC
   train/forecast.cpp
   train/monitor.cpp
   train/plan.cpp
+  train/previewer.cpp
   train/run_identity.cpp
   train/schedules.cpp
   train/scoring.cpp

@@ -10,19 +10,23 @@ set(suites
   app/batch_test.cpp
   app/fault_test.cpp
   core/config/config_test.cpp
+  core/curves/curves_test.cpp
   core/data/data_test.cpp
   core/hub/hub_test.cpp
   core/metrics/metrics_test.cpp
   core/model/model_test.cpp
   core/store/store_test.cpp
+  core/sweep/sweep_test.cpp
   core/text/tokenizer_test.cpp
   core/train/checkpointing_test.cpp
   core/train/loop_test.cpp
   core/train/resume_test.cpp
   core/train/schedule_test.cpp
+  ui/experiment_page_test.cpp
   ui/plot_test.cpp
-  ui/window_test.cpp)
-add_executable(trainyard_tests ${suites} support/main.cpp support/sandbox.cpp support/process.cpp)
+  ui/run_page_test.cpp
+  ui/workspace_test.cpp)
+add_executable(trainyard_tests ${suites} support/main.cpp support/sandbox.cpp support/process.cpp support/user.cpp)
 set_target_properties(trainyard_tests PROPERTIES AUTOMOC ON)
 target_link_libraries(trainyard_tests PRIVATE
   trainyard_ui Qt6::Network Qt6::Test rapidcheck Arrow::arrow_shared Parquet::parquet_shared)
@@ -38,3 +42,7 @@ endforeach()
 
 add_executable(trainyard_probe peer/probe.cpp peer/timings.cpp)
 target_link_libraries(trainyard_probe PRIVATE trainyard_core)
+
+add_executable(window_benchmark ui/window_benchmark.cpp)
+target_link_libraries(window_benchmark PRIVATE trainyard_ui Qt6::Test)
+add_dependencies(window_benchmark trainyard)

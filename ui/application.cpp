@@ -1,22 +1,44 @@
 #include "ui/application.h"
 
 #include "core/base/platform.h"
+#include "ui/common/theme.h"
 #include "ui/main_window.h"
 
 #include <QApplication>
+#include <QLibraryInfo>
 #include <QPointer>
+#include <QStandardPaths>
+#include <QStyleHints>
+#include <QTranslator>
 
 namespace trainyard::ui {
+namespace {
 
-int runWindow(char* programName, const std::string& subject) {
-    int argumentCount = 1;
-    const QApplication application(argumentCount, &programName);
+void installTranslation(const QString& catalogue, const QStringList& folders) {
+    auto* translator = new QTranslator(qApp);
+    if (std::ranges::any_of(folders, [&](const QString& folder) { return translator->load(QLocale(), catalogue, "_", folder); }))
+        QApplication::installTranslator(translator);
+}
+
+}
+
+void setUpApplication() {
     QApplication::setOrganizationName("trainyard");
     QApplication::setApplicationName("trainyard");
     QApplication::setApplicationDisplayName("Trainyard");
     QApplication::setDesktopFileName("trainyard");
     QApplication::setWindowIcon(QIcon(":/trainyard.svg"));
+    QApplication::setStyle("Fusion");  // the one style that follows any palette
+    applyTheme(savedTheme());
+    QObject::connect(QApplication::styleHints(), &QStyleHints::colorSchemeChanged, qApp, [] { applyTheme(savedTheme()); });
+    installTranslation("qtbase", {QLibraryInfo::path(QLibraryInfo::TranslationsPath)});
+    installTranslation("trainyard", QStandardPaths::locateAll(QStandardPaths::GenericDataLocation, "trainyard/translations", QStandardPaths::LocateDirectory));
+}
 
+int runWindow(char* programName, const std::string& subject) {
+    int argumentCount = 1;
+    const QApplication application(argumentCount, &programName);
+    setUpApplication();
     MainWindow window;
     onStopSignal([alive = QPointer(&window)] {
         if (alive) QMetaObject::invokeMethod(alive, &MainWindow::shutDown, Qt::QueuedConnection);
@@ -24,7 +46,7 @@ int runWindow(char* programName, const std::string& subject) {
     window.show();
     if (subject == "example" && !std::filesystem::exists(subject))
         window.openExample();
-    else if (!subject.empty())
+    else
         window.open(subject);
     return QApplication::exec();
 }

@@ -1,78 +1,110 @@
 #include "ui/main_window.h"
 
-#include "core/base/files.h"
 #include "core/base/version.h"
 #include "ui/common/banner.h"
 #include "ui/common/text.h"
+#include "ui/common/theme.h"
 #include "ui/common/widgets.h"
+#include "ui/experiment/experiment_page.h"
+#include "ui/model/model_page.h"
+#include "ui/queue/queue_page.h"
 #include "ui/recent_work.h"
+#include "ui/run/run_page.h"
+#include "ui/run/training_bar.h"
+#include "ui/runs/runs_page.h"
 #include "ui/start_page.h"
-#include "ui/subjects.h"
 
+#include <QActionGroup>
 #include <QCloseEvent>
 #include <QFileDialog>
 #include <QMenuBar>
+#include <QMessageBox>
 #include <QMimeData>
 #include <QScreen>
 #include <QSettings>
 #include <QStackedWidget>
-#include <QVBoxLayout>
+#include <QToolBar>
 
 namespace trainyard::ui {
 
+namespace fs = std::filesystem;
+
 MainWindow::MainWindow()
-    : m_banner(new Banner), m_pages(new QStackedWidget), m_start(new StartPage), m_workbench(new Workbench(*m_banner)) {
-    m_pages->addWidget(m_start);
-    m_pages->addWidget(m_workbench);
-    auto* centre = new QWidget;
-    auto* layout = new QVBoxLayout(centre);
+    : m_banner(new Banner), m_pages(new QStackedWidget), m_pageActions(new QActionGroup(this)), m_start(new StartPage),
+      m_experiment(new ExperimentPage(m_desk)), m_run(new RunPage(m_desk)), m_runs(new RunsPage(m_desk)), m_queue(new QueuePage(m_desk)),
+      m_model(new ModelPage(m_desk)), m_trainingBar(new TrainingBar(m_desk.trainer())) {
+    m_banner->setObjectName("banner");
+    setCentralWidget(new QWidget);
+    auto* layout = new QVBoxLayout(centralWidget());
     layout->addWidget(m_banner);
     layout->addWidget(m_pages, 1);
-    setCentralWidget(centre);
+    layout->addWidget(m_trainingBar);
     setAcceptDrops(true);
+    setContextMenuPolicy(Qt::NoContextMenu);
+    makePages();
     makeMenus();
+    connectPages();
 
-    connect(m_start, &StartPage::exampleChosen, this, &MainWindow::openExample);
-    connect(m_start, &StartPage::dataFileWanted, this, &MainWindow::chooseDataFile);
-    connect(m_start, &StartPage::configWanted, this, &MainWindow::chooseConfig);
-    connect(m_start, &StartPage::runWanted, this, &MainWindow::chooseRun);
-    connect(m_start, &StartPage::pathChosen, this, &MainWindow::open);
-    connect(&m_background, &Background::failed, this,
-            [this](const Problem& problem) { m_banner->showError(toQt(problem)); });
-    connect(&m_workbench->document(), &ConfigDocument::changed, this, &MainWindow::refresh);
-    connect(m_workbench, &Workbench::trainingChanged, this, [this](bool training) {
-        refresh();
-        if (m_closing && !training) close();
-    });
+    m_desk.workspace().setFolder(usualWorkspace());
+    m_experiment->document().open(untitledConfig());
+    if (!restoreGeometry(QSettings().value("geometry").toByteArray())) resize(QSize(1440, 900).boundedTo(screen()->availableSize() * 0.95));
+    showPage(m_start);
+}
 
-    if (!restoreGeometry(QSettings().value("geometry").toByteArray()))
-        resize(QSize(1440, 900).boundedTo(screen()->availableSize() * 0.95));
-    showStartPage();
+MainWindow::~MainWindow() {
+    m_desk.chores().cancel();
+    delete centralWidget();  // the pages use the desk, so they go first
+}
+
+void MainWindow::makePages() {
+    auto* bar = new QToolBar(tr("Pages"));
+    bar->setMovable(false);
+    bar->setToolButtonStyle(Qt::ToolButtonTextUnderIcon);
+    addToolBar(Qt::LeftToolBarArea, bar);
+    const auto add = [&](QWidget* page, const QString& icon, const QString& title) {
+        const int index = m_pages->addWidget(page);
+        auto* action = makeAction(this, {.text = title, .key = Qt::CTRL | static_cast<Qt::Key>(Qt::Key_1 + index), .icon = icon},
+                                  [this, page] { showPage(page); });
+        action->setCheckable(true);
+        action->setIconVisibleInMenu(false);
+        m_pageActions->addAction(action);
+        bar->addAction(action);
+        page->setObjectName(icon + "Page");
+        auto* button = bar->widgetForAction(action);
+        button->setObjectName(icon + "PageButton");
+        button->setMinimumSize(fontMetrics().height() * 5, fontMetrics().height() * 7 / 2);
+        button->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+    };
+    add(m_start, "start", tr("Start"));
+    add(m_experiment, "experiment", tr("Experiment"));
+    add(m_run, "run", tr("Run"));
+    add(m_runs, "runs", tr("Runs"));
+    add(m_queue, "queue", tr("Queue"));
+    add(m_model, "model", tr("Model"));
 }
 
 void MainWindow::makeMenus() {
     auto* file = menuBar()->addMenu(tr("&File"));
-    m_openActions = {file->addAction(tr("Start &Page"), Qt::ALT | Qt::Key_Home, this,
-                                     [this] {
-                                         if (leaveDocument()) showStartPage();
-                                     }),
-                     file->addAction(tr("&New from Data File…"), QKeySequence::New, this, &MainWindow::chooseDataFile),
-                     file->addAction(tr("&Open Configuration…"), QKeySequence::Open, this, &MainWindow::chooseConfig),
-                     file->addAction(tr("Open &Run…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, this, &MainWindow::chooseRun),
-                     file->addAction(tr("Open &Example"), this, &MainWindow::openExample)};
+    file->addAction(tr("&New from Data File…"), QKeySequence::New, this, &MainWindow::chooseDataFile);
+    file->addAction(tr("&Open Configuration…"), QKeySequence::Open, this, &MainWindow::chooseConfig);
+    file->addAction(tr("Open &Folder…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, this, &MainWindow::chooseFolder);
+    file->addAction(tr("Open &Example"), this, &MainWindow::openExample);
     file->addSeparator();
-    m_saveActions = {
-        file->addAction(tr("&Save Configuration"), QKeySequence::Save, this, [this] { save(false); }),
-        file->addAction(tr("Save Configuration &As…"), QKeySequence::SaveAs, this, [this] { save(true); })};
-    m_saveActions.front()->setObjectName("save");
+    file->addActions(m_experiment->fileActions());
     file->addSeparator();
-    file->addAction(tr("&Quit"), QKeySequence::Quit, this, &QWidget::close);
+    file->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
+    menuBar()->addMenu(tr("&Edit"))->addActions(m_experiment->editActions());
 
-    auto* run = menuBar()->addMenu(tr("R&un"));
-    run->addActions(m_workbench->runActions());
-    connect(m_pages, &QStackedWidget::currentChanged, run,
-            [this, run] { run->setEnabled(m_pages->currentWidget() == m_workbench); });
-    run->setEnabled(false);
+    auto* view = menuBar()->addMenu(tr("&View"));
+    view->addActions(m_pageActions->actions());
+    view->addSeparator();
+    addThemes(*view->addMenu(tr("&Colours")));
+
+    auto* run = menuBar()->addMenu(tr("&Run"));
+    run->addActions(m_experiment->trainingActions());
+    run->addSeparator();
+    run->addActions(m_trainingBar->trainingActions());
+    run->addAction(m_run->resumeAction());
 
     menuBar()->addMenu(tr("&Help"))->addAction(tr("&About Trainyard"), this, [this] {
         QMessageBox::about(this, tr("About Trainyard"),
@@ -82,97 +114,142 @@ void MainWindow::makeMenus() {
     });
 }
 
-void MainWindow::chooseDataFile() {
-    openChosen(
-        QFileDialog::getOpenFileName(this, tr("Train on a Data File"), {},
-                                     tr("Data (*.csv *.tsv *.txt *.jsonl *.ndjson *.parquet *.gz);;All files (*)")));
+void MainWindow::addThemes(QMenu& menu) {
+    auto* group = new QActionGroup(this);
+    for (const auto& [theme, title] : {std::pair(Theme::System, tr("As the &System")), {Theme::Light, tr("&Light")}, {Theme::Dark, tr("&Dark")}}) {
+        auto* action = group->addAction(menu.addAction(title, this, [theme] { applyTheme(theme); }));
+        action->setCheckable(true);
+        action->setChecked(theme == savedTheme());
+    }
 }
+
+void MainWindow::connectPages() {
+    connect(m_start, &StartPage::exampleChosen, this, &MainWindow::openExample);
+    connect(m_start, &StartPage::dataFileWanted, this, &MainWindow::chooseDataFile);
+    connect(m_start, &StartPage::configWanted, this, &MainWindow::chooseConfig);
+    connect(m_start, &StartPage::folderWanted, this, &MainWindow::chooseFolder);
+    connect(m_start, &StartPage::pathChosen, this, &MainWindow::open);
+    connect(m_runs, &RunsPage::workspaceChosen, this, [this](const fs::path& folder) { showSubject({Subject::Kind::Workspace, folder, folder}, {}); });
+    connect(&m_background, &Background::failed, this, &MainWindow::showProblem);
+    for (const auto signal : {&ConfigDocument::changed, &ConfigDocument::saved}) connect(&m_experiment->document(), signal, this, &MainWindow::refreshTitle);
+
+    connect(&m_desk, &Desk::failed, this, &MainWindow::showProblem);
+    connect(&m_desk, &Desk::warned, m_banner, &Banner::addWarning);
+    connect(&m_desk, &Desk::noticed, m_banner, &Banner::showNotice);
+    connect(&m_desk, &Desk::openWanted, this, &MainWindow::open);
+    connect(&m_desk, &Desk::newExperimentWanted, this, &MainWindow::chooseDataFile);
+    connect(&m_desk, &Desk::queueWanted, this, [this] { showPage(m_queue); });
+    connect(&m_desk, &Desk::comparisonWanted, this, [this](const QStringList& runs) {
+        showPage(m_runs);
+        m_runs->compare(runs);
+    });
+    connect(&m_desk, &Desk::modelWanted, this, [this](const fs::path& model, const fs::path& data) {
+        m_model->load(model, data);
+        showPage(m_model);
+    });
+    connect(&m_desk, &Desk::cloneWanted, this, [this](const fs::path& run, const fs::path& weights) {
+        run.empty() ? startFrom(weights) : openFound([run] { return subjectAt(run / "config.yaml"); }, weights);
+    });
+    connect(&m_desk.workspace(), &WorkspaceWatcher::changed, this, &MainWindow::mentionWaitingRuns);
+
+    const auto& trainer = m_desk.trainer();
+    connect(&trainer, &TrainController::preparing, this, [this](const fs::path& run) {
+        m_startingNewRun = run.empty();
+        showPage(m_run);
+    });
+    connect(&trainer, &TrainController::began, this, [this](const fs::path& run) {
+        m_startingNewRun = false;
+        rememberWork(toQt(m_desk.trainer().worksOnQueue() ? run.parent_path() : run));
+    });
+    connect(&trainer, &TrainController::changed, this, [this] {
+        if (m_desk.trainer().running()) return;
+        m_startingNewRun = false;
+        if (m_closing) close();
+    });
+}
+
+void MainWindow::chooseDataFile() { open(m_desk.askForData(this, tr("Train on a Data File"))); }
 
 void MainWindow::chooseConfig() {
-    openChosen(
-        QFileDialog::getOpenFileName(this, tr("Open a Configuration"), {}, tr("YAML (*.yaml *.yml);;All files (*)")));
+    open(toPath(QFileDialog::getOpenFileName(this, tr("Open a Configuration"), {}, tr("YAML (*.yaml *.yml);;All files (*)"))));
 }
 
-void MainWindow::chooseRun() { openChosen(QFileDialog::getExistingDirectory(this, tr("Open a Run"))); }
+void MainWindow::chooseFolder() { open(toPath(QFileDialog::getExistingDirectory(this, tr("Open Runs, Checkpoints or a Model")))); }
 
-void MainWindow::openChosen(const QString& path) {
-    if (!path.isEmpty()) open(toPath(path));
+void MainWindow::open(const fs::path& path) {
+    if (!path.empty()) openFound([path] { return subjectAt(path); });
 }
 
-void MainWindow::open(const std::filesystem::path& path) {
+void MainWindow::openExample() { openFound(exampleSubject); }
+
+void MainWindow::openFound(const std::function<Subject()>& find, const fs::path& weights) {
     m_background.cancel();
-    m_background.run([path](const Watcher&) { return subjectAt(path); },
-                     [this, path](const std::optional<Workbench::Subject>& subject) {
-                         if (subject) {
-                             showSubject(*subject);
-                         } else if (leaveDocument()) {
-                             showStartPage();
-                             m_start->showRunsIn(resolvePath(path));
-                         }
-                     });
+    m_background.run([find](const Watcher&) { return find(); }, [this, weights](const Subject& subject) { showSubject(subject, weights); });
 }
 
-void MainWindow::openExample() {
-    m_background.run([](const Watcher&) { return exampleSubject(); },
-                     [this](const Workbench::Subject& subject) { showSubject(subject); });
-}
-
-void MainWindow::showSubject(const Workbench::Subject& subject) {
-    if (m_workbench->training() || !leaveDocument()) return;
-    m_banner->hide();
-    m_pages->setCurrentWidget(m_workbench);
-    m_workbench->open(subject);
-    if (subject.config.ownsFile) rememberWork(toQt(subject.config.file));
-}
-
-void MainWindow::showStartPage() {
-    m_banner->hide();
-    m_pages->setCurrentWidget(m_start);
-    m_workbench->open({});
-    m_start->showRecent();
-}
-
-bool MainWindow::leaveDocument() {
-    m_workbench->commitEdits();
-    if (!m_workbench->document().modified()) return true;
-    const int choice = ask(this, tr("Save the changes to this configuration?"), tr("Otherwise they are lost."),
-                           {tr("Save"), tr("Discard")}, tr("Cancel"));
-    return choice == 0 ? save(false) : choice == 1;
-}
-
-bool MainWindow::save(bool underNewName) {
-    auto& document = m_workbench->document();
-    if (!m_workbench->commitEdits() && !document.problem()) return false;  // half-written YAML may be saved
-    auto file = document.source().file;
-    if (underNewName || !document.source().ownsFile) {
-        const auto suggested =
-            isRunFolder(file.parent_path()) ? std::filesystem::path(file.parent_path().string() + ".yaml") : file;
-        file = toPath(QFileDialog::getSaveFileName(this, tr("Save the Configuration"), toQt(suggested),
-                                                   tr("YAML (*.yaml *.yml)")));
-        if (file.empty()) return false;
+void MainWindow::showSubject(const Subject& subject, const fs::path& weights) {
+    if (subject.kind == Subject::Kind::Experiment) {
+        showExperiment(subject, weights);
+        return;
     }
-    try {
-        // Written here and now: it is small, and closing has to know that it worked.
-        const auto text = document.textFor(file);
-        replaceFile(file, text);
-        document.open({text, file, true});
-        rememberWork(toQt(file));
-        return true;
-    } catch (const std::exception& error) {
-        m_banner->showError(toQt(problemOf(error)));
-        return false;
-    }
+    rememberWork(toQt(subject.path));
+    if (!subject.workspace.empty()) m_desk.workspace().setFolder(subject.workspace);
+    if (subject.kind == Subject::Kind::Workspace) setUsualWorkspace(subject.path);
+    if (subject.kind == Subject::Kind::Run) m_run->showRun(subject.path);
+    if (subject.kind == Subject::Kind::Checkpoints) m_run->showCheckpoints(subject.path);
+    if (subject.kind == Subject::Kind::Model)
+        emit m_desk.modelWanted(subject.path, {});
+    else
+        showPage(subject.kind == Subject::Kind::Workspace ? static_cast<QWidget*>(m_runs) : m_run);
 }
 
-void MainWindow::refresh() {
-    const auto& document = m_workbench->document();
-    const bool editing = m_pages->currentWidget() == m_workbench;
-    const auto name =
-        document.source().ownsFile ? toQt(document.source().file.filename()) : toQt(document.config().name);
-    setWindowTitle(editing ? (name.isEmpty() ? tr("Untitled") : name) + "[*]" : QString());
-    setWindowModified(editing && document.modified());
-    for (auto* action : m_openActions) action->setEnabled(!m_workbench->training());
-    for (auto* action : m_saveActions) action->setEnabled(editing);
+void MainWindow::showExperiment(const Subject& subject, const fs::path& weights) {
+    auto& document = m_experiment->document();
+    const bool isBeingEdited = document.source().subject == subject.path && document.modified();
+    if (!isBeingEdited && !m_experiment->leave([this, subject, weights] { showExperiment(subject, weights); })) return;
+    m_desk.workspace().setFolder(subject.workspace.empty() ? usualWorkspace() : subject.workspace);
+    showPage(m_experiment);
+    if (!isBeingEdited) document.open(subject.config);
+    if (!isBeingEdited && subject.unsavedText) {
+        document.setText(*subject.unsavedText);
+        m_banner->showNotice(tr("Your unsaved edits are back. Undo takes them away."));
+    }
+    if (subject.config.ownsFile || subject.config.file != subject.path) rememberWork(toQt(subject.path));
+    if (!weights.empty()) startFrom(weights);
+}
+
+void MainWindow::startFrom(const fs::path& weights) {
+    showPage(m_experiment);
+    if (const auto problem = m_experiment->document().setField(fieldFor("model.base"), weights.string())) showProblem(*problem);
+}
+
+void MainWindow::showPage(QWidget* page) {
+    m_banner->hide();
+    m_pages->setCurrentWidget(page);
+    m_pageActions->actions().at(m_pages->currentIndex())->setChecked(true);
+    if (page->focusProxy()) page->setFocus();
+    refreshTitle();
+}
+
+void MainWindow::showProblem(const Problem& problem) {
+    // If a new run could not begin, the settings are where it is mended.
+    if (std::exchange(m_startingNewRun, false)) showPage(m_experiment);
+    m_banner->showError(problem.file == m_experiment->document().source().file && !problem.key.empty() ? withoutPlace(problem) : toQt(problem));
+}
+
+void MainWindow::mentionWaitingRuns() {
+    const auto listing = m_desk.workspace().listing();
+    if (!listing || std::exchange(m_mentionedQueue, listing->folder) == listing->folder) return;
+    if (std::ranges::count(listing->queue, "", &QueuedRun::error) > 0 && !listing->queueIsBeingWorkedOn && !m_desk.trainer().running())
+        m_banner->showNotice(tr("Runs are waiting in the queue. Start Queue, on the Queue page, goes on with them."));
+}
+
+void MainWindow::refreshTitle() {
+    const auto& document = m_experiment->document();
+    const bool named = document.source().ownsFile || !document.config().data.train.empty();
+    const auto name = document.source().ownsFile ? document.source().file.filename().string() : document.config().runName();
+    setWindowTitle((named ? toQt(name) : tr("Trainyard")) + "[*]");
+    setWindowModified(document.modified());
 }
 
 void MainWindow::shutDown() {
@@ -182,16 +259,17 @@ void MainWindow::shutDown() {
 
 void MainWindow::closeEvent(QCloseEvent* event) {
     event->ignore();
+    auto& trainer = m_desk.trainer();
     if (!m_closing) {
-        if (m_workbench->training() && ask(this, tr("Stop training and quit?"),
-                                           tr("The run is saved first, and can be resumed from where it stops."),
-                                           {tr("Stop and Quit")}, tr("Keep Training")) != 0)
+        if (!m_experiment->leave([this] { close(); })) return;
+        const auto detail = tr("The run is saved first, and can be resumed from where it stops. The queue is kept.");
+        if (trainer.running() && ask(this, tr("Stop training and quit?"), detail, {tr("Stop and Quit")}, tr("Keep Training")) != 0) return;
+        if (m_desk.chores().busy() && ask(this, tr("Quit before the file is written?"), tr("Predictions that are under way are lost."), {tr("Quit")}, tr("Wait")) != 0)
             return;
-        m_closing = leaveDocument();
-        if (!m_closing) return;
     }
-    if (m_workbench->training()) {
-        m_workbench->stop();  // the window closes when that is done
+    m_closing = trainer.running();
+    if (m_closing) {
+        trainer.stop();  // the window closes when that is done
         return;
     }
     QSettings().setValue("geometry", saveGeometry());
@@ -200,9 +278,9 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
     const auto urls = event->mimeData()->urls();
-    if (urls.size() == 1 && urls.front().isLocalFile() && !m_workbench->training()) event->acceptProposedAction();
+    if (urls.size() == 1 && urls.front().isLocalFile()) event->acceptProposedAction();
 }
 
-void MainWindow::dropEvent(QDropEvent* event) { openChosen(event->mimeData()->urls().value(0).toLocalFile()); }
+void MainWindow::dropEvent(QDropEvent* event) { open(toPath(event->mimeData()->urls().value(0).toLocalFile())); }
 
 }

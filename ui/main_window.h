@@ -1,24 +1,34 @@
 #pragma once
 
-#include "ui/common/background.h"
-#include "ui/workbench.h"
+#include "ui/desk.h"
+#include "ui/subjects.h"
 
 #include <QMainWindow>
 
+class QActionGroup;
+class QMenu;
 class QStackedWidget;
 
 namespace trainyard::ui {
 
+class Banner;
+class ExperimentPage;
+class ModelPage;
+class QueuePage;
+class RunPage;
+class RunsPage;
 class StartPage;
+class TrainingBar;
 
-// The menus and the two pages. It opens and saves things, and sees that neither edits nor a run are lost.
+// The menus and the pages. It opens things on the right page, and sees that closing loses neither edits nor a run.
 class MainWindow : public QMainWindow {
     Q_OBJECT
 
 public:
     MainWindow();
+    ~MainWindow() override;
 
-    // A configuration, a data file, a run, a checkpoint, or a folder of runs or of checkpoints.
+    // A configuration, a data file, a run, a model, or a folder of runs or of checkpoints.
     void open(const std::filesystem::path& path);
     void openExample();
     // Closes with no questions, once any run has saved.
@@ -30,24 +40,35 @@ protected:
     void dropEvent(QDropEvent* event) override;
 
 private:
+    void makePages();
     void makeMenus();
+    void addThemes(QMenu& menu);
+    void connectPages();
     void chooseDataFile();
     void chooseConfig();
-    void chooseRun();
-    void openChosen(const QString& path);
-    void showSubject(const Workbench::Subject& subject);
-    void showStartPage();
-    // False if the user would rather stay with the edits.
-    bool leaveDocument();
-    bool save(bool underNewName);
-    void refresh();
+    void chooseFolder();
+    void openFound(const std::function<Subject()>& find, const std::filesystem::path& weights = {});
+    void showSubject(const Subject& subject, const std::filesystem::path& weights);
+    void showExperiment(const Subject& subject, const std::filesystem::path& weights);
+    void startFrom(const std::filesystem::path& weights);
+    void showPage(QWidget* page);
+    void showProblem(const Problem& problem);
+    void mentionWaitingRuns();
+    void refreshTitle();
 
+    Desk m_desk;
     Banner* m_banner;
     QStackedWidget* m_pages;
+    QActionGroup* m_pageActions;
     StartPage* m_start;
-    Workbench* m_workbench;
-    QList<QAction*> m_openActions;
-    QList<QAction*> m_saveActions;
+    ExperimentPage* m_experiment;
+    RunPage* m_run;
+    RunsPage* m_runs;
+    QueuePage* m_queue;
+    ModelPage* m_model;
+    TrainingBar* m_trainingBar;
+    std::filesystem::path m_mentionedQueue;
+    bool m_startingNewRun = false;
     bool m_closing = false;
     Background m_background;
 };

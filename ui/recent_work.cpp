@@ -1,5 +1,8 @@
 #include "ui/recent_work.h"
 
+#include "core/base/platform.h"
+#include "ui/common/text.h"
+
 #include <QSettings>
 
 namespace trainyard::ui {
@@ -13,5 +16,11 @@ void rememberWork(const QString& path) {
     paths.prepend(path);
     QSettings().setValue("recent", paths.mid(0, mostRemembered));
 }
+
+std::filesystem::path usualWorkspace() {
+    return toPath(QSettings().value("workspace", toQt(homeFolder() / "Trainyard" / "runs")).toString());
+}
+
+void setUsualWorkspace(const std::filesystem::path& folder) { QSettings().setValue("workspace", toQt(folder)); }
 
 }

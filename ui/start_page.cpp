@@ -1,57 +1,46 @@
 #include "ui/start_page.h"
 
-#include "core/base/numbers.h"
-#include "core/store/workspace.h"
+#include "core/config/drafts.h"
+#include "core/data/table.h"
+#include "core/store/comparison.h"
 #include "ui/common/text.h"
+#include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/recent_work.h"
+#include "ui/runs/run_table.h"
 
 #include <QCommandLinkButton>
 #include <QGridLayout>
-#include <QHeaderView>
-#include <QTreeWidget>
 
 namespace trainyard::ui {
-namespace {
 
-QStringList cellsOf(const RunSummary& run) {
-    const auto best = run.best && run.best->value ? run.info.monitor + " " + formatMetric(*run.best->value) : "";
-    return {toQt(run.folder.filename()), toQt(statusName(run.info.status)), toQt(best), toQt(run.folder.parent_path())};
-}
-
-}
-
-StartPage::StartPage()
-    : m_heading(shrinkable(makeLabel({}, Tone::Heading))), m_list(new QTreeWidget),
-      m_empty(makeLabel(tr("Nothing yet. Your runs and configurations will be listed here."), Tone::Muted)) {
+StartPage::StartPage() : m_recent(new TableOf<Entry>("recent", tr("Recent work"))) {
     auto* choices = new QGridLayout;
-    const auto addChoice = [&](const char* name, const QString& text, const QString& detail,
+    const auto addChoice = [&](const char* name, const QString& icon, const QString& text, const QString& detail,
                                void (StartPage::*chosen)()) {
         auto* button = new QCommandLinkButton(text, detail);
         button->setObjectName(name);
+        button->setIcon(themedIcon(icon));
         connect(button, &QCommandLinkButton::clicked, this, chosen);
         choices->addWidget(button, choices->count() / 2, choices->count() % 2);
     };
-    addChoice("example", tr("Try the &example"),
+    addChoice("example", "play", tr("Try the e&xample"),
               tr("Sort model-written support messages by topic. It takes seconds and needs no download."),
               &StartPage::exampleChosen);
-    addChoice("openData", tr("Train on a &data file…"),
+    addChoice("openData", "runs", tr("Train on a &data file…"),
               tr("CSV, TSV, JSON Lines or Parquet, with a column of text and a column of labels."),
               &StartPage::dataFileWanted);
-    addChoice("openConfig", tr("Open a &configuration…"), tr("A YAML file, the same as trainyard --batch takes."),
+    addChoice("openConfig", "experiment", tr("Open a &configuration…"), tr("A YAML file, the same as trainyard --batch takes."),
               &StartPage::configWanted);
-    addChoice("openRun", tr("Open a &run…"), tr("See its curves and checkpoints, or resume it."),
-              &StartPage::runWanted);
+    addChoice("openFolder", "folder", tr("&Open a folder…"), tr("A run to look at or resume, a folder of runs or of checkpoints, or a model."),
+              &StartPage::folderWanted);
 
-    m_list->setObjectName("recent");
-    m_list->setAccessibleName(tr("Recent work"));
-    m_list->setHeaderLabels({tr("Name"), tr("Status"), tr("Best"), tr("Folder")});
-    m_list->setRootIsDecorated(false);
-    m_list->setTextElideMode(Qt::ElideMiddle);
-    m_list->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
-    (new QVBoxLayout(m_list->viewport()))->addWidget(m_empty, 0, Qt::AlignCenter);
-    connect(m_list, &QTreeWidget::itemActivated, this,
-            [this](const QTreeWidgetItem* item) { emit pathChosen(toPath(item->data(0, Qt::UserRole).toString())); });
+    m_recent->setEmptyState(tr("Nothing yet. Your runs, configurations and unsaved edits will be listed here."));
+    m_recent->setWideColumn(3);
+    m_recent->setTextElideMode(Qt::ElideMiddle);
+    connect(m_recent, &DataTable::activated, this, [this] {
+        if (const auto entry = m_recent->selected()) emit pathChosen(entry->path);
+    });
 
     const int gap = fontMetrics().height();
     auto* logo = new QLabel;
@@ -70,49 +59,42 @@ StartPage::StartPage()
     content->addSpacing(gap);
     content->addLayout(choices);
     content->addSpacing(gap);
-    content->addWidget(m_heading);
-    content->addWidget(m_list, 1);
+    content->addWidget(titled(tr("Recent work"), m_recent), 1);
     (new QHBoxLayout(this))->addWidget(column);
 }
 
-void StartPage::showRecent() {
-    list(tr("Recent work"), [paths = recentWork()] {
-        std::vector<Entry> entries;
-        for (const auto& text : paths) {
-            const auto path = toPath(text);
-            std::error_code gone;
-            try {
-                if (isRunFolder(path))
-                    entries.push_back({path, cellsOf(summarizeRun(path))});
-                else if (std::filesystem::exists(path, gone))
-                    entries.push_back(
-                        {path, {toQt(path.filename()), tr("configuration"), {}, toQt(path.parent_path())}});
-            } catch (const InputError&) {
-                entries.push_back({path, {toQt(path.filename()), tr("damaged"), {}, toQt(path.parent_path())}});
-            }
-        }
-        return entries;
-    });
+StartPage::Entry StartPage::entryFor(const std::filesystem::path& path) {
+    Entry entry{path, toQt(path.filename()), isDataFile(path) ? tr("Data") : tr("Configuration")};
+    std::error_code gone;
+    if (std::filesystem::is_directory(path, gone)) entry.kind = tr("Folder");
+    try {
+        if (!isRunFolder(path)) return entry;
+        const auto run = summarizeRun(path);
+        const auto score = scoreOf(run);
+        return {path, toQt(run.title()), statusText(run.info.status), score ? toQt(run.info.monitor) + ' ' + numberCell(score).text : QString()};
+    } catch (const InputError&) {
+        return {path, entry.name, tr("Damaged run")};
+    }
 }
 
-void StartPage::showRunsIn(const std::filesystem::path& folder) {
-    list(tr("Runs in %1").arg(toQt(folder)), [folder] {
-        std::vector<Entry> entries;
-        for (const auto& run : listRuns(folder)) entries.push_back({run.folder, cellsOf(run)});
-        return entries;
-    });
-}
-
-void StartPage::list(const QString& heading, const std::function<std::vector<Entry>()>& find) {
-    m_heading->setText(heading);
+void StartPage::showEvent(QShowEvent* /*event*/) {
     m_background.cancel();
-    m_background.run([find](const Watcher&) { return find(); },
-                     [this](const std::vector<Entry>& entries) {
-                         m_list->clear();
-                         for (const auto& entry : entries)
-                             (new QTreeWidgetItem(m_list, entry.cells))->setData(0, Qt::UserRole, toQt(entry.path));
-                         m_empty->setVisible(entries.empty());
-                     });
+    m_background.run(
+        [paths = recentWork()](const Watcher&) {
+            std::vector<Entry> entries;
+            for (const auto& draft : listDrafts()) entries.push_back({draft.subject, toQt(draft.subject.filename()), tr("Unsaved edits")});
+            std::error_code gone;
+            for (const auto& text : paths)
+                if (const auto path = toPath(text); std::filesystem::exists(path, gone) && std::ranges::count(entries, path, &Entry::path) == 0)
+                    entries.push_back(entryFor(path));
+            return entries;
+        },
+        [this](const std::vector<Entry>& entries) {
+            m_recent->setRows(entries, {{tr("Name"), [](const Entry& entry) { return textCell(entry.name); }},
+                                        {tr("Kind"), [](const Entry& entry) { return textCell(entry.kind); }},
+                                        {tr("Best"), [](const Entry& entry) { return textCell(entry.best); }},
+                                        {tr("Place"), [](const Entry& entry) { return textCell(toQt(entry.path)); }}});
+        });
 }
 
 }

@@ -1,11 +1,7 @@
 #pragma once
 
 #include "ui/common/background.h"
-
-#include <QWidget>
-
-class QLabel;
-class QTreeWidget;
+#include "ui/common/data_table.h"
 
 namespace trainyard::ui {
 
@@ -16,27 +12,27 @@ class StartPage : public QWidget {
 public:
     StartPage();
 
-    void showRecent();
-    void showRunsIn(const std::filesystem::path& folder);
-
 signals:
     void exampleChosen();
     void dataFileWanted();
     void configWanted();
-    void runWanted();
+    void folderWanted();
     void pathChosen(const std::filesystem::path& path);
+
+protected:
+    void showEvent(QShowEvent* event) override;
 
 private:
     struct Entry {
         std::filesystem::path path;
-        QStringList cells;
+        QString name;
+        QString kind;
+        QString best;
     };
 
-    void list(const QString& heading, const std::function<std::vector<Entry>()>& find);
+    static Entry entryFor(const std::filesystem::path& path);
 
-    QLabel* m_heading;
-    QTreeWidget* m_list;
-    QLabel* m_empty;
+    TableOf<Entry>* m_recent;
     Background m_background;
 };
 

@@ -3,11 +3,11 @@
 #include "core/base/files.h"
 #include "core/base/platform.h"
 #include "core/config/config_file.h"
+#include "core/config/drafts.h"
 #include "core/config/example.h"
-#include "core/config/values.h"
-#include "core/config/yaml_edit.h"
 #include "core/data/proposal.h"
 #include "core/data/table.h"
+#include "core/store/foreign_checkpoints.h"
 #include "ui/common/text.h"
 
 #include <QFileInfo>
@@ -17,57 +17,57 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path ownRunsFolder() { return homeFolder() / "Trainyard" / "runs"; }
+fs::path ifWritable(const fs::path& folder, const fs::path& workspace) { return QFileInfo(toQt(folder)).isWritable() ? workspace : ""; }
 
-fs::path writableOrOwn(const fs::path& folder, const fs::path& runs) {
-    return QFileInfo(toQt(folder)).isWritable() ? runs : ownRunsFolder();
+bool holdsRuns(const fs::path& folder) {
+    std::error_code absent;
+    return fs::exists(folder / "queue.json", absent) ||
+           std::ranges::any_of(fs::directory_iterator(folder, absent), [](const auto& entry) { return isRunFolder(entry.path()); });
 }
 
-// A run's config.yaml is its record, so it opens as a draft for the next run.
-Workbench::Subject runSubject(const fs::path& run) {
-    const auto file = run / "config.yaml";
-    const auto text = fs::exists(file) ? readConfigText(file) : toYaml(configFrom(readRunInfo(run).settings));
-    return {.config = {text, file}, .runsFolder = writableOrOwn(run.parent_path(), run.parent_path()), .run = run};
+Subject folderSubject(const fs::path& folder) {
+    if (isRunFolder(folder)) return {Subject::Kind::Run, folder, ifWritable(folder.parent_path(), folder.parent_path())};
+    if (isCheckpointFolder(folder)) return {Subject::Kind::Model, folder};
+    if (holdsRuns(folder)) return {Subject::Kind::Workspace, folder, folder};
+    if (!browseCheckpoints(folder).empty()) return {Subject::Kind::Checkpoints, folder};
+    if (holdsRuns(folder / "runs")) return {Subject::Kind::Workspace, folder / "runs", folder / "runs"};
+    if (fs::exists(folder / "config.json") || fs::exists(folder / "adapter_config.json")) return {Subject::Kind::Model, folder};
+    throw InputError({.file = folder, .cause = "This folder holds no run, checkpoint or model"});
 }
 
-std::optional<Workbench::Subject> folderSubject(const fs::path& folder) {
-    if (isRunFolder(folder)) return runSubject(folder);
-    const bool isCheckpoint = isCheckpointFolder(folder);
-    const auto checkpoints = isCheckpoint ? folder.parent_path() : folder;
-    if (!isCheckpoint && listCheckpoints(folder).empty()) {
-        if (!listRuns(folder).empty()) return std::nullopt;
-        throw InputError({.file = folder, .cause = "This folder holds no run and no checkpoint"});
-    }
-    Workbench::Subject subject{
-        .config = {.file = folder / "trainyard.yaml"}, .runsFolder = ownRunsFolder(), .checkpoints = checkpoints};
-    if (isRunFolder(checkpoints.parent_path()))
-        subject = runSubject(checkpoints.parent_path());
-    else if (isCheckpoint)
-        subject.config.text = withSetting("", "model.base", yamlText(folder.string()));
-    if (isCheckpoint) subject.model = folder;
+Subject experiment(ConfigDocument::Source config, fs::path workspace = {}) {
+    Subject subject{Subject::Kind::Experiment, config.subject, std::move(workspace), std::move(config)};
+    if (const auto draft = draftFor(subject.path); draft && draft->text != subject.config.text) subject.unsavedText = draft->text;
     return subject;
 }
 
 }
 
-std::optional<Workbench::Subject> subjectAt(const fs::path& given) {
+Subject subjectAt(const fs::path& given) {
     const auto path = resolvePath(given);
     const auto folder = path.parent_path();
     if (fs::is_directory(path)) return folderSubject(path);
-    if (isRunFolder(folder) && (path.filename() == "config.yaml" || path.filename() == "run.json"))
-        return runSubject(folder);
-    if (isDataFile(path))
-        return Workbench::Subject{.config = {proposeConfig(path), folder / (path.stem().string() + ".yaml")},
-                                  .runsFolder = ownRunsFolder()};
+    if (isRunFolder(folder) && path.filename() == "run.json") return folderSubject(folder);
+    if (isRunFolder(folder) && path.filename() == "config.yaml")
+        return experiment({fs::exists(path) ? readConfigText(path) : toYaml(configFrom(readRunInfo(folder).settings)), path, false, path},
+                          folderSubject(folder).workspace);
+    const auto besideData = folder / (path.stem().string() + ".yaml");
+    if (!fs::exists(path) && draftFor(path)) return experiment({"", isDataFile(path) ? besideData : path, false, path});
+    if (isDataFile(path)) return experiment({proposeConfig(path), besideData, false, path});
     if (const auto extension = lowerAscii(path.extension().string()); extension != ".yaml" && extension != ".yml")
         loadConfig(path);  // so that a spreadsheet or a picture is refused, and not shown as broken YAML
-    return Workbench::Subject{.config = {readConfigText(path), path, true},
-                              .runsFolder = writableOrOwn(folder, folder / "runs")};
+    if (path == exampleFile()) return exampleSubject();
+    return experiment({readConfigText(path), path, true, path}, ifWritable(folder, folder / "runs"));
 }
 
-Workbench::Subject exampleSubject() {
+Subject exampleSubject() {
     const auto file = unpackExample();
-    return {.config = {readConfigText(file), file}, .runsFolder = ownRunsFolder()};
+    return experiment({readConfigText(file), file, false, file});
+}
+
+ConfigDocument::Source untitledConfig() {
+    const auto file = homeFolder() / localTime("untitled-%Y%m%d-%H%M%S.yaml");
+    return {"", file, false, file};
 }
 
 }

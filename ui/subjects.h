@@ -1,12 +1,24 @@
 #pragma once
 
-#include "ui/workbench.h"
+#include "ui/config/config_document.h"
 
-// Works out what a path is and reads what the workbench needs of it. Call these off the GUI thread.
+// Works out what a path is and reads what the window needs of it. Call these off the GUI thread.
 namespace trainyard::ui {
 
-// Nothing for a folder of runs. Throws InputError.
-std::optional<Workbench::Subject> subjectAt(const std::filesystem::path& given);
-Workbench::Subject exampleSubject();
+struct Subject {
+    enum class Kind { Experiment, Run, Workspace, Checkpoints, Model };
+
+    Kind kind = Kind::Experiment;
+    std::filesystem::path path;
+    std::filesystem::path workspace;  // empty for the user's usual one
+    ConfigDocument::Source config;
+    std::optional<std::string> unsavedText;
+};
+
+// Throws InputError. A run's config.yaml is its record, so it opens as a proposal for the next run.
+Subject subjectAt(const std::filesystem::path& given);
+Subject exampleSubject();
+// An empty configuration that has no file yet.
+ConfigDocument::Source untitledConfig();
 
 }

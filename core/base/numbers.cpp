@@ -56,6 +56,11 @@ std::string formatDuration(double seconds) {
     return std::format("{} s", whole);
 }
 
+std::string formatEstimate(double seconds) {
+    if (seconds < 55) return formatDuration(5 * std::ceil(seconds / 5));
+    return seconds < 3300 ? std::format("{} min", std::llround(seconds / 60)) : formatDuration(600 * std::round(seconds / 600));
+}
+
 std::string formatCount(std::int64_t count) {
     auto digits = std::to_string(count);
     for (auto i = std::ssize(digits) - 3; i > (count < 0 ? 1 : 0); i -= 3) digits.insert(i, ",");

@@ -17,6 +17,8 @@ std::optional<bool> parseBoolean(std::string_view text);
 
 std::string formatBytes(std::uintmax_t bytes);
 std::string formatDuration(double seconds);
+// Rounded to what a guess can stand behind.
+std::string formatEstimate(double seconds);
 // With commas between the thousands.
 std::string formatCount(std::int64_t count);
 // Four decimals, or a dash for NaN.

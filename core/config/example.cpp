@@ -9,12 +9,17 @@
 
 namespace trainyard {
 
-std::filesystem::path unpackExample() {
-    namespace fs = std::filesystem;
+namespace fs = std::filesystem;
+
+fs::path exampleFile() {
     // Named by content, so that a new version never changes the data under an old run.
     std::string everything;
     for (const auto& [name, contents] : exampleFiles) everything += contents;
-    const auto folder = userDataFolder() / "trainyard" / ("example-" + sha256(everything).substr(0, 8));
+    return userDataFolder() / "trainyard" / ("example-" + sha256(everything).substr(0, 8)) / "example.yaml";
+}
+
+fs::path unpackExample() {
+    const auto folder = exampleFile().parent_path();
     fs::create_directories(folder);
     for (const auto& [name, contents] : exampleFiles) {
         const auto file = folder / name;
@@ -23,7 +28,7 @@ std::filesystem::path unpackExample() {
         writeFile(partial, contents);
         fs::rename(partial, file);
     }
-    return folder / "example.yaml";
+    return exampleFile();
 }
 
 }

@@ -166,6 +166,19 @@ Checkpoints rankedBy(Checkpoints listed, const std::string& metric) {
     return listed;
 }
 
+Strings metricNamesOf(const Checkpoints& listed) {
+    Results all;
+    for (const auto& info : listed) mergeResults(all, info.metrics);
+    auto names = namesOf(all);
+    std::ranges::stable_partition(names, [](const std::string& name) { return name.starts_with("valid_"); });
+    return names;
+}
+
+bool sameCheckpoints(const Checkpoints& first, const Checkpoints& second) {
+    const auto key = [](const CheckpointInfo& info) { return std::tie(info.name, info.sequence, info.step, info.pinned); };
+    return std::ranges::equal(first, second, {}, key, key);
+}
+
 std::optional<CheckpointInfo> findBestCheckpoint(const fs::path& folder) {
     try {
         Checkpoints unchecked;

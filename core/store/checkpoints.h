@@ -52,6 +52,10 @@ Checkpoints listCheckpoints(const std::filesystem::path& runOrFolder, Strings* p
 void rankCheckpoints(Checkpoints& listed);
 // The same for any other metric. Those that lack it come last, with no rank.
 Checkpoints rankedBy(Checkpoints listed, const std::string& metric);
+// Every metric that any of them has, those of validation first.
+Strings metricNamesOf(const Checkpoints& listed);
+// Whether nothing has been saved, deleted or pinned between two listings.
+bool sameCheckpoints(const Checkpoints& first, const Checkpoints& second);
 // The first-ranked one, else the newest.
 std::optional<CheckpointInfo> bestCheckpoint(const Checkpoints& listed);
 // The same for a folder of them, without checking or measuring the others.

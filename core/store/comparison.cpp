@@ -23,6 +23,12 @@ Strings differingSettings(const Runs& runs) {
     return keys;
 }
 
+Strings variedSettings(const Runs& runs) {
+    auto keys = differingSettings(runs);
+    std::ranges::stable_partition(keys, [](const std::string& key) { return key != "seed"; });
+    return keys;
+}
+
 bool differOnlyInSeed(const RunInfo& first, const RunInfo& second) {
     return first.data == second.data &&
            std::ranges::equal(first.settings, second.settings, [](const auto& one, const auto& other) {

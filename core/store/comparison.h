@@ -7,6 +7,8 @@ namespace trainyard {
 
 // The keys on which the runs don't all agree, in the order of the field table. Names and folders don't count.
 Strings differingSettings(const Runs& runs);
+// The same with the seed last, since a score is the least likely to depend on that.
+Strings variedSettings(const Runs& runs);
 bool differOnlyInSeed(const RunInfo& first, const RunInfo& second);
 // A setting as a person would write it: no quotes, and a dash if it is unset.
 std::string settingText(const RunSummary& run, const std::string& key);

@@ -1,145 +1,174 @@
 #include "ui/checkpoints/checkpoint_panel.h"
 
 #include "core/base/numbers.h"
-#include "core/predict/predictor.h"
+#include "core/store/foreign_checkpoints.h"
+#include "ui/checkpoints/checkpoint_columns.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
+#include "ui/desk.h"
 
-#include <QFileDialog>
-#include <QHBoxLayout>
-#include <QHeaderView>
-#include <QPushButton>
-#include <QShortcut>
-#include <QTableView>
+#include <QComboBox>
+#include <QDesktopServices>
+#include <QToolButton>
+#include <QUrl>
 
 namespace trainyard::ui {
 
-CheckpointPanel::CheckpointPanel()
-    : m_table(new QTableView),
-      m_empty(makeLabel(tr("No checkpoints yet. They appear here as the run saves them."), Tone::Muted)) {
-    auto* header = new QHBoxLayout;
-    header->addWidget(makeLabel(tr("Checkpoints"), Tone::Heading), 1);
-    const auto addButton = [&](const char* name, const QString& text, const QString& tip,
-                               void (CheckpointPanel::*action)()) {
-        auto* button = new QPushButton(text);
-        button->setObjectName(name);
-        button->setToolTip(tip);
-        connect(button, &QPushButton::clicked, this, action);
-        header->addWidget(button);
-        m_buttons.append(button);
-    };
-    addButton("load", tr("&Load"), tr("Load this checkpoint to try it on a text"), &CheckpointPanel::load);
-    addButton("export", tr("E&xport…"), tr("Write a whole model, with any adapter merged in"),
-              &CheckpointPanel::exportModel);
-    addButton("delete", tr("&Delete…"), tr("Delete this checkpoint from the disk"), &CheckpointPanel::confirmDelete);
-    makeTable();
+CheckpointPanel::CheckpointPanel(Desk& desk)
+    : m_desk(desk), m_table(new TableOf<CheckpointInfo>("checkpoints", tr("Checkpoints"))), m_rankBy(new QComboBox) {
+    makeActions();
+    m_table->setSelectionMode(QAbstractItemView::ExtendedSelection);
+    m_table->setWideColumn(1);
+    m_table->setEmptyState(tr("No checkpoints yet. They appear here as the run saves them."));
+    m_table->setRowActions({m_load, m_evaluate, m_resume, m_startFrom, m_export, m_pin, m_reveal, m_delete});
+    m_rankBy->setObjectName("rankBy");
+    m_rankBy->setAccessibleName(tr("Rank by"));
+    m_rankBy->setSizeAdjustPolicy(QComboBox::AdjustToContents);
 
+    auto* controls = rowOf({makeLabel(tr("Rank by")), m_rankBy});
+    for (auto* action : {m_load, m_export, m_delete}) controls->addWidget(buttonFor(action));
+    controls->addWidget(menuButton(tr("More"), {m_evaluate, m_resume, m_startFrom, m_pin, m_reveal}));
     auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->addLayout(header);
+    layout->setContentsMargins(0, layout->spacing(), 0, 0);
+    layout->addLayout(controls);
     layout->addWidget(m_table);
-    connect(&m_background, &Background::failed, this, &CheckpointPanel::failed);
-    showListing({});
+
+    connect(m_rankBy, &QComboBox::activated, this, &CheckpointPanel::showRanking);
+    connect(m_table, &DataTable::activated, m_load, &QAction::trigger);
+    connect(m_table, &DataTable::picked, this, [this] {
+        m_pickedByUser = true;
+        refreshActions();
+    });
+    connect(&desk.trainer(), &TrainController::changed, this, &CheckpointPanel::refreshActions);
+    connect(&m_background, &Background::failed, &desk, &Desk::failed);
 }
 
-void CheckpointPanel::makeTable() {
-    m_sorted.setSourceModel(&m_model);
-    m_sorted.setSortRole(CheckpointModel::SortRole);
-    m_table->setObjectName("checkpoints");
-    m_table->setAccessibleName(tr("Checkpoints"));
-    m_table->setModel(&m_sorted);
-    m_table->setSelectionBehavior(QAbstractItemView::SelectRows);
-    m_table->setSelectionMode(QAbstractItemView::SingleSelection);
-    m_table->setTabKeyNavigation(false);
-    m_table->setShowGrid(false);
-    m_table->setWordWrap(false);
-    m_table->setAlternatingRowColors(true);
-    m_table->setSortingEnabled(true);
-    m_table->sortByColumn(CheckpointModel::Rank, Qt::AscendingOrder);
-    m_table->verticalHeader()->hide();
-    m_table->verticalHeader()->setDefaultSectionSize(fontMetrics().height() * 3 / 2);
-    m_table->horizontalHeader()->setMinimumSectionSize(fontMetrics().height() * 4);
-    m_table->horizontalHeader()->setHighlightSections(false);
-    m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
-    m_table->horizontalHeader()->setSectionResizeMode(CheckpointModel::Name, QHeaderView::Stretch);
-    (new QVBoxLayout(m_table->viewport()))->addWidget(m_empty, 0, Qt::AlignCenter);
-
-    connect(m_table, &QTableView::activated, this, &CheckpointPanel::load);
-    connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] {
-        for (auto* button : m_buttons) button->setEnabled(selected() != nullptr);
+void CheckpointPanel::makeActions() {
+    const auto onSelected = [this](const ActionLook& look, std::function<void(const CheckpointInfo&)> act) {
+        return makeAction(m_table, look, [this, act = std::move(act)] {
+            if (const auto checkpoint = m_table->selected()) act(*checkpoint);
+        });
+    };
+    m_load = onSelected({"load", tr("Load"), tr("See where this checkpoint goes wrong, and try it on your own text")},
+                        [this](const CheckpointInfo& checkpoint) { emit m_desk.modelWanted(checkpoint.folder, {}); });
+    m_evaluate = onSelected({"evaluate", tr("Evaluate on a File…")}, [this](const CheckpointInfo& checkpoint) {
+        if (const auto file = m_desk.askForData(this, tr("Evaluate on a Labelled File")); !file.empty())
+            emit m_desk.modelWanted(checkpoint.folder, file);
     });
-    new QShortcut(QKeySequence::Delete, m_table, this, &CheckpointPanel::confirmDelete, Qt::WidgetShortcut);
+    m_resume = onSelected({"resumeFrom", tr("Resume from Here…")}, [this](const CheckpointInfo& checkpoint) { confirmResume(checkpoint); });
+    m_startFrom = onSelected({"startFrom", tr("Start a New Run from Its Weights")}, [this](const CheckpointInfo& checkpoint) {
+        emit m_desk.cloneWanted(m_run ? m_folder : "", checkpoint.folder);
+    });
+    m_export = onSelected({"export", tr("Export…"), tr("Write a whole model, with any adapter merged in"), Qt::CTRL | Qt::Key_E},
+                          [this](const CheckpointInfo& checkpoint) { m_desk.exportModel(this, checkpoint.folder); });
+    m_pin = onSelected({"pin", tr("Pin Against Rotation")}, [this](const CheckpointInfo& checkpoint) {
+        change([checkpoint] { setPinned(checkpoint, !checkpoint.pinned); });
+    });
+    m_pin->setCheckable(true);
+    m_reveal = onSelected({"reveal", tr("Show in the File Manager")}, [](const CheckpointInfo& checkpoint) {
+        QDesktopServices::openUrl(QUrl::fromLocalFile(toQt(checkpoint.folder)));
+    });
+    m_delete = makeAction(m_table, {"delete", tr("Delete…"), tr("Delete the selected checkpoints from the disk"), QKeySequence::Delete},
+                          [this] { confirmDelete(); });
 }
 
 void CheckpointPanel::setFolder(const std::filesystem::path& folder) {
     m_folder = folder;
-    m_problems.clear();
+    m_run.reset();
     showListing({});
-    refresh();
+    m_pickedByUser = false;
+    relist();
 }
 
-void CheckpointPanel::refresh() {
+void CheckpointPanel::setRun(const RunSummary& run, const Checkpoints& listed) {
+    m_run = run;
+    if (sameCheckpoints(listed, m_listed))
+        refreshActions();
+    else
+        showListing(listed);
+}
+
+void CheckpointPanel::relist() {
+    m_background.cancel();
     if (m_folder.empty()) return;
     m_background.run(
         [folder = m_folder](const Watcher&) {
             Strings problems;
-            auto listed = listCheckpoints(folder, &problems);
+            auto listed = browseCheckpoints(folder, &problems);
             return std::pair(std::move(listed), problems);
         },
-        [this, folder = m_folder](const std::pair<Checkpoints, Strings>& answer) {
-            if (folder != m_folder) return;
+        [this](const std::pair<Checkpoints, Strings>& answer) {
             showListing(answer.first);
-            if (std::exchange(m_problems, answer.second) == answer.second) return;
-            for (const auto& problem : m_problems) emit warned(toQt(problem));
+            for (const auto& problem : answer.second) emit m_desk.warned(toQt(problem));
         });
 }
 
 void CheckpointPanel::showListing(const Checkpoints& listed) {
-    // The selection follows the best checkpoint until the user picks another.
-    const auto* before = selected();
-    const auto picked = before && before != m_model.checkpoints().data() ? before->name : "";
-    m_model.setCheckpoints(listed);
-    const auto found = std::ranges::find(listed, picked, &CheckpointInfo::name);
-    const auto row = found == listed.end() ? 0 : static_cast<int>(found - listed.begin());
-    m_table->setCurrentIndex(m_sorted.mapFromSource(m_model.index(row, 0)));
-    m_empty->setVisible(listed.empty());
-    for (auto* button : m_buttons) button->setEnabled(selected() != nullptr);
+    m_listed = listed;
+    const auto chosen = m_rankBy->currentIndex() > 0 ? m_rankBy->currentText() : QString();
+    m_rankBy->clear();
+    m_rankBy->addItem(tr("the run's monitor"));
+    m_rankBy->addItems(toQt(metricNamesOf(listed)));
+    m_rankBy->setCurrentIndex(std::max(0, m_rankBy->findText(chosen)));
+    m_rankBy->setEnabled(m_rankBy->count() > 1);
+    showRanking();
 }
 
-const CheckpointInfo* CheckpointPanel::selected() const {
-    const auto rows = m_table->selectionModel()->selectedRows();
-    return rows.isEmpty() ? nullptr : &m_model.checkpoints().at(m_sorted.mapToSource(rows.front()).row());
+void CheckpointPanel::showRanking() {
+    const bool pickedByUser = m_pickedByUser;
+    const auto ranked = m_rankBy->currentIndex() > 0 ? rankedBy(m_listed, m_rankBy->currentText().toStdString()) : m_listed;
+    m_table->setRows(ranked, checkpointColumns(ranked), [](const CheckpointInfo& each) { return toQt(each.name); });
+    if (!ranked.empty() && (!pickedByUser || m_table->selectedKeys().isEmpty())) m_table->selectKeys({toQt(ranked.front().name)});
+    m_pickedByUser = pickedByUser;
+    refreshActions();
 }
 
-void CheckpointPanel::load() {
-    if (const auto* checkpoint = selected()) emit loadRequested(checkpoint->folder);
+void CheckpointPanel::refreshActions() {
+    const auto selection = m_table->selection();
+    const auto one = m_table->selected();
+    for (auto* action : {m_load, m_evaluate, m_startFrom, m_export, m_reveal}) action->setEnabled(one.has_value());
+    m_resume->setEnabled(one && one->resumable && m_run && m_run->info.status != RunStatus::Running && !m_desk.trainer().running());
+    m_pin->setEnabled(one && !one->readOnly && one->kind != CheckpointKind::Last);
+    m_pin->setChecked(one && one->pinned);
+    m_delete->setEnabled(!selection.empty() && std::ranges::none_of(selection, &CheckpointInfo::readOnly));
+}
+
+void CheckpointPanel::confirmResume(const CheckpointInfo& checkpoint) {
+    const auto run = *m_run;
+    if (checkpoint.step >= run.info.steps) {
+        m_desk.resume(this, run, run.info.status == RunStatus::Finished ? "" : checkpoint.name);
+    } else if (ask(this, tr("Resume from %1?").arg(toQt(checkpoint.name)),
+                   tr("The run goes back to step %L1, and trains the steps after it again.").arg(checkpoint.step), {tr("Resume")}, tr("Cancel")) == 0) {
+        m_desk.resume(this, run, checkpoint.name);
+    }
 }
 
 void CheckpointPanel::confirmDelete() {
-    if (!selected()) return;
-    const auto checkpoint = *selected();  // the table may change while the box is open
-    auto detail = tr("This frees %1 and cannot be undone.").arg(toQt(formatBytes(checkpoint.bytes)));
-    if (checkpoint.rank == 1) detail += ' ' + tr("It is the best checkpoint of the run.");
-    if (checkpoint.resumable && std::ranges::count_if(m_model.checkpoints(), &CheckpointInfo::resumable) == 1)
-        detail += ' ' + tr("It is the only one that the run can be resumed from.");
-    if (ask(this, tr("Delete %1?").arg(toQt(checkpoint.name)), detail, {tr("Delete")}, tr("Keep")) != 0) return;
-    m_background.run(
-        [folder = m_folder, name = checkpoint.name](const Watcher&) { return deleteCheckpoint(folder, name); },
-        [this](const CheckpointInfo&) { refresh(); });
+    const auto doomed = m_table->selection();  // a copy, since the table may change while the box is open
+    const auto folder = m_folder;
+    if (doomed.empty()) return;
+    std::uintmax_t bytes = 0;
+    for (const auto& each : doomed) bytes += each.bytes;
+    const auto resumableIn = [](const Checkpoints& listed) { return std::ranges::count_if(listed, &CheckpointInfo::resumable); };
+    QStringList detail{tr("This frees %1 and cannot be undone.").arg(toQt(formatBytes(bytes)))};
+    if (m_listed.front().rank == 1 && std::ranges::count(doomed, m_listed.front().name, &CheckpointInfo::name) > 0)
+        detail << tr("The run loses its best checkpoint.");
+    if (resumableIn(doomed) > 0 && resumableIn(doomed) == resumableIn(m_listed)) detail << tr("None is left to resume the run from.");
+    if (std::ranges::any_of(doomed, &CheckpointInfo::pinned)) detail << tr("A pin does not protect against this.");
+    const auto question = doomed.size() == 1 ? tr("Delete %1?").arg(toQt(doomed.front().name)) : tr("Delete %L1 checkpoints?").arg(doomed.size());
+    if (ask(this, question, detail.join(' '), {tr("Delete")}, tr("Keep")) != 0) return;
+    for (const auto& each : doomed)
+        change([folder, each] {
+            if (std::filesystem::exists(each.folder)) deleteCheckpoint(folder, each.name);  // else rotation was first
+        });
 }
 
-void CheckpointPanel::exportModel() {
-    if (!selected()) return;
-    const auto source = selected()->folder;
-    const auto target =
-        toPath(QFileDialog::getSaveFileName(this, tr("Export to a New Folder"), toQt(m_folder) + "-model"));
-    if (target.empty()) return;
-    m_background.run(
-        [source, target](const Watcher& watcher) {
-            Predictor(source, {}, watcher).exportTo(target);
-            return target;
-        },
-        [this](const std::filesystem::path& exported) { emit loadRequested(exported); });
+void CheckpointPanel::change(const std::function<void()>& job) {
+    m_desk.chores().run([job](const Watcher&) { job(); },
+                        [this] {
+                            relist();
+                            emit changed();
+                        });
 }
 
 }

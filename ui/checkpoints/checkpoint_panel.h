@@ -1,48 +1,54 @@
 #pragma once
 
-#include "ui/checkpoints/checkpoint_model.h"
+#include "core/store/workspace.h"
 #include "ui/common/background.h"
+#include "ui/common/data_table.h"
 
-#include <QSortFilterProxyModel>
-#include <QWidget>
-
-class QLabel;
-class QPushButton;
-class QTableView;
+class QComboBox;
 
 namespace trainyard::ui {
 
-// The table of a run's checkpoints, and what can be done with one.
+class Desk;
+
+// The checkpoints of a run or of a plain folder, and all that can be done with them.
 class CheckpointPanel : public QWidget {
     Q_OBJECT
 
 public:
-    CheckpointPanel();
+    explicit CheckpointPanel(Desk& desk);
 
-    // A run, a plain folder of checkpoints, or nothing.
     void setFolder(const std::filesystem::path& folder);
-    void refresh();
+    // The latest news of the run in that folder, if it is one.
+    void setRun(const RunSummary& run, const Checkpoints& listed);
 
 signals:
-    void loadRequested(const std::filesystem::path& checkpoint);
-    void failed(const trainyard::Problem& problem);
-    void warned(const QString& text);
+    void changed();
 
 private:
-    void makeTable();
+    void makeActions();
+    void relist();
     void showListing(const Checkpoints& listed);
-    const CheckpointInfo* selected() const;
-    void load();
+    void showRanking();
+    void refreshActions();
     void confirmDelete();
-    void exportModel();
+    void confirmResume(const CheckpointInfo& checkpoint);
+    void change(const std::function<void()>& job);
 
+    Desk& m_desk;
     std::filesystem::path m_folder;
-    CheckpointModel m_model;
-    QSortFilterProxyModel m_sorted;
-    QTableView* m_table;
-    QLabel* m_empty;
-    QList<QPushButton*> m_buttons;
-    Strings m_problems;
+    std::optional<RunSummary> m_run;
+    Checkpoints m_listed;
+    bool m_pickedByUser = false;  // until then, the selection follows the best
+    TableOf<CheckpointInfo>* m_table;
+    QComboBox* m_rankBy;
+    QAction* m_load = nullptr;
+    QAction* m_export = nullptr;
+    QAction* m_delete = nullptr;
+    QAction* m_evaluate = nullptr;
+    QAction* m_resume = nullptr;
+    QAction* m_startFrom = nullptr;
+    QAction* m_pin = nullptr;
+    QAction* m_reveal = nullptr;
     Background m_background;
 };
 

@@ -1,5 +1,7 @@
 #include "ui/common/background.h"
 
+#include <QDeadlineTimer>
+
 namespace trainyard::ui {
 
 Background::Background(QObject* parent) : QObject(parent) {
@@ -18,8 +20,16 @@ void Background::start(std::function<std::function<void()>(const Watcher&)> job)
     ++m_pending;
     m_pool.start([this, job = std::move(job), stop = m_stop.get_token()] {
         std::function<void()> answer;
+        QDeadlineTimer nextReport;
+        const auto report = [&](const Progress& progress) {
+            if (progress.total > 0 && !nextReport.hasExpired()) return;
+            nextReport.setRemainingTime(100);
+            QMetaObject::invokeMethod(this, [this, progress, stop] {
+                if (!stop.stop_requested()) emit progressed(progress);
+            });
+        };
         try {
-            answer = job({.stop = stop});
+            answer = job({stop, report});
         } catch (const std::exception& error) {
             answer = [this, problem = problemOf(error)] { emit failed(problem); };
         }

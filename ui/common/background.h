@@ -15,16 +15,24 @@ public:
     explicit Background(QObject* parent = nullptr);
     ~Background() override;
 
-    // Calls `work` with a Watcher, then `done` with its result on the GUI thread. If it throws, emits failed.
+    // Calls `work` with a Watcher, then `done` with any result on the GUI thread. If it throws, emits failed.
     template <typename Work, typename Done>
     void run(Work work, Done done) {
-        start([work, done](const Watcher& watcher) { return [done, result = work(watcher)] { done(result); }; });
+        start([work, done](const Watcher& watcher) -> std::function<void()> {
+            if constexpr (std::is_void_v<decltype(work(watcher))>) {
+                work(watcher);
+                return done;
+            } else {
+                return [done, result = std::make_shared<decltype(work(watcher))>(work(watcher))] { done(*result); };
+            }
+        });
     }
     // Stops the jobs so far where they allow it, and drops their answers.
     void cancel();
     bool busy() const { return m_pending > 0; }
 
 signals:
+    void progressed(const trainyard::Progress& progress);
     void failed(const trainyard::Problem& problem);
 
 private:

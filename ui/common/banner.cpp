@@ -1,5 +1,6 @@
 #include "ui/common/banner.h"
 
+#include "ui/common/text.h"
 #include "ui/common/widgets.h"
 
 #include <QHBoxLayout>
@@ -8,41 +9,46 @@
 
 namespace trainyard::ui {
 
-Banner::Banner(QWidget* parent) : QFrame(parent), m_label(shrinkable(makeLabel())) {
-    m_label->setWordWrap(true);
+Banner::Banner(QWidget* parent) : QFrame(parent), m_label(wrapping(makeLabel())) {
     m_label->setTextInteractionFlags(Qt::TextSelectableByMouse);
     auto* dismiss = new QToolButton;
     dismiss->setText(tr("Dismiss"));
     dismiss->setAutoRaise(true);
     connect(dismiss, &QToolButton::clicked, this, &QWidget::hide);
     auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins(10, 4, 4, 4);
     layout->addWidget(m_label, 1);
     layout->addWidget(dismiss, 0, Qt::AlignTop);
     hide();
 }
 
-void Banner::showError(const QString& text) {
-    m_warnings.clear();
+void Banner::present(Kind kind, const QString& text) {
+    m_kind = kind;
     m_label->setText(text);
-    show();
+    m_label->setToolTip({});
+    setVisible(!text.isEmpty());
     update();
 }
 
-void Banner::addWarning(const QString& text) {
+void Banner::showWarnings(const QStringList& warnings) {
     constexpr qsizetype mostShown = 3;
-    if (isHidden()) m_warnings.clear();
-    m_warnings.append(text);
-    auto shown = m_warnings.mid(0, mostShown);
-    if (m_warnings.size() > mostShown) shown.append(tr("The log has more warnings."));
-    m_label->setText(shown.join('\n'));
-    show();
-    update();
+    m_warnings = warnings;
+    auto shown = warnings.mid(0, mostShown);
+    if (warnings.size() > mostShown) shown.append(tr("Point here for the other warnings."));
+    present(Kind::Warning, shown.join('\n'));
+    if (warnings.size() > mostShown) m_label->setToolTip(plainToolTip(warnings.mid(mostShown, 20).join('\n')));
+}
+
+void Banner::addWarning(const QString& text) {
+    auto warnings = isHidden() || m_kind != Kind::Warning ? QStringList() : m_warnings;
+    if (!warnings.contains(text)) warnings << text;
+    showWarnings(warnings);
 }
 
 QString Banner::text() const { return isHidden() ? QString() : m_label->text(); }
 
 void Banner::paintEvent(QPaintEvent* /*event*/) {
-    QColor colour(m_warnings.isEmpty() ? 0xd93025 : 0xe8a000);
+    QColor colour(std::array<QRgb, 3>{0xd93025, 0xe8a000, 0x2f6fd6}.at(static_cast<std::size_t>(m_kind)));
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen(colour);

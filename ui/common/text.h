@@ -1,8 +1,9 @@
 #pragma once
 
-#include "core/base/error.h"
+#include "core/base/strings.h"
+#include "core/base/watcher.h"
 
-#include <QString>
+#include <QStringList>
 
 namespace trainyard::ui {
 
@@ -10,6 +11,20 @@ inline QString toQt(const std::string& text) { return QString::fromStdString(tex
 inline QString toQt(const std::filesystem::path& path) { return toQt(path.string()); }
 inline QString toQt(const Problem& problem) { return toQt(describe(problem)); }
 inline std::filesystem::path toPath(const QString& text) { return text.toStdString(); }
+
+inline QStringList toQt(const Strings& texts) {
+    QStringList list;
+    for (const auto& text : texts) list << toQt(text);
+    return list;
+}
+
+inline QString toQt(const Progress& progress) {
+    return toQt(progress.task) + (progress.total > 0 ? QString(" %1%").arg(100 * progress.done / progress.total) : "…");
+}
+
+// For showing beside the place that it is about.
+inline QString withoutPlace(const Problem& problem) { return toQt(Problem{.cause = problem.cause, .remedy = problem.remedy}); }
+inline QString dotted(const QStringList& facts) { return facts.join("  ·  "); }
 
 // Tooltips take anything that looks like HTML for HTML, and only then wrap their lines.
 inline QString plainToolTip(const QString& text) {

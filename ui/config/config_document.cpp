@@ -10,11 +10,38 @@ void ConfigDocument::open(Source source) {
     m_source = std::move(source);
     m_savedText = m_source.text;
     m_config = {.file = m_source.file};
+    m_past.clear();
+    m_future.clear();
     emit opened();
-    setText(m_savedText);
+    emit replaced();
+    take(m_savedText);
 }
 
 void ConfigDocument::setText(std::string text) {
+    m_typing = {};
+    if (text != m_source.text) {
+        m_past.push_back(m_source.text);
+        m_future.clear();
+    }
+    take(std::move(text));
+}
+
+void ConfigDocument::typeText(std::string text) {
+    m_typing.hasExpired() ? setText(std::move(text)) : take(std::move(text));
+    m_typing.setRemainingTime(std::chrono::seconds(1));
+}
+
+void ConfigDocument::travel(Strings& from, Strings& to) {
+    if (from.empty()) return;
+    m_typing = {};
+    to.push_back(m_source.text);
+    auto text = std::move(from.back());
+    from.pop_back();
+    emit replaced();
+    take(std::move(text));
+}
+
+void ConfigDocument::take(std::string text) {
     m_source.text = std::move(text);
     try {
         m_config = parseConfig(m_source.text, m_source.file);
@@ -52,10 +79,9 @@ std::string ConfigDocument::textFor(const std::filesystem::path& file) const {
     return text;
 }
 
-void ConfigDocument::markKept() {
-    if (m_source.ownsFile) return;
-    m_savedText = m_source.text;
-    emit changed();
+void ConfigDocument::markSaved(const std::string& text) {
+    m_savedText = text;
+    emit saved();
 }
 
 std::string ConfigDocument::shownValue(const Field& field) const {

@@ -2,11 +2,13 @@
 
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
+#include "ui/config/yaml_highlighter.h"
 
 #include <QCheckBox>
 #include <QFontDatabase>
+#include <QKeyEvent>
+#include <QLineEdit>
 #include <QPlainTextEdit>
-#include <QVBoxLayout>
 
 namespace trainyard::ui {
 namespace {
@@ -14,64 +16,94 @@ namespace {
 constexpr int formTab = 0;
 constexpr int textTab = 1;
 
+QWidget* pageOf(QWidget* body, QLabel* foot, int margin) {
+    auto* page = new QWidget;
+    auto* layout = new QVBoxLayout(page);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(body, 1);
+    layout->addWidget(foot);
+    foot->setMargin(margin);
+    return page;
+}
+
 }
 
 ConfigEditor::ConfigEditor(ConfigDocument& document)
     : m_document(document), m_form(new ConfigForm(document)), m_text(new QPlainTextEdit),
-      m_textError(shrinkable(makeLabel({}, Tone::Error))) {
+      m_highlighter(new YamlHighlighter(m_text->document())), m_textError(wrapping(makeLabel({}, Tone::Error))) {
+    const int unit = fontMetrics().height();
     m_text->setObjectName("yaml");
     m_text->setAccessibleName(tr("Configuration as YAML"));
     m_text->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    m_text->setFrameShape(QFrame::NoFrame);
     m_text->setLineWrapMode(QPlainTextEdit::NoWrap);
     m_text->setTabChangesFocus(true);
+    m_text->setUndoRedoEnabled(false);
+    m_text->installEventFilter(this);
+    for (auto* line : m_form->findChildren<QLineEdit*>()) line->installEventFilter(this);
     m_textError->setObjectName("yamlError");
-    m_textError->setWordWrap(true);
-    auto* textPage = new QWidget;
-    auto* textLayout = new QVBoxLayout(textPage);
-    textLayout->addWidget(m_text);
-    textLayout->addWidget(m_textError);
+    auto* help = wrapping(makeLabel(tr("Pick a setting to see what it does."), Tone::Muted));
+    help->setAlignment(Qt::AlignTop);
+    help->setFixedHeight(unit * 5);
+    connect(m_form, &ConfigForm::helpWanted, help, &QLabel::setText);
 
     auto* showAll = new QCheckBox(tr("&All settings"));
     showAll->setObjectName("showAll");
     connect(showAll, &QCheckBox::toggled, m_form, &ConfigForm::setShowsAll);
     setCornerWidget(showAll);
-    addTab(m_form, tr("Settings"));
-    addTab(textPage, tr("YAML"));
+    addTab(pageOf(m_form, help, unit / 2), tr("&Settings"));
+    addTab(pageOf(m_text, m_textError, unit / 2), tr("&YAML"));
 
-    connect(m_text, &QPlainTextEdit::textChanged, this,
-            [this] { m_document.setText(m_text->toPlainText().toStdString()); });
+    connect(m_text, &QPlainTextEdit::textChanged, this, [this] {
+        // Highlighting counts as a change too.
+        if (const auto text = m_text->toPlainText(); std::exchange(m_shownText, text) != text) m_document.typeText(text.toStdString());
+    });
     connect(&document, &ConfigDocument::changed, this, &ConfigEditor::refresh);
+    connect(m_form, &ConfigForm::revealed, this, [this] { setCurrentIndex(formTab); });
+}
+
+// The cursor goes to what has changed.
+void ConfigEditor::showText(const QString& text) {
+    if (text == m_shownText) return;
+    const auto same = std::ranges::mismatch(text, m_shownText).in1 - text.begin();
+    const QSignalBlocker blocker(m_text);
+    m_text->setPlainText(text);
+    m_shownText = m_text->toPlainText();
+    auto cursor = m_text->textCursor();
+    cursor.setPosition(static_cast<int>(std::min<qsizetype>(same, m_shownText.size())));
+    m_text->setTextCursor(cursor);
 }
 
 void ConfigEditor::refresh() {
-    const auto text = toQt(m_document.source().text);
-    if (m_text->toPlainText() != text) {
-        const QSignalBlocker blocker(m_text);
-        m_text->setPlainText(text);
-    }
+    showText(toQt(m_document.source().text));
     const auto& problem = m_document.problem();
     if (problem) {
-        m_textError->setText(tr("Line %1: %2")
-                                 .arg(problem->line)
-                                 .arg(toQt(Problem{.cause = problem->cause, .remedy = problem->remedy})));
+        m_textError->setText(tr("Line %1: %2").arg(QString::number(problem->line), withoutPlace(*problem)));
         setCurrentIndex(textTab);
     }
+    m_highlighter->setFaultyLine(problem ? problem->line : 0);
     m_textError->setVisible(problem.has_value());
     setTabEnabled(formTab, !problem);
 }
 
 bool ConfigEditor::commit() {
-    if (m_document.problem()) {
-        m_text->setFocus();
-        return false;
-    }
-    if (m_form->commit()) return true;
-    setCurrentIndex(formTab);
+    if (!m_document.problem()) return m_form->commit();
+    m_text->setFocus();
     return false;
 }
 
-void ConfigEditor::showProblem(const Problem& problem) {
-    if (m_form->showProblem(problem)) setCurrentIndex(formTab);
+// Undo and redo belong to the document, except within a value that is still being typed.
+bool ConfigEditor::eventFilter(QObject* watched, QEvent* event) {
+    if (event->type() != QEvent::ShortcutOverride) return QTabWidget::eventFilter(watched, event);
+    const auto* key = static_cast<QKeyEvent*>(event);
+    const auto* line = qobject_cast<QLineEdit*>(watched);
+    return (key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo)) && !(line && line->isModified());
+}
+
+void ConfigEditor::changeEvent(QEvent* event) {
+    QTabWidget::changeEvent(event);
+    if (event->type() == QEvent::PaletteChange) m_highlighter->rehighlight();
 }
 
 }

@@ -4,18 +4,25 @@
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 
+#include <QApplication>
 #include <QFormLayout>
 
 namespace trainyard::ui {
 namespace {
 
 QString headingFor(const std::string& section) {
-    static const std::map<std::string, const char*> special{{"model.lora", QT_TR_NOOP("LoRA")},
-                                                            {"train", QT_TR_NOOP("Training")},
-                                                            {"checkpoint", QT_TR_NOOP("Checkpoints")}};
-    if (special.contains(section)) return QObject::tr(special.at(section));
-    const auto words = toQt(section).replace('_', ' ').replace('.', ": ");
-    return words.left(1).toUpper() + words.mid(1);
+    const std::map<std::string, QString> headings{{"data", ConfigForm::tr("Data")},
+                                                  {"model", ConfigForm::tr("Model")},
+                                                  {"model.lora", ConfigForm::tr("LoRA")},
+                                                  {"train", ConfigForm::tr("Training")},
+                                                  {"optimizer", ConfigForm::tr("Optimizer")},
+                                                  {"schedule", ConfigForm::tr("Schedule")},
+                                                  {"schedule.cyclic", ConfigForm::tr("Cyclic schedule")},
+                                                  {"schedule.plateau", ConfigForm::tr("Plateau schedule")},
+                                                  {"metrics", ConfigForm::tr("Metrics")},
+                                                  {"checkpoint", ConfigForm::tr("Checkpoints")},
+                                                  {"early_stopping", ConfigForm::tr("Early stopping")}};
+    return headings.contains(section) ? headings.at(section) : toQt(section);
 }
 
 }
@@ -31,7 +38,7 @@ ConfigForm::ConfigForm(ConfigDocument& document) : m_document(document) {
             m_layout->addRow(heading);
         }
         auto* row = m_rows.emplace_back(new FieldRow(field, document));
-        auto* label = makeLabel(toQt(field.label));
+        auto* label = makeLabel(labelOf(field));
         label->setToolTip(row->toolTip());
         label->setBuddy(row);
         m_layout->addRow(label, row);
@@ -42,6 +49,9 @@ ConfigForm::ConfigForm(ConfigDocument& document) : m_document(document) {
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     connect(&document, &ConfigDocument::opened, this, [this] { m_revealed.clear(); });
     connect(&document, &ConfigDocument::changed, this, &ConfigForm::updateVisibility);
+    connect(qApp, &QApplication::focusChanged, this, [this](QWidget* /*from*/, QWidget* to) {
+        if (const auto* row = to ? qobject_cast<FieldRow*>(to->parentWidget()) : nullptr) emit helpWanted(helpOf(row->field()));
+    });
     updateVisibility();
 }
 
@@ -66,6 +76,7 @@ void ConfigForm::updateVisibility() {
 void ConfigForm::reveal(FieldRow* row) {
     m_revealed.insert(row->field().key);
     updateVisibility();
+    emit revealed();
     row->setFocus();
     QMetaObject::invokeMethod(this, [this, row] { ensureWidgetVisible(row); }, Qt::QueuedConnection);  // once laid out
 }
@@ -79,12 +90,19 @@ bool ConfigForm::commit() {
     return refused == rows.end();
 }
 
-bool ConfigForm::showProblem(const Problem& problem) {
-    const auto row = std::ranges::find(m_rows, problem.key, [](const FieldRow* each) { return each->field().key; });
-    if (row == m_rows.end()) return false;
-    (*row)->showProblem(problem);
-    reveal(*row);
-    return true;
+FieldRow* ConfigForm::rowFor(const std::string& key) const {
+    const auto row = std::ranges::find(m_rows, key, [](const FieldRow* each) { return each->field().key; });
+    return row == m_rows.end() ? nullptr : *row;
 }
+
+void ConfigForm::showProblem(const Problem& problem) {
+    auto* row = rowFor(problem.key);
+    if (!row) return;
+    row->showProblem(problem);
+    m_revealed.insert(problem.key);
+    updateVisibility();
+}
+
+void ConfigForm::offer(const std::string& key, const QStringList& suggestions) { rowFor(key)->offer(suggestions); }
 
 }

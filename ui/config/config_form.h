@@ -20,12 +20,18 @@ public:
     void setShowsAll(bool all);
     // False, with the focus on it, if some field holds a value that is not valid.
     bool commit();
-    // False if no field is to blame.
-    bool showProblem(const Problem& problem);
+    // Beside the field at fault, if there is one. The focus stays where it is.
+    void showProblem(const Problem& problem);
+    void offer(const std::string& key, const QStringList& suggestions);
+
+signals:
+    void helpWanted(const QString& text);
+    void revealed();
 
 private:
     void updateVisibility();
     void reveal(FieldRow* row);
+    FieldRow* rowFor(const std::string& key) const;
 
     ConfigDocument& m_document;
     QFormLayout* m_layout;

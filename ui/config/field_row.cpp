@@ -2,23 +2,29 @@
 
 #include "core/config/values.h"
 #include "ui/common/text.h"
+#include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 
 #include <QCheckBox>
 #include <QComboBox>
+#include <QCoreApplication>
 #include <QFileDialog>
 #include <QLineEdit>
-#include <QStyle>
+#include <QMenu>
 #include <QVBoxLayout>
 
 namespace trainyard::ui {
+
+QString labelOf(const Field& field) { return QCoreApplication::translate("Field", field.label.c_str()); }
+
+QString helpOf(const Field& field) { return QCoreApplication::translate("Field", field.help.c_str()); }
 
 FieldRow::FieldRow(const Field& field, ConfigDocument& document)
     : m_field(field), m_document(document), m_error(shrinkable(makeLabel({}, Tone::Error))) {
     auto* editor = makeEditor();
     editor->setObjectName(toQt(field.key));
-    editor->setAccessibleName(toQt(field.label));
-    setToolTip(plainToolTip(toQt(field.help + "\n\n" + field.key)));
+    editor->setAccessibleName(labelOf(field));
+    setToolTip(plainToolTip(helpOf(field) + "\n\n" + toQt(field.key)));
     setFocusProxy(editor);
     m_error->setObjectName(toQt(field.key + ":error"));
     m_error->setWordWrap(true);
@@ -27,7 +33,7 @@ FieldRow::FieldRow(const Field& field, ConfigDocument& document)
     layout->setSpacing(2);
     layout->addWidget(editor);
     layout->addWidget(m_error);
-    connect(&document, &ConfigDocument::opened, this, [this] { m_refused = false; });
+    connect(&document, &ConfigDocument::replaced, this, [this] { m_refused = false; });
     connect(&document, &ConfigDocument::changed, this, &FieldRow::refresh);
     refresh();
 }
@@ -58,7 +64,7 @@ QWidget* FieldRow::makeLineEdit(bool browses) {
     m_line->setPlaceholderText(fallback.empty() ? tr("not set") : toQt(fallback));
     connect(m_line, &QLineEdit::editingFinished, this, &FieldRow::commit);
     if (browses) {
-        auto* action = m_line->addAction(style()->standardIcon(QStyle::SP_DirOpenIcon), QLineEdit::TrailingPosition);
+        auto* action = m_line->addAction(themedIcon("folder"), QLineEdit::TrailingPosition);
         action->setText(tr("Browse…"));
         connect(action, &QAction::triggered, this, &FieldRow::browse);
     }
@@ -66,12 +72,33 @@ QWidget* FieldRow::makeLineEdit(bool browses) {
 }
 
 void FieldRow::browse() {
-    const auto title = toQt(m_field.label);
+    const auto title = labelOf(m_field);
     const auto start = toQt(m_document.source().file.parent_path());
     const auto chosen = m_field.has(Field::Folder) ? QFileDialog::getExistingDirectory(this, title, start)
                                                    : QFileDialog::getOpenFileName(this, title, start);
     if (chosen.isEmpty()) return;
     m_line->setText(chosen);
+    commit();
+}
+
+void FieldRow::offer(const QStringList& suggestions) {
+    m_suggestions = suggestions;
+    if (!m_pick) {
+        m_pick = m_line->addAction(themedIcon("choices"), QLineEdit::TrailingPosition);
+        m_pick->setText(tr("Choose"));
+        m_pick->setShortcut(Qt::ALT | Qt::Key_Down);
+        m_pick->setShortcutContext(Qt::WidgetShortcut);
+        connect(m_pick, &QAction::triggered, this, &FieldRow::pickSuggestion);
+    }
+    m_pick->setVisible(!suggestions.isEmpty());
+}
+
+void FieldRow::pickSuggestion() {
+    QMenu menu(this);
+    for (const auto& suggestion : m_suggestions) menu.addAction(QString(suggestion).replace('&', "&&"))->setData(suggestion);
+    const auto* chosen = menu.exec(m_line->mapToGlobal(m_line->rect().bottomLeft()));
+    if (!chosen) return;
+    m_line->setText(chosen->data().toString());
     commit();
 }
 
@@ -90,7 +117,7 @@ bool FieldRow::commit() {
 }
 
 void FieldRow::showProblem(const Problem& problem) {
-    m_error->setText(toQt(Problem{.cause = problem.cause, .remedy = problem.remedy}));
+    m_error->setText(withoutPlace(problem));
     m_error->show();
 }
 
@@ -107,6 +134,7 @@ void FieldRow::refresh() {
         m_line->setText(value);
         if (!value.startsWith('/')) m_line->setCursorPosition(0);  // of a path, the end says most
     }
+    if (m_line) m_line->setModified(false);
     m_shown = typed();
 }
 

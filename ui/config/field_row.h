@@ -11,6 +11,10 @@ class QLineEdit;
 
 namespace trainyard::ui {
 
+// Translated, in the context "Field".
+QString labelOf(const Field& field);
+QString helpOf(const Field& field);
+
 // The editor of one field, with any error under it. Numbers are typed as text, so none is ever rounded.
 class FieldRow : public QWidget {
     Q_OBJECT
@@ -22,11 +26,14 @@ public:
     // Takes in what has been typed. False if it is not valid, in which case it stays for the user to mend.
     bool commit();
     void showProblem(const Problem& problem);
+    // Lists values to pick from, with the mouse or Alt+Down. Any other may still be typed.
+    void offer(const QStringList& suggestions);
 
 private:
     QWidget* makeEditor();
     QWidget* makeLineEdit(bool browses);
     void browse();
+    void pickSuggestion();
     void refresh();
     QString typed() const;
 
@@ -36,6 +43,8 @@ private:
     QComboBox* m_choice = nullptr;
     QCheckBox* m_check = nullptr;
     QLabel* m_error;
+    QAction* m_pick = nullptr;
+    QStringList m_suggestions;
     QString m_shown;
     bool m_refused = false;
 };

@@ -1,35 +1,51 @@
 #pragma once
 
-#include "core/store/run_info.h"
+#include "core/curves/chart.h"
 #include "ui/common/background.h"
 
 #include <QTimer>
 
 namespace trainyard::ui {
 
-// Replays a run folder's events, and keeps up with it while another process writes it.
+// Reads runs' folders in the background, and keeps up with them whoever is writing.
 class RunFollower : public QObject {
     Q_OBJECT
 
 public:
-    explicit RunFollower(QObject* parent = nullptr);
+    RunFollower();
 
-    void follow(const std::filesystem::path& run);
-    void stop();
+    // Those that it follows already are not read again.
+    void follow(const std::vector<std::filesystem::path>& runs);
+    // It rests while nobody is looking.
+    void setActive(bool active);
+    // Looks at all of them now.
+    void refresh();
+
+    // Those that have been read so far.
+    std::vector<PlottedRun> runs() const;
 
 signals:
-    // The events that come next are the whole history.
-    void restarted();
-    void eventsReady(const std::vector<trainyard::Event>& events);
-    void infoChanged(const trainyard::RunInfo& info);
+    void changed();
     void failed(const trainyard::Problem& problem);
 
 private:
-    void poll();
+    struct Followed {
+        std::filesystem::path folder;
+        std::shared_ptr<EventReader> reader;  // reads only on the background thread
+        std::shared_ptr<History> history;     // grows only on the GUI thread
+        PlottedRun run;
+        bool broken = false;
+    };
+    struct News;
 
-    std::filesystem::path m_run;
-    std::shared_ptr<EventReader> m_reader;
-    std::optional<RunStatus> m_status;
+    static News look(const std::filesystem::path& folder, const std::shared_ptr<EventReader>& reader, bool first);
+    void poll();
+    bool take(const News& news);
+
+    std::vector<Followed> m_followed;
+    bool m_active = false;
+    bool m_lookAtAll = false;
+    int m_polls = 0;
     QTimer m_timer;
     Background m_background;
 };

@@ -1,67 +1,116 @@
 #include "ui/run/train_controller.h"
 
+#include "core/sweep/queue.h"
+#include "ui/common/text.h"
+
 namespace trainyard::ui {
 
 TrainController::~TrainController() {
-    stop();
+    m_stop.request_stop();
     if (m_thread) m_thread->wait();
 }
 
 void TrainController::train(const NewRun& request) {
-    start([request](const RunHooks& hooks) { trainyard::train(request, hooks); });
+    if (running()) return;
+    emit preparing({});
+    start([request](const RunHooks& hooks) { trainyard::train(request, hooks); }, false);
 }
 
 void TrainController::resume(const ResumedRun& request) {
-    start([request](const RunHooks& hooks) { trainyard::resume(request, hooks); });
-}
-
-void TrainController::start(std::function<void(const RunHooks&)> job) {
     if (running()) return;
-    m_stop = {};
-    m_thread.reset(QThread::create([this, job = std::move(job), stop = m_stop.get_token()] { work(job, stop); }));
-    m_thread->setObjectName("trainer");
-    const int timer = startTimer(std::chrono::milliseconds(200));
-    connect(m_thread.get(), &QThread::finished, this, [this, timer] {
-        killTimer(timer);
-        m_thread->wait();
-        deliver();
-        m_thread.reset();
-        emit runningChanged(false);
-    });
-    m_thread->start();
-    emit runningChanged(true);
+    emit preparing(request.folder);
+    start([request](const RunHooks& hooks) { trainyard::resume(request, hooks); }, false);
 }
 
-void TrainController::work(const std::function<void(const RunHooks&)>& job, std::stop_token stop) {
-    const auto onProgress = [this](const Progress& progress) {
-        const std::scoped_lock lock(m_mutex);
-        m_inbox.progress = progress;
+void TrainController::workThrough(const std::filesystem::path& workspace) {
+    if (running()) {
+        m_nextQueue = workspace;
+        return;
+    }
+    const auto onEnd = [this](const QueuedRun& entry) {
+        if (!entry.error.empty()) post([&](Inbox& inbox) { inbox.warnings.push_back(entry.name + ": " + entry.error); });
     };
-    const auto onEvent = [this](const Event& event) {
-        const std::scoped_lock lock(m_mutex);
-        m_inbox.events.push_back(event);
-        m_inbox.progress.reset();
+    start([workspace, onEnd](const RunHooks& hooks) { RunQueue(workspace).work(hooks, onEnd); }, true);
+}
+
+void TrainController::stop() {
+    m_stop.request_stop();
+    emit changed();
+}
+
+void TrainController::setPaused(bool paused) {
+    m_control->setPaused(paused);
+    emit changed();
+}
+
+void TrainController::saveNow() { m_control->saveNow(); }
+
+void TrainController::start(std::function<void(const RunHooks&)> job, bool onQueue) {
+    m_stop = {};
+    m_control = std::make_shared<RunControl>();
+    m_onQueue = onQueue;
+    const RunHooks hooks{.watcher = {.stop = m_stop.get_token()}, .control = m_control};
+    m_thread.reset(QThread::create([this, job = std::move(job), hooks] { work(job, hooks); }));
+    m_thread->setObjectName("trainer");
+    m_timer = startTimer(std::chrono::milliseconds(250));
+    connect(m_thread.get(), &QThread::finished, this, &TrainController::finish);
+    m_thread->start();
+    emit changed();
+}
+
+void TrainController::post(const std::function<void(Inbox&)>& change) {
+    const std::scoped_lock lock(m_mutex);
+    change(m_inbox);
+}
+
+void TrainController::work(const std::function<void(const RunHooks&)>& job, RunHooks hooks) {
+    hooks.watcher.onProgress = [this](const Progress& progress) { post([&](Inbox& inbox) { inbox.progress = progress; }); };
+    hooks.onEvent = [this](const Event& event) {
+        post([&](Inbox& inbox) {
+            inbox.progress.reset();
+            if (const auto* step = std::get_if<StepEvent>(&event)) inbox.step = *step;
+            if (const auto* status = std::get_if<StatusEvent>(&event)) inbox.statuses.push_back(*status);
+            if (const auto* message = std::get_if<MessageEvent>(&event); message && message->isWarning)
+                inbox.warnings.push_back(message->text);
+        });
     };
     try {
-        job({.watcher = {std::move(stop), onProgress}, .onEvent = onEvent});
+        job(hooks);
     } catch (const Stopped&) {
-        onEvent(MessageEvent{.text = "Stopped before training began"});
+        return;  // before training began, so there is nothing to save or to tell
     } catch (const std::exception& error) {
-        const std::scoped_lock lock(m_mutex);
-        m_inbox.failure = problemOf(error);
+        post([&](Inbox& inbox) { inbox.failure = problemOf(error); });
     }
 }
 
 void TrainController::timerEvent(QTimerEvent* /*event*/) { deliver(); }
 
 void TrainController::deliver() {
-    const auto inbox = [this] {
-        const std::scoped_lock lock(m_mutex);
-        return std::exchange(m_inbox, {});
-    }();
-    if (!inbox.events.empty()) emit eventsReady(inbox.events);
+    Inbox inbox;
+    post([&](Inbox& filled) { inbox = std::exchange(filled, {}); });
+    for (const auto& status : inbox.statuses) {
+        m_run = status.status == RunStatus::Running ? status.folder : "";
+        m_totalSteps = status.totalSteps;
+        if (!m_run.empty()) emit began(m_run);
+        emit changed();
+    }
+    for (const auto& warning : inbox.warnings) emit warned(toQt(warning));
+    if (inbox.step && !m_run.empty()) emit stepped(*inbox.step, m_totalSteps);
     if (inbox.progress) emit progressed(*inbox.progress);
     if (inbox.failure) emit failed(*inbox.failure);
+}
+
+void TrainController::finish() {
+    killTimer(m_timer);
+    m_thread->wait();
+    deliver();
+    m_thread.reset();
+    m_run.clear();
+    const auto next = std::exchange(m_nextQueue, {});
+    if (next.empty() || m_stop.stop_requested())
+        emit changed();
+    else
+        workThrough(next);
 }
 
 }

@@ -8,7 +8,7 @@
 
 namespace trainyard::ui {
 
-// Runs core's trainer on a QThread, and hands its events to the GUI thread in bunches.
+// Runs core's trainer on a QThread, one job at a time. The curves come from the run's folder, not from here.
 class TrainController : public QObject {
     Q_OBJECT
 
@@ -19,15 +19,29 @@ public:
 
     void train(const NewRun& request);
     void resume(const ResumedRun& request);
-    void stop() { m_stop.request_stop(); }
+    // Trains a workspace's queue: now, or after the job in hand unless that is stopped.
+    void workThrough(const std::filesystem::path& workspace);
+    void stop();
+    void setPaused(bool paused);
+    void saveNow();
+
     bool running() const { return m_thread != nullptr; }
-    bool stopping() const { return m_stop.stop_requested(); }
+    bool worksOnQueue() const { return running() && m_onQueue; }
+    bool stopping() const { return running() && m_stop.stop_requested(); }
+    bool paused() const { return running() && m_control->paused(); }
+    // The run being trained. Empty while one is being prepared.
+    const std::filesystem::path& run() const { return m_run; }
 
 signals:
-    void eventsReady(const std::vector<trainyard::Event>& events);
+    // A run that the user asked for by itself. `run` is empty for a new one.
+    void preparing(const std::filesystem::path& run);
+    void began(const std::filesystem::path& run);
+    // Whatever the accessors say, or the queue.
+    void changed();
     void progressed(const trainyard::Progress& progress);
+    void stepped(const trainyard::StepEvent& step, qint64 totalSteps);
+    void warned(const QString& text);
     void failed(const trainyard::Problem& problem);
-    void runningChanged(bool running);
 
 protected:
     void timerEvent(QTimerEvent* event) override;
@@ -35,17 +49,27 @@ protected:
 private:
     // Filled by the worker and emptied on a timer, so that many arrivals cost one redraw.
     struct Inbox {
-        std::vector<Event> events;
+        std::vector<StatusEvent> statuses;
+        std::optional<StepEvent> step;
         std::optional<Progress> progress;
+        Strings warnings;
         std::optional<Problem> failure;
     };
 
-    void start(std::function<void(const RunHooks&)> job);
-    void work(const std::function<void(const RunHooks&)>& job, std::stop_token stop);
+    void start(std::function<void(const RunHooks&)> job, bool onQueue);
+    void work(const std::function<void(const RunHooks&)>& job, RunHooks hooks);
+    void post(const std::function<void(Inbox&)>& change);
     void deliver();
+    void finish();
 
     std::unique_ptr<QThread> m_thread;
     std::stop_source m_stop;
+    std::shared_ptr<RunControl> m_control = std::make_shared<RunControl>();
+    std::filesystem::path m_run;
+    std::filesystem::path m_nextQueue;
+    std::int64_t m_totalSteps = 0;
+    bool m_onQueue = false;
+    int m_timer = 0;
     std::mutex m_mutex;
     Inbox m_inbox;
 };

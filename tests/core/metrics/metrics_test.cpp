@@ -1,5 +1,6 @@
 #include "core/metrics/classification.h"
 #include "core/metrics/derived.h"
+#include "core/metrics/mistakes.h"
 #include "tests/support/suite.h"
 
 namespace trainyard::tests {
@@ -20,6 +21,24 @@ class MetricsTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void mistakesAreFiledByPairAndConfidence() {
+        Scores scores{.labels = 3};
+        // The true label, the predicted one, and its logit beside two zeros.
+        for (const auto& [truth, predicted, logit] : {std::tuple(0, 0, 5.F), {2, 1, 1.F}, {2, 1, 3.F}, {1, 2, 2.F}, {0, 1, 4.F}})
+            for (int label = 0; label < 3; ++label) {
+                scores.logits.push_back(label == predicted ? logit : 0);
+                scores.truth.push_back(label == truth ? 1 : 0);
+            }
+        const Mistakes mistakes(scores, 0.5);
+        const auto worst = mistakes.confusedPairs().at(0);
+        QVERIFY(worst.cell == Mistakes::Cell(2, 1) && worst.rows == 2 && worst.reverseRows == 1);
+        QCOMPARE(mistakes.confusedPairs().size(), 2U);
+        QCOMPARE(mistakes.wrongRows(), std::vector<std::int64_t>({4, 2, 3, 1}));
+        QCOMPARE(mistakes.labelsByConfusion(), std::vector({2, 1, 0}));
+        VERIFY_NEAR(mistakes.verdict(2).confidence, std::exp(3) / (std::exp(3) + 2), 1e-6);
+        QVERIFY(mistakes.coverageAt(0.9).answered == 3 && mistakes.coverageAt(0.9).right == 1);
+    }
+
     void multiLabelExample() {
         const auto scores =
             multiLabel(2, {0.875, 0.25, 0.625, 0.75, 0.375, 0.5, 0.125, 0.3125}, {1, 0, 0, 1, 1, 1, 0, 0});

@@ -14,14 +14,21 @@ using Names = std::set<std::string>;
 
 // A monitor that gives these values in turn. Beside it, what the folder holds after each save has been rotated.
 struct Script {
-    Script(const Sandbox& sandbox, const char* monitor, std::vector<double> values) {
+    Script(const char* monitor, std::vector<double> values) {
         hooks.monitor = {monitor, [values, next = 0](const Results&) mutable { return values.at(next++); }};
-        hooks.onEvent = [this, folder = sandbox / "run/checkpoints"](const Event& event) {
-            if (const auto* step = std::get_if<StepEvent>(&event)) beforeStep[step->step] = namesIn(folder);
+        hooks.onEvent = [this](const Event& event) {
+            const auto* change = std::get_if<CheckpointEvent>(&event);
+            if (!change) return;
+            if (change->deleted)
+                held.erase(change->name);
+            else
+                held.insert(change->name);
+            beforeStep[change->step + 1] = held;
         };
     }
 
     RunHooks hooks;
+    Names held;
     std::map<std::int64_t, Names> beforeStep;
 };
 
@@ -43,7 +50,7 @@ private slots:
         QFETCH(double, third);
         QFETCH(QString, runnerUp);
         const Sandbox sandbox;
-        Script script(sandbox, "acc", {0.6, 0.8, third});
+        Script script("acc", {0.6, 0.8, third});
         sandbox.train("run", {"checkpoint={every_n_batches: 2, every_n_epochs: 1, max: 3, topk: 2}"}, script.hooks, 20);
         QCOMPARE(script.beforeStep[6],
                  Names({"epoch_0-batch_2", "epoch_0-batch_4", "epoch_1", "epoch_0-batch_4-acc_0.6", "last"}));
@@ -56,7 +63,7 @@ private slots:
 
     void undefinedValuesNeverBlock() {
         const Sandbox sandbox;
-        const Script script(sandbox, "f1/loss", {NAN, 0.61, NAN, -0.58, 2.0 / 3});
+        const Script script("f1/loss", {NAN, 0.61, NAN, -0.58, 2.0 / 3});
         const auto run = sandbox.train("run", {"train.epochs=5", "checkpoint={topk: 2, last: false}"}, script.hooks, 8);
         QCOMPARE(namesIn(run.folder / "checkpoints"),
                  Names({"epoch_1-batch_1-f1_loss_0.61", "epoch_4-batch_1-f1_loss_0.6666667"}));
@@ -67,12 +74,25 @@ private slots:
 
     void bestAndNewestOutliveRotation() {
         const Sandbox sandbox;
-        Script script(sandbox, "m", {0.9, 0.1});
+        Script script("m", {0.9, 0.1});
         sandbox.train("run", {"train.epochs=2", "checkpoint={topk: 1, every_n_batches: 1, max: 1}"}, script.hooks, 48);
         QCOMPARE(script.beforeStep[11], Names({"epoch_0-batch_10"}));
         for (int step = 14; step <= 24; ++step)
             QCOMPARE(script.beforeStep[step],
                      Names({"epoch_0-batch_11-m_0.9", std::format("epoch_1-batch_{}", step - 13), "last"}));
+    }
+
+    void pinsAndDeletionsDuringARunKeepTheTopKTrue() {
+        const Sandbox sandbox;
+        const auto run = sandbox / "run";
+        Script script("m", {0.1, 0.9, 0.5, 0.3, 0.4});
+        script.hooks.onEvent = [&](const Event& event) {
+            const auto* saved = std::get_if<CheckpointEvent>(&event);
+            if (saved && saved->name.ends_with("0.1")) setPinned(checkpointNamed(listCheckpoints(run), saved->name), true);
+            if (saved && saved->name.ends_with("0.9")) deleteCheckpoint(run, saved->name);
+        };
+        sandbox.train("run", {"train.epochs=5", "checkpoint={topk: 2, last: false}"}, script.hooks, 8);
+        QCOMPARE(namesIn(run / "checkpoints"), Names({"epoch_0-batch_1-m_0.1", "epoch_2-batch_1-m_0.5", "epoch_4-batch_1-m_0.4"}));
     }
 
     void inexactMonitorIsNamedAndKeptInFolderNames() {

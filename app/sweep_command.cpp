@@ -1,0 +1,96 @@
+#include "app/commands.h"
+#include "core/base/files.h"
+#include "core/base/numbers.h"
+#include "core/base/spreadsheet.h"
+#include "core/sweep/queue.h"
+#include "ui/plots/figure.h"
+
+#include <format>
+#include <set>
+
+namespace trainyard::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string addSweep(const Options& options, RunQueue& queue) {
+    const auto config = configOf(options);
+    Sweep sweep{.randomTrials = options.randomTrials};
+    for (const auto& axis : options.axes) sweep.axes.push_back(parseSweepAxis(axis));
+    const auto trials = trialsOf(config, sweep);
+    // A mistake that every run would meet is better told once, before anything is queued.
+    if (std::ranges::none_of(sweep.axes, [](const SweepAxis& axis) { return axis.key.starts_with("data.") || axis.key == "task"; }))
+        readPlannedData(config);
+    return queue.addSweep(config.runName(), trials);
+}
+
+std::vector<Strings> rankedTable(const Runs& runs, const Strings& settings) {
+    std::vector<Strings> rows{{"Run", "Status", "Rank", runs.empty() ? "Best" : runs.front().info.monitor}};
+    std::ranges::copy(settings, std::back_inserter(rows.front()));
+    for (const auto& run : runs) {
+        const auto score = scoreOf(run);
+        const auto rank = score ? std::to_string(rows.size()) : "-";
+        auto& row = rows.emplace_back(Strings{run.folder.filename().string(), statusName(run.info.status), rank, formatMetric(score.value_or(NAN))});
+        for (const auto& key : settings) row.push_back(settingText(run, key));
+    }
+    return rows;
+}
+
+// Writes <sweep>.csv and, if anything was varied and scored, <sweep>.png.
+Json reportOnSweep(const fs::path& workspace, const std::string& sweep, const Runs& runs, std::string& text) {
+    const auto settings = variedSettings(runs);
+    const auto rows = rankedTable(runs, settings);
+    const auto stem = (workspace / safeFileName(sweep)).string();
+    std::string csv;
+    for (const auto& row : rows) csv += spreadsheetLine(row);
+    replaceFile(stem + ".csv", csv);
+    Json json{{"sweep", sweep}, {"table", stem + ".csv"}, {"plot", nullptr}, {"runs", runsJson(runs, settings)}};
+    text += formatTable(rows, 2) + printable(std::format("Table: {}.csv\n", stem));
+    if (settings.empty() || !scoreOf(runs.front())) return json;
+
+    std::vector<ScoreChart> charts;
+    for (const auto& setting : settings) charts.push_back(scoreChartOf(runs, setting));
+    replaceFile(stem + ".png", ui::withoutDisplay([&] { return ui::scoresFigure(charts, ui::FigureFormat::Png); }));
+    json["plot"] = stem + ".png";
+    text += printable(std::format("Plot: {}.png\n", stem));
+    return json;
+}
+
+}
+
+Reply sweepCommand(const Options& options, Terminal& terminal) {
+    const bool goesOn = options.axes.empty() && fs::is_directory(options.subject);
+    const auto workspace = resolvePath(goesOn ? options.subject : options.output.empty() ? "runs" : options.output);
+    RunQueue queue(workspace);
+    std::set<std::string> sweeps;
+    if (!goesOn) sweeps.insert(addSweep(options, queue));
+    if (goesOn) {
+        for (const auto& entry : queue.entries()) {
+            sweeps.insert(entry.sweep);
+            if (!entry.error.empty()) queue.retry(entry.folder);
+        }
+        sweeps.erase("");
+    }
+
+    auto failures = Json::array();
+    const bool finished = queue.work(hooksFor(terminal), [&](const QueuedRun& entry) {
+        if (entry.error.empty()) return;
+        terminal.say(std::format("Error: {} failed: {}", entry.name, entry.error));
+        failures.push_back({{"name", entry.name}, {"error", entry.error}});
+    });
+    if (!finished) terminal.say("To go on: trainyard --batch sweep " + workspace.string());
+
+    const auto runs = listRuns(workspace);
+    if (goesOn && sweeps.empty())
+        for (const auto& run : runs) sweeps.insert(run.notes.sweep);
+    std::string text;
+    auto reports = Json::array();
+    for (const auto& sweep : sweeps)
+        if (const auto members = runsOfSweep(runs, sweep); !sweep.empty() && !members.empty())
+            reports.push_back(reportOnSweep(workspace, sweep, members, text));
+    if (options.json) text = jsonText({{"status", finished ? "finished" : "stopped"}, {"sweeps", reports}, {"failed", failures}});
+    if (!finished) return {text, StoppedByUser};
+    return {text, failures.empty() ? Done : FailedWhileRunning};
+}
+
+}

@@ -1,0 +1,90 @@
+#include "tests/support/user.h"
+
+#include "ui/common/banner.h"
+#include "ui/plots/dashboard.h"
+
+#include <QAbstractButton>
+#include <QAbstractItemModelTester>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMessageBox>
+
+namespace trainyard::tests {
+
+User::User(const std::filesystem::path& subject) {
+    for (auto* view : window.findChildren<QTableView*>()) {
+        new QAbstractItemModelTester(view->model(), &window);
+        if (auto* table = qobject_cast<ui::DataTable*>(view)) new QAbstractItemModelTester(&table->source(), &window);
+    }
+    auto* timer = new QTimer(&window);
+    QObject::connect(timer, &QTimer::timeout, &window, [this] { serveDialog(); });
+    timer->start(10);
+    window.resize(1280, 690);
+    window.show();
+    window.activateWindow();
+    window.open(subject);
+    if (!subject.empty() && !QTest::qWaitFor([&] { return !isOn("start"); }, 60'000)) qFatal("It did not open: %s", qPrintable(banner()));
+}
+
+QString User::text(const QString& label) const { return find<QLabel>(label).text(); }
+
+QString User::banner(const QString& name) const { return find<ui::Banner>(name).text(); }
+
+QString User::cell(const QString& table, int row, const QString& column) const {
+    const auto& model = *find<QTableView>(table).model();
+    for (int i = 0; i < model.columnCount(); ++i)
+        if (model.headerData(i, Qt::Horizontal) == column) return model.index(row, i).data().toString();
+    return {};
+}
+
+Chart User::chart(const std::string& metric, const QString& dashboard) const {
+    const auto* plot = find<ui::Dashboard>(dashboard).plotOf(metric);
+    return plot ? plot->chart() : Chart();
+}
+
+std::int64_t User::stepsDrawn() const {
+    const auto traces = chart("loss").traces;
+    return traces.empty() ? 0 : static_cast<std::int64_t>(traces.front().series->values.size());
+}
+
+void User::type(const QString& name, const QString& keys) const {
+    auto& edit = find<QLineEdit>(name);
+    edit.setFocus();
+    edit.selectAll();
+    QTest::keyClicks(&edit, keys);
+}
+
+void User::selectRow(const QString& table, int row, Qt::KeyboardModifiers modifiers) const {
+    auto& view = find<QTableView>(table);
+    const auto index = view.model()->index(row, 0);
+    view.scrollTo(index);
+    QTest::mouseClick(view.viewport(), Qt::LeftButton, modifiers, view.visualRect(index).center());
+}
+
+void User::willDo(std::function<void(QDialog&)> act) { m_plans << std::move(act); }
+
+void User::willAnswer(const QString& verb) {
+    willDo([this, verb](QDialog& dialog) {
+        const auto& box = dynamic_cast<QMessageBox&>(dialog);
+        question = box.text();
+        for (auto* button : box.buttons())
+            if (button->text() == verb) QTest::mouseClick(button, Qt::LeftButton);
+    });
+}
+
+void User::willChoose(const std::filesystem::path& file) {
+    willDo([file](QDialog& dialog) {
+        auto* name = dialog.findChild<QLineEdit*>("fileNameEdit");
+        name->setText(file.c_str());
+        QTest::keyClick(name, Qt::Key_Return);
+    });
+}
+
+void User::serveDialog() {
+    auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
+    if (!dialog) return;
+    if (m_plans.isEmpty()) qFatal("A dialog was not expected, or did not close: %s", qPrintable(dialog->windowTitle()));
+    m_plans.takeFirst()(*dialog);
+}
+
+}

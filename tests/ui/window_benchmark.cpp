@@ -1,0 +1,175 @@
+// Times the window. Usage: window_benchmark CONFIG [ROUNDS], where CONFIG trains for a minute or so.
+
+#include "core/base/files.h"
+#include "core/base/platform.h"
+#include "core/config/config_file.h"
+#include "core/config/example.h"
+#include "ui/application.h"
+#include "ui/main_window.h"
+#include "ui/plots/curve_plot.h"
+
+#include <QAbstractEventDispatcher>
+#include <QApplication>
+#include <QElapsedTimer>
+#include <QProcess>
+#include <QTableView>
+#include <QTemporaryDir>
+#include <QTest>
+
+#include <format>
+#include <iostream>
+#include <random>
+
+namespace trainyard::tests {
+namespace {
+
+namespace fs = std::filesystem;
+
+double secondsFor(const std::function<void()>& work) {
+    QElapsedTimer timer;
+    timer.start();
+    work();
+    return static_cast<double>(timer.nsecsElapsed()) / 1e9;
+}
+
+void waitUntil(const std::function<bool()>& holds, int checkMilliseconds) {
+    QEventLoop loop;
+    QTimer timer;
+    QObject::connect(&timer, &QTimer::timeout, &loop, [&] {
+        if (holds()) loop.quit();
+    });
+    timer.start(checkMilliseconds);
+    loop.exec();
+}
+
+void showFully(QWidget& window) {
+    window.resize(1280, 720);
+    window.show();
+    if (!QTest::qWaitForWindowExposed(&window)) qFatal("The window did not appear");
+    window.repaint();
+}
+
+double startSeconds() {
+    QProcess other;
+    const double seconds = secondsFor([&] {
+        other.start(QCoreApplication::applicationFilePath(), {"--start"});
+        other.waitForReadyRead();
+    });
+    other.waitForFinished();
+    return seconds;
+}
+
+double listingSeconds(const fs::path& work) {
+    constexpr int runs = 1000;
+    const auto original = train({loadConfig(unpackExample(), {"train.epochs=3"}), work / "original"});
+    for (int i = 0; i < runs; ++i) {
+        const auto copy = work / "many" / std::to_string(i);
+        fs::create_directories(copy);
+        fs::copy(original.folder, copy, fs::copy_options::recursive | fs::copy_options::create_hard_links);
+        auto info = original.info;
+        info.settings["seed"] = std::to_string(i);
+        writeRunInfo(copy, info);
+    }
+    ui::MainWindow window;
+    showFully(window);
+    return secondsFor([&] {
+        window.open(work / "many");
+        waitUntil([&] { return window.findChild<QTableView*>("runs")->model()->rowCount() == runs; }, 5);
+        window.repaint();
+    });
+}
+
+double framesPerSecond() {
+    constexpr int points = 1'000'000;
+    constexpr int frames = 100;
+    Chart chart{.metric = "loss"};
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same curves each time
+    std::normal_distribution noise(1.0, 0.1);
+    for (int run = 0; run < 20; ++run) {
+        const auto series = std::make_shared<Series>();
+        for (int step = 1; step <= points; ++step) {
+            series->timeline->add(step, step);
+            series->values.add((0.3 + 0.02 * run + std::exp(-4.0 * step / points)) * noise(random));
+        }
+        chart.traces.push_back({.colour = run, .series = series});
+    }
+    ui::CurvePlot plot;
+    ui::CurveView view{.to = 0.9 * points, .smoothing = 0.999};
+    plot.present(chart, view);
+    showFully(plot);
+    return frames / secondsFor([&] {
+               for (int frame = 0; frame < frames; ++frame) {
+                   view.from += 1000;
+                   view.to += 1000;
+                   plot.setView(view);
+                   QTest::qWait(0);  // replots
+                   plot.repaint();
+               }
+           });
+}
+
+double takeTrainingSeconds(const fs::path& workspace) {
+    const auto run = listRuns(workspace).at(0).folder;
+    const double seconds = latestStep(run).value().seconds;
+    removeFolder(run);
+    return seconds;
+}
+
+// Returns the longest that the GUI thread was busy at a stretch, from the click on Train to the end.
+double trainInWindow(const fs::path& config) {
+    ui::MainWindow window;
+    showFully(window);
+    window.open(config);
+    QTest::qWait(5000);
+    QElapsedTimer busy;
+    qint64 longest = 0;
+    auto* dispatcher = QAbstractEventDispatcher::instance();
+    QObject::connect(dispatcher, &QAbstractEventDispatcher::awake, &window, [&] {
+        if (!busy.isValid()) busy.start();
+    });
+    QObject::connect(dispatcher, &QAbstractEventDispatcher::aboutToBlock, &window, [&] {
+        if (busy.isValid()) longest = std::max(longest, busy.elapsed());
+        busy.invalidate();
+    });
+    QTimer::singleShot(0, window.findChild<QAction*>("train"), &QAction::trigger);
+    waitUntil([&] { return !window.findChild<QWidget*>("trainingBar")->isVisible(); }, 1000);
+    dispatcher->disconnect(&window);
+    return static_cast<double>(longest);
+}
+
+void compareTraining(const fs::path& given, const fs::path& work, int rounds) {
+    const auto config = work / "config.yaml";
+    writeFile(config, toYaml(loadConfig(given)));
+    for (int round = 0; round < rounds; ++round) {
+        QProcess batch;
+        batch.start(QCoreApplication::applicationDirPath() + "/trainyard", {"--batch", config.c_str(), "--output", (work / "runs/batch").c_str()});
+        batch.waitForFinished(-1);
+        const double alone = takeTrainingSeconds(work / "runs");
+        const double stall = trainInWindow(config);
+        const double shown = takeTrainingSeconds(work / "runs");
+        std::cout << std::format("Training: {:.1f} s in the window, {:.1f} s with --batch, ratio {:.3f}; longest stall {:.0f} ms\n", shown, alone, shown / alone, stall) << std::flush;
+    }
+}
+
+}
+}
+
+int main(int argc, char** argv) {
+    using namespace trainyard;
+    keepFreedMemory();
+    const QTemporaryDir work;
+    for (const char* name : {"XDG_CONFIG_HOME", "XDG_DATA_HOME"}) qputenv(name, work.filePath(name).toUtf8());
+    const QApplication application(argc, argv);
+    ui::setUpApplication();
+    const auto arguments = QApplication::arguments();
+    if (arguments.value(1) == "--start") {
+        ui::MainWindow window;
+        tests::showFully(window);
+        std::cout << "ready\n" << std::flush;
+        return 0;
+    }
+    std::cout << std::format("Process start to a painted window: {:.2f} s\n", tests::startSeconds());
+    std::cout << std::format("Listing 1,000 runs: {:.2f} s\n", tests::listingSeconds(work.path().toStdString()));
+    std::cout << std::format("Panning 20 curves of a million points: {:.0f} frames a second\n", tests::framesPerSecond()) << std::flush;
+    if (argc > 1) tests::compareTraining(argv[1], work.path().toStdString(), arguments.value(2, "3").toInt());
+}

@@ -1,0 +1,206 @@
+#include "ui/common/data_table.h"
+
+#include "ui/common/theme.h"
+#include "ui/common/widgets.h"
+
+#include <QHeaderView>
+#include <QPainter>
+#include <QScopedValueRollback>
+#include <QScrollBar>
+#include <QSortFilterProxyModel>
+#include <QStyledItemDelegate>
+#include <QToolButton>
+
+namespace trainyard::ui {
+
+class SortedRows final : public QSortFilterProxyModel {
+public:
+    using QSortFilterProxyModel::QSortFilterProxyModel;
+
+    void setWords(const QString& words) {
+        m_words = words.split(' ', Qt::SkipEmptyParts);
+        invalidate();
+    }
+
+protected:
+    bool filterAcceptsRow(int row, const QModelIndex& /*parent*/) const override {
+        if (m_words.isEmpty()) return true;
+        QString text;
+        for (int column = 0; column < sourceModel()->columnCount(); ++column)
+            text += sourceModel()->index(row, column).data().toString() + ' ';
+        return std::ranges::all_of(m_words, [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
+    }
+
+    bool lessThan(const QModelIndex& left, const QModelIndex& right) const override {
+        const auto first = left.data(TableModel::OrderRole);
+        const auto second = right.data(TableModel::OrderRole);
+        if (first.isValid() != second.isValid()) return first.isValid() == (sortOrder() == Qt::AscendingOrder);
+        if (first.typeId() != second.typeId()) return first.typeId() < second.typeId();
+        if (first.typeId() == QMetaType::Double) return first.toDouble() < second.toDouble();
+        return first.toString().compare(second.toString(), Qt::CaseInsensitive) < 0;
+    }
+
+private:
+    QStringList m_words;
+};
+
+namespace {
+
+class BarDelegate final : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        QStyledItemDelegate::paint(painter, option, index);
+        QRectF bar = option.rect.adjusted(2, 3, -2, -3);
+        bar.setWidth(bar.width() * std::clamp(index.data(TableModel::BarRole).toDouble(), 0.0, 1.0));
+        if (bar.width() > 0) painter->fillRect(bar, translucent(option.palette.color(QPalette::Link), 50));
+    }
+};
+
+}
+
+DataTable::DataTable(const char* name, const QString& title)
+    : m_sorted(new SortedRows(this)), m_emptyLabel(wrapping(makeLabel({}, Tone::Muted))) {
+    const int unit = fontMetrics().height();
+    setObjectName(name);
+    setAccessibleName(title);
+    m_sorted->setSourceModel(&m_model);
+    setModel(m_sorted);
+    setItemDelegate(new BarDelegate(this));
+    setSelectionBehavior(SelectRows);
+    setSelectionMode(SingleSelection);
+    setHorizontalScrollMode(ScrollPerPixel);
+    setTabKeyNavigation(false);
+    setShowGrid(false);
+    setWordWrap(false);
+    setAlternatingRowColors(true);
+    setIconSize(QSize(unit, unit) * 2 / 3);
+    verticalHeader()->hide();
+    verticalHeader()->setDefaultSectionSize(unit * 3 / 2);
+    horizontalHeader()->setHighlightSections(false);
+    horizontalHeader()->setResizeContentsPrecision(40);
+    horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
+    horizontalHeader()->setSortIndicatorClearable(true);
+    setSortingEnabled(true);
+
+    m_emptyLabel->setObjectName(objectName() + "Empty");
+    m_emptyLabel->setAlignment(Qt::AlignCenter);
+    auto* layout = new QVBoxLayout(viewport());
+    layout->addStretch();
+    layout->addWidget(m_emptyLabel);
+    layout->addStretch();
+
+    connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] {
+        if (!m_refreshing) emit picked();
+    });
+    connect(horizontalHeader(), &QHeaderView::sectionResized, this, [this] {
+        m_sizedByUser = m_sizedByUser || (!m_refreshing && horizontalHeader()->underMouse());
+    });
+}
+
+void DataTable::setContents(TableContents contents) {
+    const auto before = selectedKeys();
+    {
+        const QScopedValueRollback refreshing(m_refreshing, true);
+        const QPoint scrolled(horizontalScrollBar()->value(), verticalScrollBar()->value());
+        if (m_model.setContents(std::move(contents))) {
+            selectKeys(before);
+            updateGeometries();
+            horizontalScrollBar()->setValue(scrolled.x());
+            verticalScrollBar()->setValue(scrolled.y());
+        }
+    }
+    fitColumns();
+    showEmptyState();
+    if (selectedKeys() != before) emit picked();
+}
+
+void DataTable::setEmptyState(const QString& text, QAction* remedy) {
+    m_emptyText = text;
+    if (remedy && !m_remedy) {
+        m_remedy = buttonFor(remedy);
+        static_cast<QVBoxLayout*>(viewport()->layout())->insertWidget(2, m_remedy, 0, Qt::AlignCenter);
+    }
+    showEmptyState();
+}
+
+void DataTable::showEmptyState() {
+    const bool hasRows = !m_model.keys().isEmpty();
+    m_emptyLabel->setText(hasRows ? tr("Nothing matches the filter.") : m_emptyText);
+    m_emptyLabel->setVisible(m_sorted->rowCount() == 0);
+    horizontalHeader()->setVisible(hasRows);
+    if (m_remedy) m_remedy->setVisible(!hasRows);
+}
+
+void DataTable::setFilter(const QString& words) {
+    m_sorted->setWords(words);
+    showEmptyState();
+    emit picked();
+}
+
+void DataTable::setRowActions(const QList<QAction*>& actions) {
+    for (auto* action : actions) {
+        action->setShortcutContext(Qt::WidgetShortcut);
+        addAction(action);
+    }
+    setContextMenuPolicy(Qt::ActionsContextMenu);
+}
+
+QList<int> DataTable::selectedRows() const {
+    QList<int> rows;
+    for (const auto& range : selectionModel()->selection())
+        for (int row = range.top(); range.isValid() && row <= range.bottom(); ++row)
+            rows << m_sorted->mapToSource(m_sorted->index(row, 0)).row();
+    std::ranges::sort(rows);
+    rows.erase(std::ranges::unique(rows).begin(), rows.end());
+    return rows;
+}
+
+QStringList DataTable::selectedKeys() const {
+    QStringList keys;
+    for (const int row : selectedRows()) keys << m_model.keys().at(row);
+    return keys;
+}
+
+void DataTable::selectKeys(const QStringList& keys) {
+    const QSet wanted(keys.begin(), keys.end());
+    QItemSelection selection;
+    for (int row = 0; row < m_model.keys().size() && !wanted.isEmpty(); ++row)
+        if (wanted.contains(m_model.keys().at(row)))
+            if (const auto index = m_sorted->mapFromSource(m_model.index(row, 0)); index.isValid())
+                selection.select(index, index);
+    if (!selection.isEmpty()) selectionModel()->setCurrentIndex(selection.front().topLeft(), QItemSelectionModel::NoUpdate);
+    selectionModel()->select(selection, QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
+}
+
+void DataTable::fitColumns() {
+    if (m_sizedByUser || !isVisible()) return;
+    const QScopedValueRollback refreshing(m_refreshing, true);
+    const int unit = fontMetrics().height();
+    int spare = viewport()->width();
+    QList<int> widths;
+    for (int column = 0; column < m_sorted->columnCount(); ++column) {
+        const int wanted = std::max(sizeHintForColumn(column) + unit / 2, horizontalHeader()->sectionSizeHint(column));
+        widths << std::min(wanted, unit * (column == m_wideColumn ? 22 : 16));
+        spare -= widths.back();
+    }
+    if (m_wideColumn < widths.size()) {
+        // Where there has to be a scroll bar anyway, squeezing gains nothing.
+        auto& wide = widths[m_wideColumn];
+        if (wide + spare >= std::min(wide, unit * 8)) wide += spare;
+    }
+    for (int column = 0; column < widths.size(); ++column) setColumnWidth(column, widths.at(column));
+}
+
+void DataTable::resizeEvent(QResizeEvent* event) {
+    QTableView::resizeEvent(event);
+    fitColumns();
+}
+
+void DataTable::showEvent(QShowEvent* event) {
+    QTableView::showEvent(event);
+    fitColumns();
+}
+
+}

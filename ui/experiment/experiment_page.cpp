@@ -1,0 +1,110 @@
+#include "ui/experiment/experiment_page.h"
+
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
+#include "ui/config/config_editor.h"
+#include "ui/desk.h"
+#include "ui/experiment/preview_pane.h"
+#include "ui/experiment/sweep_dialog.h"
+
+#include <QSplitter>
+#include <QToolButton>
+
+namespace trainyard::ui {
+
+ExperimentPage::ExperimentPage(Desk& desk)
+    : m_desk(desk), m_keeper(*this, m_document), m_title(shrinkable(makeLabel({}, Tone::PageTitle))),
+      m_place(shrinkable(makeLabel({}, Tone::Muted))), m_editor(new ConfigEditor(m_document)), m_preview(new PreviewPane) {
+    makeActions();
+    m_place->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    auto* train = buttonFor(m_train);
+    auto bold = train->font();
+    bold.setBold(true);
+    train->setFont(bold);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->addLayout(rowOf({m_title, m_place, buttonFor(m_sweep), buttonFor(m_queue), train}, m_place));
+    layout->addWidget(makeSplitter("experimentSplit", Qt::Horizontal, m_editor, m_preview, 32), 1);
+
+    auto& form = m_editor->form();
+    form.offer("model.base", toQt(suggestedModels()));
+    connect(m_preview, &PreviewPane::columnsFound, this, [&form](const QStringList& choices) {
+        for (const auto* key : {"data.text", "data.text_pair", "data.label"}) form.offer(key, choices);
+    });
+    connect(m_preview, &PreviewPane::failed, &form, &ConfigForm::showProblem);
+    connect(&m_keeper, &ConfigKeeper::failed, &desk, &Desk::failed);
+    connect(&m_document, &ConfigDocument::changed, this, &ExperimentPage::updatePreview);
+    connect(&m_document, &ConfigDocument::opened, m_preview, &PreviewPane::clear);
+    connect(&m_document, &ConfigDocument::saved, this, &ExperimentPage::refresh);
+    connect(&desk.trainer(), &TrainController::changed, this, [this] {
+        if (!m_desk.trainer().running()) m_textInTraining.reset();
+        updatePreview();
+    });
+    connect(&desk.trainer(), &TrainController::began, this, [this] {
+        if (const auto text = std::exchange(m_textInTraining, std::nullopt); text && !m_document.source().ownsFile) m_document.markSaved(*text);
+    });
+}
+
+void ExperimentPage::makeActions() {
+    m_save = makeAction(this, {"save", tr("&Save Configuration"), {}, QKeySequence::Save}, [this] { save(false); });
+    m_saveAs = makeAction(this, {"saveAs", tr("Save Configuration &As…"), {}, Qt::CTRL | Qt::SHIFT | Qt::Key_S}, [this] { save(true); });
+    m_undo = makeAction(this, {"undo", tr("&Undo"), {}, QKeySequence::Undo}, [this] { m_document.undo(); });
+    m_redo = makeAction(this, {"redo", tr("&Redo")}, [this] { m_document.redo(); });
+    m_redo->setShortcuts(QKeySequence::Redo);
+    m_train = makeAction(this, {"train", tr("&Train"), tr("Start a new run with these settings"), Qt::CTRL | Qt::Key_Return, "play"}, [this] { train(); });
+    m_queue = makeAction(this, {"addToQueue", tr("Add to &Queue"), tr("Train this after whatever is training or waiting"), Qt::CTRL | Qt::SHIFT | Qt::Key_Return},
+                         [this] { queue(); });
+    m_sweep = makeAction(this, {"sweep", tr("S&weep…"), tr("Try several values of any settings, and rank the runs"), Qt::CTRL | Qt::Key_G}, [this] { sweep(); });
+}
+
+void ExperimentPage::refresh() {
+    const auto& source = m_document.source();
+    const auto name = toQt(m_document.config().runName());
+    m_title->setText((source.ownsFile || !m_document.config().data.train.empty() ? name : tr("New experiment")) + ' ');
+    m_place->setText(dotted({source.ownsFile ? toQt(source.file.filename()) : tr("not saved as a file"),
+                             tr("runs go to %1").arg(toQt(m_desk.workspace().folder()))}));
+    for (auto* action : {m_save, m_saveAs, m_queue, m_sweep}) action->setEnabled(isVisible());
+    m_train->setEnabled(isVisible() && !m_desk.trainer().running());
+    m_undo->setEnabled(isVisible() && m_document.canUndo());
+    m_redo->setEnabled(isVisible() && m_document.canRedo());
+}
+
+void ExperimentPage::updatePreview() {
+    refresh();
+    if (!m_document.problem()) m_preview->preview(m_document.config(), m_desk.trainer().running());
+}
+
+bool ExperimentPage::leave(const std::function<void()>& retry) {
+    m_editor->commit();
+    return m_keeper.leave(retry);
+}
+
+void ExperimentPage::save(bool underNewName) {
+    if (m_editor->commit() || m_document.problem()) m_keeper.save(underNewName);  // half-written YAML may be saved
+}
+
+void ExperimentPage::train() {
+    if (!m_editor->commit()) return;
+    m_desk.trainer().train({.config = m_document.config(), .parent = m_desk.workspace().folder()});
+    m_textInTraining = m_document.source().text;
+}
+
+void ExperimentPage::queue() {
+    if (!m_editor->commit()) return;
+    m_desk.changeQueue([config = m_document.config()](RunQueue& queue) { queue.add(config); }, true);
+    emit m_desk.queueWanted();
+}
+
+void ExperimentPage::sweep() {
+    if (!m_editor->commit()) return;
+    SweepDialog dialog(this, m_document.config());
+    if (dialog.exec() != QDialog::Accepted) return;
+    m_desk.changeQueue([name = m_document.config().runName(), trials = dialog.trials()](RunQueue& queue) { queue.addSweep(name, trials); }, true);
+    emit m_desk.queueWanted();
+}
+
+void ExperimentPage::showEvent(QShowEvent* /*event*/) { refresh(); }
+
+void ExperimentPage::hideEvent(QHideEvent* /*event*/) { refresh(); }
+
+}

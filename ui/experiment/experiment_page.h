@@ -1,0 +1,60 @@
+#pragma once
+
+#include "ui/config/config_keeper.h"
+
+#include <QWidget>
+
+class QLabel;
+
+namespace trainyard::ui {
+
+class ConfigEditor;
+class Desk;
+class PreviewPane;
+
+// A configuration beside what it will do, with the ways to train it.
+class ExperimentPage : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit ExperimentPage(Desk& desk);
+
+    ConfigDocument& document() { return m_document; }
+    // As ConfigKeeper::leave, with whatever is being typed taken in first.
+    bool leave(const std::function<void()>& retry);
+
+    QList<QAction*> fileActions() const { return {m_save, m_saveAs}; }
+    QList<QAction*> editActions() const { return {m_undo, m_redo}; }
+    QList<QAction*> trainingActions() const { return {m_train, m_queue, m_sweep}; }
+
+protected:
+    void showEvent(QShowEvent* event) override;
+    void hideEvent(QHideEvent* event) override;
+
+private:
+    void makeActions();
+    void refresh();
+    void updatePreview();
+    void save(bool underNewName);
+    void train();
+    void queue();
+    void sweep();
+
+    Desk& m_desk;
+    ConfigDocument m_document;
+    ConfigKeeper m_keeper;
+    std::optional<std::string> m_textInTraining;
+    QLabel* m_title;
+    QLabel* m_place;
+    ConfigEditor* m_editor;
+    PreviewPane* m_preview;
+    QAction* m_save = nullptr;
+    QAction* m_saveAs = nullptr;
+    QAction* m_undo = nullptr;
+    QAction* m_redo = nullptr;
+    QAction* m_train = nullptr;
+    QAction* m_queue = nullptr;
+    QAction* m_sweep = nullptr;
+};
+
+}

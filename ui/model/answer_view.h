@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/data/examples.h"
+#include "ui/common/background.h"
+#include "ui/common/data_table.h"
+
+namespace trainyard {
+class Predictor;
+struct Prediction;
+}
+
+namespace trainyard::ui {
+
+// One model's answer to a text, with the probability of every label.
+class AnswerView : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit AnswerView(const char* name);
+
+    // Loads it in the background. An empty path leaves `hint` showing.
+    void setModel(const std::filesystem::path& folder, const QString& hint = {});
+    // Without a threshold, the model's own counts.
+    void answer(const Example& row, std::optional<double> threshold);
+
+signals:
+    void loaded(bool takesPairs);
+
+private:
+    void predict();
+    void showPrediction(const Prediction& prediction);
+
+    std::filesystem::path m_folder;
+    std::shared_ptr<Predictor> m_predictor;  // predicts only on the background thread
+    Example m_row;
+    std::optional<double> m_threshold;
+    QLabel* m_answer;
+    TableOf<std::pair<std::string, double>>* m_table;
+    Background m_background;
+};
+
+}

@@ -1,0 +1,226 @@
+#include "ui/model/model_page.h"
+
+#include "core/data/dataset.h"
+#include "core/predict/held_out.h"
+#include "core/predict/prediction_files.h"
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
+#include "ui/desk.h"
+#include "ui/model/analysis_tabs.h"
+#include "ui/model/try_panel.h"
+
+#include <QComboBox>
+#include <QSlider>
+#include <QToolButton>
+
+#include <format>
+
+namespace trainyard::ui {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double notches = 100;
+constexpr qsizetype mostRivals = 30;
+
+}
+
+struct ModelPage::Loaded {
+    std::shared_ptr<Predictor> predictor;
+    std::string runTitle;
+    std::vector<Split> splits;
+    Checkpoints siblings;
+};
+
+ModelPage::ModelPage(Desk& desk)
+    : m_desk(desk), m_title(shrinkable(makeLabel({}, Tone::PageTitle))), m_name(shrinkable(makeLabel({}, Tone::Muted))), m_rows(new QComboBox),
+      m_figures(shrinkable(makeLabel())), m_sliderTitle(makeLabel()), m_slider(new QSlider(Qt::Horizontal)), m_sliderValue(makeLabel()),
+      m_predict(makeAction(this, {"predictFile", tr("Predict a File…"), tr("Label every row of a file, and write the result as CSV")}, [this] { predictFile(); })),
+      m_export(makeAction(this, {"exportModel", tr("Export…"), tr("Write a whole model, with any adapter merged in and the threshold set here"), Qt::CTRL | Qt::Key_E},
+                          [this] { m_desk.exportModel(this, fs::path(m_predictor->folder()), overrides()); })),
+      m_tabs(new AnalysisTabs), m_try(new TryPanel) {
+    m_name->setObjectName("loadedCheckpoint");
+    m_figures->setObjectName("figures");
+    for (auto* label : {m_name, m_figures}) label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_rows->setObjectName("scoredRows");
+    m_rows->setAccessibleName(tr("Rows to score"));
+    m_rows->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_slider->setObjectName("threshold");
+    m_slider->setRange(0, static_cast<int>(notches) - 1);
+    m_slider->setFixedWidth(fontMetrics().height() * 9);
+    m_sliderTitle->setBuddy(m_slider);
+    m_tabs->addTab(m_try, tr("&Try It"));
+
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->addLayout(rowOf({m_title, m_name, buttonFor(m_predict), buttonFor(m_export)}, m_name));
+    layout->addLayout(rowOf({m_rows, m_figures, m_sliderTitle, m_slider, m_sliderValue}, m_figures));
+    layout->addWidget(m_tabs, 1);
+
+    connect(m_rows, &QComboBox::activated, this, &ModelPage::chooseRows);
+    connect(m_slider, &QSlider::valueChanged, this, &ModelPage::moveThreshold);
+    connect(&m_background, &Background::progressed, this, [this](const Progress& progress) { m_figures->setText(toQt(progress)); });
+    connect(&m_background, &Background::failed, this, [this](const Problem& problem) {
+        m_tabs->showNothing(m_predictor ? tr("These rows could not be scored.") : tr("The model could not be loaded."));
+        showFigures();
+        emit m_desk.failed(problem);
+    });
+    unload(tr("No model is loaded. Load a checkpoint on the Run page, or inspect a run under Runs."));
+}
+
+void ModelPage::unload(const QString& reason) {
+    m_background.cancel();
+    m_rescoring.cancel();
+    m_predictor.reset();
+    m_analysis.reset();
+    m_threshold.reset();
+    m_title->setText(tr("Model"));
+    m_name->clear();
+    m_rows->clear();
+    m_tabs->showNothing(reason);
+    m_try->setModels({}, {});
+    showFigures();
+}
+
+void ModelPage::load(const fs::path& source, const fs::path& data) {
+    unload(tr("Loading…"));
+    m_background.run(
+        [source](const Watcher& watcher) {
+            Loaded loaded{std::make_shared<Predictor>(source, Strings(), watcher)};
+            const auto& folder = loaded.predictor->folder();
+            if (const auto run = runOf(folder)) loaded.runTitle = summarizeRun(*run).title();
+            loaded.splits = splitsOf(folder);
+            loaded.siblings = listCheckpoints(folder.parent_path());
+            return loaded;
+        },
+        [this, data](const Loaded& loaded) { take(loaded, data); });
+}
+
+void ModelPage::take(const Loaded& loaded, const fs::path& data) {
+    m_predictor = loaded.predictor;
+    const auto& folder = m_predictor->folder();
+    const auto& labels = m_predictor->labels();
+    m_title->setText(toQt(loaded.runTitle.empty() ? folder.filename().string() : loaded.runTitle) + ' ');
+    m_name->setText(toQt(loaded.runTitle.empty() ? folder.parent_path() : folder.filename()));
+    m_name->setToolTip(plainToolTip(toQt(folder)));
+    if (labels.multiLabel || labels.names.size() == 2) m_threshold = m_predictor->threshold();
+    const QSignalBlocker blocker(m_slider);
+    m_slider->setValue(qRound(m_threshold.value_or(0) * notches));
+
+    QList<TryPanel::Choice> rivals;
+    for (const auto& each : loaded.siblings)
+        if (each.folder != folder) rivals.append({toQt(each.name), each.folder});
+    if (const auto listing = m_desk.workspace().listing())
+        for (const auto& run : listing->runs)
+            if (run.best && run.best->folder.parent_path() != folder.parent_path() && rivals.size() < mostRivals)
+                rivals.append({tr("The best of %1").arg(toQt(run.title())), run.best->folder});
+    m_try->setModels({toQt(folder.filename()), folder}, rivals);
+    m_try->setThreshold(m_threshold);
+
+    if (!data.empty()) m_rows->addItem(toQt(data.filename()), toQt(data));
+    for (const auto split : loaded.splits)
+        m_rows->addItem(split == Split::Test ? tr("Test rows") : tr("Validation rows"), static_cast<int>(split));
+    if (m_rows->count() == 0) m_rows->addItem(tr("No rows"));
+    m_rows->addItem(tr("A labelled file…"));
+    score();
+}
+
+void ModelPage::chooseRows() {
+    if (m_rows->currentIndex() == m_rows->count() - 1) {
+        const auto file = m_desk.askForData(this, tr("Evaluate on a Labelled File"));
+        if (!file.empty()) m_rows->insertItem(0, toQt(file.filename()), toQt(file));
+        m_rows->setCurrentIndex(0);
+    }
+    score();
+}
+
+void ModelPage::score() {
+    m_background.cancel();
+    m_rescoring.cancel();
+    m_analysis.reset();
+    const auto choice = m_rows->currentData();
+    m_tabs->showNothing(choice.isValid() ? tr("Scoring…") : tr("Choose a labelled file above, to see where this model goes wrong."));
+    showFigures();
+    if (!choice.isValid()) return;
+    m_background.run(
+        [predictor = m_predictor, choice](const Watcher& watcher) {
+            Strings warnings;
+            watcher.report({"Reading the data"});
+            const auto rows = std::make_shared<Examples>(
+                choice.typeId() == QMetaType::Int ? heldOutRows(predictor->folder(), static_cast<Split>(choice.toInt()))
+                                                  : loadLabelledRows(toPath(choice.toString()), predictor->dataSettings(), predictor->labels(), warnings));
+            return std::pair(std::make_shared<const Analysis>(rows, predictor->evaluate(*rows, watcher)), warnings);
+        },
+        [this](const std::pair<SharedAnalysis, Strings>& answer) {
+            analyse(answer.first);
+            for (const auto& warning : answer.second) emit m_desk.warned(toQt(warning));
+        });
+}
+
+// Shows it, and then again at the slider's threshold if that has moved on meanwhile.
+void ModelPage::analyse(SharedAnalysis analysis) {
+    m_analysis = std::move(analysis);
+    m_tabs->present(m_analysis);
+    showFigures();
+    rescore();
+}
+
+void ModelPage::rescore() {
+    if (!m_analysis || !m_threshold || m_threshold == m_analysis->evaluation.threshold || m_rescoring.busy()) return;
+    m_rescoring.run([analysis = m_analysis, threshold = *m_threshold](const Watcher&) { return std::make_shared<const Analysis>(analysis->at(threshold)); },
+                    [this](const SharedAnalysis& analysis) { analyse(analysis); });
+}
+
+void ModelPage::moveThreshold() {
+    if (m_threshold) m_threshold = m_slider->value() / notches;
+    m_try->setThreshold(m_threshold);
+    showFigures();
+    rescore();
+}
+
+void ModelPage::showFigures() {
+    for (auto* action : {m_predict, m_export}) action->setEnabled(m_predictor != nullptr);
+    for (auto* widget : std::initializer_list<QWidget*>{m_rows, m_sliderTitle, m_slider, m_sliderValue}) widget->setVisible(m_predictor != nullptr);
+    const double position = m_threshold.value_or(m_slider->value() / notches);
+    m_sliderTitle->setText(m_threshold ? tr("Threshold") : tr("Least confidence"));
+    m_slider->setToolTip(m_threshold ? tr("A label counts when its probability is above this")
+                                     : tr("See how many rows are answered, and how well, if less sure answers are left to a person"));
+    m_sliderValue->setText(numberCell(position, 2).text);
+    QStringList facts;
+    if (m_analysis) facts << tr("%L1 rows").arg(m_analysis->rows->size());
+    if (m_analysis && !m_threshold && position > 0) {
+        const auto [answered, right] = m_analysis->mistakes.coverageAt(position);
+        facts << tr("%L1% answered").arg(100.0 * static_cast<double>(answered) / static_cast<double>(m_analysis->rows->size()), 0, 'f', 1)
+              << tr("accuracy of those %1").arg(numberCell(static_cast<double>(right) / static_cast<double>(answered)).text);
+    } else if (m_analysis) {
+        const auto names = m_analysis->evaluation.labels.multiLabel ? Strings{"f1_macro", "f1_micro", "precision_micro", "recall_micro"}
+                                                                    : Strings{"accuracy", "f1_macro", "loss"};
+        for (const auto& name : names) facts << toQt(name) + ' ' + numberCell(valueOf(m_analysis->report.metrics, name)).text;
+    }
+    m_figures->setText(dotted(facts));
+}
+
+Strings ModelPage::overrides() const {
+    return m_threshold ? Strings{std::format("metrics.threshold={}", *m_threshold)} : Strings();
+}
+
+void ModelPage::predictFile() {
+    const auto folder = m_predictor->folder();
+    const auto data = m_desk.askForData(this, tr("Choose the Texts to Label"));
+    if (data.empty()) return;
+    const auto output = m_desk.askWhereToWrite(this, tr("Write the Predictions"), data.stem().string() + "-predictions.csv",
+                                               {tr("CSV (*.csv)"), tr("TSV (*.tsv)"), tr("JSON Lines (*.jsonl)")});
+    if (output.empty()) return;
+    m_desk.write(output, [&] {
+        return [folder, data, output, assignments = overrides()](const Watcher& watcher) {
+            checkKeepsData(data, output);
+            Predictor predictor(folder, assignments, watcher);
+            Strings warnings;
+            const auto rows = loadTexts(data, predictor.dataSettings(), warnings);
+            writePredictions(output, rows, predictor.predict(rows, watcher), predictor.labels());
+            return warnings;
+        };
+    });
+}
+
+}

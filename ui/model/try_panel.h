@@ -1,0 +1,48 @@
+#pragma once
+
+#include <QWidget>
+
+#include <filesystem>
+#include <optional>
+
+class QComboBox;
+class QLabel;
+class QLineEdit;
+
+namespace trainyard::ui {
+
+class AnswerView;
+
+// Labels a text as it is typed, with the loaded model and with any other beside it.
+class TryPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    struct Choice {
+        QString name;
+        std::filesystem::path folder;
+    };
+
+    TryPanel();
+
+    void setModels(const Choice& loaded, const QList<Choice>& others);
+    void setThreshold(std::optional<double> threshold);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    void chooseOther();
+    void answer();
+
+    std::filesystem::path m_loaded;
+    std::optional<double> m_threshold;
+    QLineEdit* m_text;
+    QLineEdit* m_pair;
+    QLabel* m_firstName;
+    QComboBox* m_other;
+    AnswerView* m_first;
+    AnswerView* m_second;
+};
+
+}

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "core/curves/chart.h"
+#include "ui/plots/plot.h"
+
+namespace trainyard::ui {
+
+// How all the plots of a dashboard look at their curves.
+struct CurveView {
+    Axis axis = Axis::Step;
+    double from = 0;
+    double to = 1;
+    double smoothing = 0;
+    bool logarithmic = false;
+};
+
+// One metric's curves. It asks for a new stretch or cursor through its signals, so that several move as one.
+class CurvePlot : public Plot {
+    Q_OBJECT
+
+public:
+    CurvePlot();
+
+    void present(Chart chart, const CurveView& view);
+    void setView(const CurveView& view);
+    void setReadingAt(std::optional<double> position);
+    const Chart& chart() const { return m_chart; }
+    const CurveView& view() const { return m_view; }
+
+signals:
+    void stretchWanted(double from, double to);
+    void wholeWanted();
+    void readingWanted(std::optional<double> position);
+
+protected:
+    bool fill() override;
+    void paintOver(QPainter& painter) const override;
+
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+    void leaveEvent(QEvent* event) override;
+    bool event(QEvent* event) override;
+
+private:
+    void addTrace(const Trace& trace);
+    QCPGraph* addValues(const Timeline& timeline, const Values& values, const QPen& pen);
+    bool smooths(const Trace& trace) const;
+    // Of the point under the cursor, or of the latest if there is no cursor.
+    std::optional<std::size_t> readIndex(const Trace& trace) const;
+    QPointF pixelOf(const Series& series, std::size_t index) const;
+    void paintReadings(QPainter& painter) const;
+    QString readingsText() const;
+    void pan(double distance);
+    void zoom(double factor, double around);
+
+    Chart m_chart;
+    CurveView m_view;
+    std::map<std::shared_ptr<const Series>, Smoother> m_smoothers;
+    Extremes m_inView;
+    std::optional<double> m_reading;
+    double m_draggedFrom = 0;
+};
+
+}
