@@ -4,7 +4,7 @@ data:
   train: banking77/train.csv
   test: banking77/test.csv
 train:
-  epochs: 5
+  epochs: 4
   label_smoothing: 0.1
 optimizer:
   lr: 3.0e-4

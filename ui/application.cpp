@@ -8,7 +8,6 @@
 #include <QLibraryInfo>
 #include <QPointer>
 #include <QStandardPaths>
-#include <QStyleHints>
 #include <QTranslator>
 
 namespace trainyard::ui {
@@ -28,9 +27,7 @@ void setUpApplication() {
     QApplication::setApplicationDisplayName("Trainyard");
     QApplication::setDesktopFileName("trainyard");
     QApplication::setWindowIcon(QIcon(":/trainyard.svg"));
-    QApplication::setStyle("Fusion");  // the one style that follows any palette
-    applyTheme(savedTheme());
-    QObject::connect(QApplication::styleHints(), &QStyleHints::colorSchemeChanged, qApp, [] { applyTheme(savedTheme()); });
+    installStyle();
     installTranslation("qtbase", {QLibraryInfo::path(QLibraryInfo::TranslationsPath)});
     installTranslation("trainyard", QStandardPaths::locateAll(QStandardPaths::GenericDataLocation, "trainyard/translations", QStandardPaths::LocateDirectory));
 }

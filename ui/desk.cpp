@@ -13,8 +13,8 @@ namespace trainyard::ui {
 namespace fs = std::filesystem;
 
 Desk::Desk() {
-    connect(&m_chores, &Background::failed, this, &Desk::failed);
-    connect(&m_chores, &Background::progressed, this, [this](const Progress& progress) { emit noticed(toQt(progress)); });
+    for (const auto* jobs : {&m_chores, &m_exports}) connect(jobs, &Background::failed, this, &Desk::failed);
+    connect(&m_exports, &Background::progressed, this, [this](const Progress& progress) { emit noticed(toQt(progress)); });
     connect(&m_trainer, &TrainController::failed, this, &Desk::failed);
     connect(&m_trainer, &TrainController::warned, this, &Desk::warned);
     connect(&m_trainer, &TrainController::changed, &m_workspace, &WorkspaceWatcher::refresh);
@@ -84,10 +84,10 @@ void Desk::writeBytes(const fs::path& file, const std::function<std::string()>& 
 
 void Desk::write(const fs::path& target, const std::function<Job()>& prepare) {
     try {
-        m_chores.run(prepare(), [this, target](const Strings& warnings) {
-            emit noticed((QStringList{tr("Wrote %1").arg(toQt(target))} + toQt(warnings).mid(0, 3)).join('\n'));
+        m_exports.run(prepare(), [this, target](const Strings& warnings) {
+            emit noticed((QStringList{tr("Wrote %1").arg(shownPath(target))} + toQt(warnings).mid(0, 3)).join('\n'));
         });
-        emit noticed(tr("Writing %1…").arg(toQt(target)));
+        emit noticed(tr("Writing %1…").arg(shownPath(target)));
     } catch (const std::exception& error) {
         emit failed(problemOf(error));
     }

@@ -38,6 +38,7 @@ public:
     std::filesystem::path askForData(QWidget* parent, const QString& title);
     // Calls `prepare` now, runs the job that it returns in the background, and says how that ended.
     void write(const std::filesystem::path& target, const std::function<Job()>& prepare);
+    bool isWriting() const { return m_exports.busy(); }
     void writeBytes(const std::filesystem::path& file, const std::function<std::string()>& make);
 
 signals:
@@ -59,6 +60,7 @@ private:
     std::filesystem::path m_lastFolder;
     WorkspaceWatcher m_workspace;
     Background m_chores;
+    Background m_exports;  // apart, since one may take minutes
     TrainController m_trainer;
 };
 

@@ -52,7 +52,6 @@ MainWindow::MainWindow()
 }
 
 MainWindow::~MainWindow() {
-    m_desk.chores().cancel();
     delete centralWidget();  // the pages use the desk, so they go first
 }
 
@@ -72,8 +71,7 @@ void MainWindow::makePages() {
         page->setObjectName(icon + "Page");
         auto* button = bar->widgetForAction(action);
         button->setObjectName(icon + "PageButton");
-        button->setMinimumSize(fontMetrics().height() * 5, fontMetrics().height() * 7 / 2);
-        button->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+        button->setMinimumSize(fontMetrics().height() * 6, fontMetrics().height() * 15 / 4);
     };
     add(m_start, "start", tr("Start"));
     add(m_experiment, "experiment", tr("Experiment"));
@@ -264,7 +262,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
         if (!m_experiment->leave([this] { close(); })) return;
         const auto detail = tr("The run is saved first, and can be resumed from where it stops. The queue is kept.");
         if (trainer.running() && ask(this, tr("Stop training and quit?"), detail, {tr("Stop and Quit")}, tr("Keep Training")) != 0) return;
-        if (m_desk.chores().busy() && ask(this, tr("Quit before the file is written?"), tr("Predictions that are under way are lost."), {tr("Quit")}, tr("Wait")) != 0)
+        if (m_desk.isWriting() && ask(this, tr("Quit before the file is written?"), tr("Predictions that are under way are lost."), {tr("Quit")}, tr("Wait")) != 0)
             return;
     }
     m_closing = trainer.running();

@@ -37,6 +37,7 @@ StartPage::StartPage() : m_recent(new TableOf<Entry>("recent", tr("Recent work")
 
     m_recent->setEmptyState(tr("Nothing yet. Your runs, configurations and unsaved edits will be listed here."));
     m_recent->setWideColumn(3);
+    m_recent->followFirstRow();
     m_recent->setTextElideMode(Qt::ElideMiddle);
     connect(m_recent, &DataTable::activated, this, [this] {
         if (const auto entry = m_recent->selected()) emit pathChosen(entry->path);
@@ -93,7 +94,7 @@ void StartPage::showEvent(QShowEvent* /*event*/) {
             m_recent->setRows(entries, {{tr("Name"), [](const Entry& entry) { return textCell(entry.name); }},
                                         {tr("Kind"), [](const Entry& entry) { return textCell(entry.kind); }},
                                         {tr("Best"), [](const Entry& entry) { return textCell(entry.best); }},
-                                        {tr("Place"), [](const Entry& entry) { return textCell(toQt(entry.path)); }}});
+                                        {tr("Place"), [](const Entry& entry) { return textCell(shownPath(entry.path)); }}});
         });
 }
 

@@ -41,7 +41,7 @@ struct Chart {
 // With `groupSeeds`, runs that differ in nothing but their seed become one mean with a band.
 Chart chartOf(const std::string& metric, const std::vector<PlottedRun>& runs, bool groupSeeds);
 Strings metricsOf(const std::vector<PlottedRun>& runs);
-// The loss, the monitored metric, a main score or two and the learning rate.
+// The loss, the monitored metric, a main score or two and, for one run, the learning rate.
 Strings usualMetrics(const std::vector<PlottedRun>& runs);
 // An average over about a sixtieth of the longest run.
 double usualSmoothing(const std::vector<PlottedRun>& runs);

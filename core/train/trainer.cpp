@@ -68,6 +68,7 @@ void Trainer::trainBatch() {
     m_state.windowLoss += share * result.loss;
     m_state.epochLoss += mass * result.loss;
     m_state.epochMass += mass;
+    m_state.epochLogits.reserve(m_plan.train.size() * m_plan.labelCount());  // growing would hold two copies
     m_state.epochLogits.insert(m_state.epochLogits.end(), result.logits.begin(), result.logits.end());
     BatchOutcome outcome{result.loss, batch.rows(),
                          batchMetrics(scoresOf(result.logits, m_plan.train, rows, m_plan.labels), m_state.threshold)};

@@ -104,7 +104,9 @@ def one_round(load: Workload, data: Path, work: Path, compiled: bool) -> dict[st
     if HAS_BF16:
         result["bf16"] = train_ours(load, config, "bf16")
     grouped = rows[: WARM_STEPS * load.batch_size] + grouped_by_length(rows, load.batch_size, load.timed_steps)
-    result["fastest"] = train_peer(load, job | {"rows": grouped}, work, tuned=True, bf16=HAS_BF16)
+    result["fastest" if HAS_BF16 else "grouped"] = train_peer(
+        load, job | {"rows": grouped}, work, tuned=True, bf16=HAS_BF16
+    )
     if load.lora:
         return result
 
@@ -140,6 +142,8 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as work:
                 rounds.append(one_round(load, options.data.resolve(), Path(work), options.compile))
             print(load.name, json.dumps(rounds[-1]), file=sys.stderr)
+        # The limit is the best rate seen, since a busy moment would flatter every share of it.
+        results["gemm_gflops"] = {who: max(rate, results["gemm_gflops"][who]) for who, rate in product_rates().items()}
         results["workloads"][load.name] = {
             who: {key: statistics.median(each[who][key] for each in rounds) for key in figures}
             for who, figures in rounds[0].items()

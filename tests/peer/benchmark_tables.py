@@ -41,6 +41,7 @@ def tables(results: dict[str, Any]) -> str:
             "× default": speed_ratio("fp32", "default"),
             "× tuned": speed_ratio("fp32", "tuned"),
             "× compiled": speed_ratio("fp32", "compiled"),
+            "× grouped": speed_ratio("fp32", "grouped"),
             "% of GEMM": figure("fp32", "gflops", 0, 100 / max(rates.values())),
             "bf16": figure("bf16", "speed"),
             "× our fp32": speed_ratio("bf16", "fp32"),

@@ -1,4 +1,5 @@
 #include "tests/support/suite.h"
+#include "ui/application.h"
 
 #include <QApplication>
 #include <QTemporaryDir>
@@ -35,12 +36,13 @@ int main(int argc, char** argv) {
     for (const char* name :
          {"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "HF_HOME", "HF_HUB_CACHE", "HF_TOKEN"})
         qunsetenv(name);
+    qputenv("LC_ALL", "C.UTF-8");
     qputenv("HF_HUB_OFFLINE", "1");
     qputenv("QT_QPA_PLATFORM", "offscreen");
     qputenv("RC_PARAMS", "seed=1 max_success=150");
 
     const QApplication application(argc, argv);
-    QApplication::setOrganizationName("trainyard");
+    trainyard::ui::setUpApplication();
     auto arguments = QApplication::arguments();
     arguments.removeAt(1);
     return QTest::qExec(suite->second().get(), arguments);

@@ -7,7 +7,7 @@
 #include <QDialog>
 #include <QTest>
 
-#define EVENTUALLY(condition) QTRY_VERIFY_WITH_TIMEOUT(condition, 60'000)
+#define EVENTUALLY(condition) QVERIFY2(QTest::qWaitFor([&] { return static_cast<bool>(condition); }, 60'000), #condition)
 
 namespace trainyard::tests {
 

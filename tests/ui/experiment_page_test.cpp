@@ -22,7 +22,7 @@ private slots:
         EVENTUALLY(user.find<QWidget>("downloadButton").isVisible());
         QCOMPARE(user.cell("firstRows", 1, "Text: body"), "bad day");
         QCOMPARE(user.cell("firstRows", 1, "Label: mood"), "sad");
-        VERIFY_HAS(user.text("dataSummary"), "empty: 1  ·  repeated: 1  ·  leaked into validation: 1");
+        VERIFY_HAS(user.text("dataSummary"), "are empty: 1  ·  repeated: 1  ·  leaked into validation: 1");
         QCOMPARE(user.cell("labelCounts", 0, "Label") + user.cell("labelCounts", 0, "Train"), "sad3");
 
         user.type("model.base", "scratch/tiny");

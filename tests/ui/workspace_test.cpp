@@ -120,7 +120,7 @@ private slots:
         user.click("predictFileButton");
         EVENTUALLY(user.banner().startsWith("Wrote"));
         const auto lines = split(trimmed(readFile(sandbox / "out.csv")), "\n");
-        QVERIFY(lines.size() == 13 && lines[1].find("\"bus,") != std::string::npos);
+        QVERIFY(lines.size() == 13 && split(lines[1], ",").size() == 1 + 3 + 3);
         user.willChoose(sandbox / "model");
         user.click("exportModelButton");
         EVENTUALLY(fs::exists(sandbox / "model"));

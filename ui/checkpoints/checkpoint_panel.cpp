@@ -15,30 +15,28 @@
 namespace trainyard::ui {
 
 CheckpointPanel::CheckpointPanel(Desk& desk)
-    : m_desk(desk), m_table(new TableOf<CheckpointInfo>("checkpoints", tr("Checkpoints"))), m_rankBy(new QComboBox) {
+    : m_desk(desk), m_table(new TableOf<CheckpointInfo>("checkpoints", tr("Checkpoints"))), m_controls(new QWidget(this)), m_rankBy(new QComboBox) {
     makeActions();
+    setFocusProxy(m_table);
     m_table->setSelectionMode(QAbstractItemView::ExtendedSelection);
     m_table->setWideColumn(1);
+    m_table->followFirstRow();
     m_table->setEmptyState(tr("No checkpoints yet. They appear here as the run saves them."));
     m_table->setRowActions({m_load, m_evaluate, m_resume, m_startFrom, m_export, m_pin, m_reveal, m_delete});
     m_rankBy->setObjectName("rankBy");
     m_rankBy->setAccessibleName(tr("Rank by"));
     m_rankBy->setSizeAdjustPolicy(QComboBox::AdjustToContents);
 
-    auto* controls = rowOf({makeLabel(tr("Rank by")), m_rankBy});
-    for (auto* action : {m_load, m_export, m_delete}) controls->addWidget(buttonFor(action));
-    controls->addWidget(menuButton(tr("More"), {m_evaluate, m_resume, m_startFrom, m_pin, m_reveal}));
+    m_controls->setLayout(rowOf({makeLabel(tr("Rank by")), m_rankBy, buttonFor(m_load), buttonFor(m_export), buttonFor(m_delete),
+                                 menuButton(tr("More"), {m_evaluate, m_resume, m_startFrom, m_pin, m_reveal})}));
+    m_controls->layout()->setContentsMargins(0, 0, 0, 3);
     auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, layout->spacing(), 0, 0);
-    layout->addLayout(controls);
+    layout->setContentsMargins({});
     layout->addWidget(m_table);
 
     connect(m_rankBy, &QComboBox::activated, this, &CheckpointPanel::showRanking);
     connect(m_table, &DataTable::activated, m_load, &QAction::trigger);
-    connect(m_table, &DataTable::picked, this, [this] {
-        m_pickedByUser = true;
-        refreshActions();
-    });
+    connect(m_table, &DataTable::picked, this, &CheckpointPanel::refreshActions);
     connect(&desk.trainer(), &TrainController::changed, this, &CheckpointPanel::refreshActions);
     connect(&m_background, &Background::failed, &desk, &Desk::failed);
 }
@@ -76,7 +74,6 @@ void CheckpointPanel::setFolder(const std::filesystem::path& folder) {
     m_folder = folder;
     m_run.reset();
     showListing({});
-    m_pickedByUser = false;
     relist();
 }
 
@@ -115,11 +112,8 @@ void CheckpointPanel::showListing(const Checkpoints& listed) {
 }
 
 void CheckpointPanel::showRanking() {
-    const bool pickedByUser = m_pickedByUser;
     const auto ranked = m_rankBy->currentIndex() > 0 ? rankedBy(m_listed, m_rankBy->currentText().toStdString()) : m_listed;
     m_table->setRows(ranked, checkpointColumns(ranked), [](const CheckpointInfo& each) { return toQt(each.name); });
-    if (!ranked.empty() && (!pickedByUser || m_table->selectedKeys().isEmpty())) m_table->selectKeys({toQt(ranked.front().name)});
-    m_pickedByUser = pickedByUser;
     refreshActions();
 }
 

@@ -17,6 +17,8 @@ class CheckpointPanel : public QWidget {
 public:
     explicit CheckpointPanel(Desk& desk);
 
+    // For its owner to place.
+    QWidget* controls() const { return m_controls; }
     void setFolder(const std::filesystem::path& folder);
     // The latest news of the run in that folder, if it is one.
     void setRun(const RunSummary& run, const Checkpoints& listed);
@@ -38,8 +40,8 @@ private:
     std::filesystem::path m_folder;
     std::optional<RunSummary> m_run;
     Checkpoints m_listed;
-    bool m_pickedByUser = false;  // until then, the selection follows the best
     TableOf<CheckpointInfo>* m_table;
+    QWidget* m_controls;
     QComboBox* m_rankBy;
     QAction* m_load = nullptr;
     QAction* m_export = nullptr;

@@ -92,10 +92,13 @@ DataTable::DataTable(const char* name, const QString& title)
     layout->addStretch();
 
     connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] {
-        if (!m_refreshing) emit picked();
+        if (m_refreshing) return;
+        m_pickedByUser = true;
+        emit picked();
     });
+    connect(horizontalHeader(), &QHeaderView::sortIndicatorChanged, this, &DataTable::fitColumns);
     connect(horizontalHeader(), &QHeaderView::sectionResized, this, [this] {
-        m_sizedByUser = m_sizedByUser || (!m_refreshing && horizontalHeader()->underMouse());
+        m_sizedByUser = m_sizedByUser || (!m_refreshing && horizontalHeader()->cursor().shape() == Qt::SplitHCursor);
     });
 }
 
@@ -104,12 +107,17 @@ void DataTable::setContents(TableContents contents) {
     {
         const QScopedValueRollback refreshing(m_refreshing, true);
         const QPoint scrolled(horizontalScrollBar()->value(), verticalScrollBar()->value());
+        const auto sortedBy = m_model.headerData(horizontalHeader()->sortIndicatorSection(), Qt::Horizontal, Qt::DisplayRole);
+        const auto sortColumn = sortedBy.isValid() ? contents.titles.indexOf(sortedBy.toString()) : -1;
         if (m_model.setContents(std::move(contents))) {
+            sortByColumn(static_cast<int>(sortColumn), horizontalHeader()->sortIndicatorOrder());  // it may have moved
             selectKeys(before);
             updateGeometries();
             horizontalScrollBar()->setValue(scrolled.x());
             verticalScrollBar()->setValue(scrolled.y());
         }
+        m_pickedByUser = m_pickedByUser && (before.isEmpty() || !selectedKeys().isEmpty()) && !m_model.keys().isEmpty();
+        if (m_followsFirstRow && !m_pickedByUser) selectKeys(m_model.keys().mid(0, 1));
     }
     fitColumns();
     showEmptyState();
@@ -178,19 +186,27 @@ void DataTable::fitColumns() {
     if (m_sizedByUser || !isVisible()) return;
     const QScopedValueRollback refreshing(m_refreshing, true);
     const int unit = fontMetrics().height();
+    const int columns = m_sorted->columnCount();
     int spare = viewport()->width();
+    QList<int> wanted;
     QList<int> widths;
-    for (int column = 0; column < m_sorted->columnCount(); ++column) {
-        const int wanted = std::max(sizeHintForColumn(column) + unit / 2, horizontalHeader()->sectionSizeHint(column));
-        widths << std::min(wanted, unit * (column == m_wideColumn ? 22 : 16));
+    for (int column = 0; column < columns; ++column) {
+        const int title = fontMetrics().horizontalAdvance(m_model.headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
+        wanted << std::max(sizeHintForColumn(column) + 2, title + unit * (column == horizontalHeader()->sortIndicatorSection() ? 2 : 1));
+        widths << std::min(wanted.back(), unit * (column == m_wideColumn ? 24 : 13));
         spare -= widths.back();
     }
-    if (m_wideColumn < widths.size()) {
-        // Where there has to be a scroll bar anyway, squeezing gains nothing.
-        auto& wide = widths[m_wideColumn];
-        if (wide + spare >= std::min(wide, unit * 8)) wide += spare;
-    }
-    for (int column = 0; column < widths.size(); ++column) setColumnWidth(column, widths.at(column));
+    const auto widen = [&](int column, int by) {
+        widths[column] += by;
+        spare -= by;
+    };
+    // Where there has to be a scroll bar anyway, squeezing gains nothing.
+    if (m_wideColumn < columns && widths[m_wideColumn] + spare >= std::min(widths[m_wideColumn], unit * 8))
+        widen(m_wideColumn, std::min(spare, wanted[m_wideColumn] - widths[m_wideColumn]));
+    for (int column = 0; column < columns && spare > 0; ++column) widen(column, std::min(spare, wanted[column] - widths[column]));
+    for (int column = 0; column < columns && spare > 0; ++column) widen(column, std::min(spare / (columns - column), unit * 3));
+    if (m_wideColumn < columns && spare > 0) widen(m_wideColumn, spare);
+    for (int column = 0; column < columns; ++column) setColumnWidth(column, widths.at(column));
 }
 
 void DataTable::resizeEvent(QResizeEvent* event) {

@@ -21,8 +21,10 @@ public:
     DataTable(const char* name, const QString& title);
 
     void setContents(TableContents contents);
-    // This column takes up spare room, and gives way first.
+    // This column is the first to get spare room, and the first to give way.
     void setWideColumn(int column) { m_wideColumn = column; }
+    // Keeps the first row selected until the user picks another.
+    void followFirstRow() { m_followsFirstRow = true; }
     void setEmptyState(const QString& text, QAction* remedy = nullptr);
     // Shows the rows that have all of these words somewhere.
     void setFilter(const QString& words);
@@ -51,6 +53,8 @@ private:
     QToolButton* m_remedy = nullptr;
     QString m_emptyText;
     int m_wideColumn = 0;
+    bool m_followsFirstRow = false;
+    bool m_pickedByUser = false;
     bool m_refreshing = false;
     bool m_sizedByUser = false;
 };

@@ -3,6 +3,7 @@
 #include "core/base/strings.h"
 #include "core/base/watcher.h"
 
+#include <QDir>
 #include <QStringList>
 
 namespace trainyard::ui {
@@ -20,6 +21,11 @@ inline QStringList toQt(const Strings& texts) {
 
 inline QString toQt(const Progress& progress) {
     return toQt(progress.task) + (progress.total > 0 ? QString(" %1%").arg(100 * progress.done / progress.total) : "…");
+}
+
+inline QString shownPath(const std::filesystem::path& path) {
+    const auto text = toQt(path);
+    return text.startsWith(QDir::homePath() + '/') ? '~' + text.mid(QDir::homePath().size()) : text;
 }
 
 // For showing beside the place that it is about.

@@ -3,8 +3,10 @@
 #include <QApplication>
 #include <QIconEngine>
 #include <QPainter>
+#include <QProxyStyle>
 #include <QSettings>
 #include <QStyleHints>
+#include <QStyleOption>
 
 #include <array>
 
@@ -37,6 +39,28 @@ QPalette darkPalette() {
     return paletteOf({0x2a2d32, 0x1d1f23, 0x23262a, 0x383c43, 0xe6e8eb, 0x9ba2ad, 0x6ea8ff, 0x2f65bd, 0xff8a80});
 }
 
+// Fusion is the one style that follows any palette.
+class Style final : public QProxyStyle {
+public:
+    Style() : QProxyStyle("Fusion") {}
+
+    int pixelMetric(PixelMetric metric, const QStyleOption* option, const QWidget* widget) const override {
+        if (metric == PM_FocusFrameHMargin) return 5;  // the padding of table cells
+        return metric == PM_HeaderMargin ? 4 : QProxyStyle::pixelMetric(metric, option, widget);
+    }
+    int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget, QStyleHintReturn* data) const override {
+        // Scrolling a form must not change the choices that pass under the mouse.
+        const bool off = hint == SH_ComboBox_AllowWheelScrolling || hint == SH_ComboBox_Popup || hint == SH_DialogButtonBox_ButtonsHaveIcons;
+        return off ? 0 : QProxyStyle::styleHint(hint, option, widget, data);
+    }
+    void drawControl(ControlElement element, const QStyleOption* option, QPainter* painter, const QWidget* widget) const override {
+        if (element == CE_ToolBar)
+            painter->fillRect(option->rect, translucent(option->palette.color(QPalette::Text), 12));
+        else
+            QProxyStyle::drawControl(element, option, painter, widget);
+    }
+};
+
 class TintedIcon final : public QIconEngine {
 public:
     explicit TintedIcon(QIcon shape) : m_shape(std::move(shape)) {}
@@ -64,6 +88,12 @@ private:
 
 QPalette lightPalette() {
     return paletteOf({0xf1f2f4, 0xffffff, 0xf7f8fa, 0xf4f5f7, 0x1c2026, 0x626a76, 0x2563c9, 0x2f6fd6, 0xb3261e});
+}
+
+void installStyle() {
+    QApplication::setStyle(new Style);
+    applyTheme(savedTheme());
+    QObject::connect(QApplication::styleHints(), &QStyleHints::colorSchemeChanged, qApp, [] { applyTheme(savedTheme()); });
 }
 
 Theme savedTheme() { return static_cast<Theme>(std::clamp(QSettings().value("theme").toInt(), 0, 2)); }

@@ -7,6 +7,8 @@ namespace trainyard::ui {
 
 enum class Theme { System, Light, Dark };
 
+// With the saved theme.
+void installStyle();
 Theme savedTheme();
 // Also remembers it. In these palettes, BrightText is the colour of errors.
 void applyTheme(Theme theme);

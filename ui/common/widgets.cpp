@@ -27,12 +27,13 @@ private:
     bool m_moved = false;
 };
 
-QToolButton* makeButton() {
-    auto* button = new QToolButton;
-    const int unit = button->fontMetrics().height();
-    button->setMinimumSize(unit * 4, unit * 7 / 4);
-    return button;
-}
+class Button final : public QToolButton {
+public:
+    QSize sizeHint() const override {
+        const int unit = fontMetrics().height();
+        return QToolButton::sizeHint().expandedTo({toolButtonStyle() == Qt::ToolButtonIconOnly ? 0 : unit * 4, unit * 7 / 4});
+    }
+};
 
 }
 
@@ -74,16 +75,19 @@ QAction* makeAction(QWidget* owner, const ActionLook& look, std::function<void()
 }
 
 QToolButton* buttonFor(QAction* action) {
-    auto* button = makeButton();
+    auto* button = new Button;
     button->setDefaultAction(action);
     button->setObjectName(action->objectName() + "Button");
     button->setToolButtonStyle(action->icon().isNull() ? Qt::ToolButtonTextOnly : Qt::ToolButtonTextBesideIcon);
-    if (!action->icon().isNull()) button->setMinimumWidth(0);
+    // Left to itself, a button drops the ellipsis that tells of more questions.
+    const auto takeText = [action] { action->setIconText(action->text().remove('&')); };
+    QObject::connect(action, &QAction::changed, button, takeText);
+    takeText();
     return button;
 }
 
 QToolButton* menuButton(const QString& text, const QList<QAction*>& actions) {
-    auto* button = makeButton();
+    auto* button = new Button;
     button->setText(text + "  ");  // room for the arrow
     button->setPopupMode(QToolButton::InstantPopup);
     button->setMenu(new QMenu(button));

@@ -9,6 +9,7 @@
 #include <QKeyEvent>
 #include <QLineEdit>
 #include <QPlainTextEdit>
+#include <QTabBar>
 
 namespace trainyard::ui {
 namespace {
@@ -60,6 +61,9 @@ ConfigEditor::ConfigEditor(ConfigDocument& document)
         if (const auto text = m_text->toPlainText(); std::exchange(m_shownText, text) != text) m_document.typeText(text.toStdString());
     });
     connect(&document, &ConfigDocument::changed, this, &ConfigEditor::refresh);
+    connect(this, &QTabWidget::currentChanged, this, [this] {
+        if (isVisible() && !tabBar()->hasFocus()) takeFocus();
+    });
     connect(m_form, &ConfigForm::revealed, this, [this] { setCurrentIndex(formTab); });
 }
 
@@ -86,6 +90,8 @@ void ConfigEditor::refresh() {
     m_textError->setVisible(problem.has_value());
     setTabEnabled(formTab, !problem);
 }
+
+void ConfigEditor::takeFocus() { currentIndex() == textTab ? m_text->setFocus() : m_form->focusFirstRow(); }
 
 bool ConfigEditor::commit() {
     if (!m_document.problem()) return m_form->commit();

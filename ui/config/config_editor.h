@@ -19,6 +19,7 @@ public:
 
     // False, showing why, if there is no valid configuration.
     bool commit();
+    void takeFocus();
     ConfigForm& form() { return *m_form; }
 
 protected:

@@ -18,6 +18,7 @@ public:
     explicit ConfigForm(ConfigDocument& document);
 
     void setShowsAll(bool all);
+    void focusFirstRow() { m_rows.front()->setFocus(); }
     // False, with the focus on it, if some field holds a value that is not valid.
     bool commit();
     // Beside the field at fault, if there is one. The focus stays where it is.

@@ -26,6 +26,7 @@ ExperimentPage::ExperimentPage(Desk& desk)
     layout->addLayout(rowOf({m_title, m_place, buttonFor(m_sweep), buttonFor(m_queue), train}, m_place));
     layout->addWidget(makeSplitter("experimentSplit", Qt::Horizontal, m_editor, m_preview, 32), 1);
 
+    setFocusProxy(m_editor);
     auto& form = m_editor->form();
     form.offer("model.base", toQt(suggestedModels()));
     connect(m_preview, &PreviewPane::columnsFound, this, [&form](const QStringList& choices) {
@@ -62,7 +63,7 @@ void ExperimentPage::refresh() {
     const auto name = toQt(m_document.config().runName());
     m_title->setText((source.ownsFile || !m_document.config().data.train.empty() ? name : tr("New experiment")) + ' ');
     m_place->setText(dotted({source.ownsFile ? toQt(source.file.filename()) : tr("not saved as a file"),
-                             tr("runs go to %1").arg(toQt(m_desk.workspace().folder()))}));
+                             tr("runs go to %1").arg(shownPath(m_desk.workspace().folder()))}));
     for (auto* action : {m_save, m_saveAs, m_queue, m_sweep}) action->setEnabled(isVisible());
     m_train->setEnabled(isVisible() && !m_desk.trainer().running());
     m_undo->setEnabled(isVisible() && m_document.canUndo());

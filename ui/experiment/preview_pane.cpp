@@ -36,6 +36,7 @@ PreviewPane::PreviewPane()
     m_summary->setObjectName("dataSummary");
     m_forecast->setObjectName("forecast");
     m_rates->setObjectName("ratePreview");
+    m_rates->setReadsLatest(false);
     m_rates->setFocusPolicy(Qt::NoFocus);
     m_twins->setWideColumn(3);
     m_tabs->setDocumentMode(true);
@@ -50,8 +51,8 @@ PreviewPane::PreviewPane()
     layout->addLayout(rowOf({m_forecast, m_downloadButton}, m_forecast));
     layout->addWidget(m_summary);
     layout->addWidget(m_banner);
-    layout->addWidget(makeSplitter("previewSplit", Qt::Vertical, makeSplitter("dataSplit", Qt::Horizontal, m_tabs, labelsTab, 62),
-                                   makeSplitter("forecastSplit", Qt::Horizontal, m_lengths, m_rates, 62), 60), 1);
+    layout->addWidget(makeSplitter("previewSplit", Qt::Vertical, makeSplitter("dataSplit", Qt::Horizontal, m_tabs, labelsTab, 60),
+                                   makeSplitter("forecastSplit", Qt::Horizontal, m_lengths, m_rates, 60), 60), 1);
 
     m_timer.setSingleShot(true);
     m_timer.setInterval(std::chrono::milliseconds(250));
@@ -150,10 +151,10 @@ void PreviewPane::showData(const DataPreview& preview) {
     m_steps = preview.profile ? std::optional(preview.steps) : std::nullopt;
     QStringList facts{tr("%L1 training, %L2 validation and %L3 test rows").arg(profile->trainRows).arg(profile->validRows).arg(profile->testRows),
                       (profile->labels.multiLabel ? tr("%L1 labels, any number a row") : tr("%L1 labels, one a row")).arg(profile->labels.names.size()),
-                      tr("empty: %L1").arg(profile->skippedRows),
+                      tr("Rows that are empty: %L1").arg(profile->skippedRows),
                       tr("repeated: %L1").arg(profile->count(Twin::Kind::Repeat) + profile->count(Twin::Kind::Conflict)),
                       tr("leaked into validation: %L1").arg(profile->count(Twin::Kind::ValidationLeak))};
-    m_summary->setText(m_steps ? dotted(facts) : QString());
+    m_summary->setText(m_steps ? dotted(facts.mid(0, 2)) + '\n' + dotted(facts.mid(2)) : QString());
     showLabels(profile);
     showTwins(*profile);
     showRates(preview.rates);

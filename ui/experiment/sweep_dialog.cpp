@@ -37,16 +37,16 @@ SweepDialog::SweepDialog(QWidget* parent, Config base)
     add->setAutoDefault(false);
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     m_start = buttons->addButton(tr("Start Sweep"), QDialogButtonBox::AcceptRole);
-    m_start->setDefault(true);
 
     auto* layout = new QVBoxLayout(this);
     layout->setSizeConstraint(QLayout::SetFixedSize);
     layout->addWidget(wrapping(makeLabel(tr("Give values with commas between them, or a range such as 1..5. A range of fractions needs a random "
-                                            "search. Seeds repeat every other choice."), Tone::Muted)));
+                                            "search. Each choice is run with every seed."), Tone::Muted)));
     layout->addLayout(m_axisLayout);
     layout->addLayout(rowOf({add, m_method, m_draws}));
     layout->addWidget(m_outcome);
     layout->addWidget(buttons);
+    m_start->setDefault(true);
 
     connect(add, &QPushButton::clicked, this, [this] { addAxis(m_axes.size() == 1 ? "seed" : "train.batch_size"); });
     connect(m_method, &QComboBox::currentIndexChanged, this, &SweepDialog::refresh);
@@ -62,7 +62,7 @@ void SweepDialog::addAxis(const QString& key) {
         if (field.key != "name" && field.key != "checkpoint.folder") axis.key->addItem(toQt(field.key));
     axis.key->setCurrentText(key);
     axis.key->setAccessibleName(tr("Setting"));
-    axis.key->setStyleSheet("QComboBox { combobox-popup: 0 }");  // a scrolling list, not one the height of the screen
+    axis.key->setMaxVisibleItems(20);
     axis.values->setObjectName(QString("values%1").arg(m_axes.size()));
     axis.values->setAccessibleName(tr("Values to try"));
     auto* row = new QWidget;
@@ -96,9 +96,8 @@ void SweepDialog::refresh() {
     m_outcome->setForegroundRole(QPalette::WindowText);
     try {
         if (!sweep.axes.empty()) m_trials = trialsOf(m_base, sweep);
-        Strings names;
-        for (const auto& trial : m_trials) names.push_back(join(trial.assignments, " "));
-        m_outcome->setText(m_trials.empty() ? QString() : toQt(countOf(names.size(), "run") + ": " + listOf(names, 3)));
+        const auto& first = m_trials.empty() ? Strings() : m_trials.front().assignments;
+        m_outcome->setText(m_trials.empty() ? QString() : tr("Runs to queue: %1, starting with %2").arg(QString::number(m_trials.size()), toQt(join(first, ", "))));
     } catch (const std::exception& error) {
         m_outcome->setForegroundRole(QPalette::BrightText);
         m_outcome->setText(withoutPlace(problemOf(error)));

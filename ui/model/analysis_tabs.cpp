@@ -16,20 +16,23 @@ constexpr std::size_t mostRowsListed = 10'000;
 }
 
 AnalysisTabs::AnalysisTabs()
-    : m_matrix(new ConfusionMatrix), m_pairs(new TableOf<Mistakes::Pair>("pairs", tr("Most confused pairs"))),
+    : m_matrix(new ConfusionMatrix), m_whole(new QCheckBox(tr("Whole matrix"))), m_pairs(new TableOf<Mistakes::Pair>("pairs", tr("Most confused pairs"))),
       m_rowsTitle(shrinkable(makeLabel({}, Tone::Heading))), m_cellRows(new TableOf<std::int64_t>("cellRows", tr("Rows behind the cell"))),
       m_labels(new TableOf<int>("labelScores", tr("Labels"))), m_mistakes(new TableOf<std::int64_t>("mistakes", tr("Mistakes"))) {
-    auto* whole = new QCheckBox(tr("Whole matrix"));
     auto* caption = makeLabel(tr("True label down, predicted across"), Tone::Heading);
-    auto* tables = makeSplitter("pairsSplit", Qt::Vertical, titled(tr("Most confused pairs"), m_pairs), stacked(rowOf({m_rowsTitle}), m_cellRows), 45);
-    auto* confusion = makeSplitter("confusionSplit", Qt::Horizontal, stacked(rowOf({caption, whole}, caption), m_matrix), tables, 53);
+    caption->setMinimumHeight(m_whole->sizeHint().height());
+    auto* pairsTitle = makeLabel(tr("Most confused pairs"), Tone::Heading);
+    pairsTitle->setMinimumHeight(caption->minimumHeight());
+    auto* tables = makeSplitter("pairsSplit", Qt::Vertical, stacked(rowOf({pairsTitle}), m_pairs), stacked(rowOf({m_rowsTitle}), m_cellRows), 45);
+    auto* confusion = makeSplitter("confusionSplit", Qt::Horizontal, stacked(rowOf({caption, m_whole}, caption), m_matrix), tables, 53);
     confusion->setContentsMargins(0, fontMetrics().height() / 2, 0, 0);
+    m_pairs->followFirstRow();
     setObjectName("analysisTabs");
     setDocumentMode(true);
     addTab(confusion, tr("&Confusion"));
     addTab(m_labels, tr("&Labels"));
     addTab(m_mistakes, tr("&Mistakes"));
-    connect(whole, &QCheckBox::toggled, m_matrix, &ConfusionMatrix::setWhole);
+    connect(m_whole, &QCheckBox::toggled, m_matrix, &ConfusionMatrix::setWhole);
     connect(m_matrix, &ConfusionMatrix::cellPicked, this, &AnalysisTabs::showCell);
     connect(m_pairs, &DataTable::picked, this, &AnalysisTabs::showPair);
     connect(m_pairs, &DataTable::clicked, this, &AnalysisTabs::showPair);
@@ -38,6 +41,7 @@ AnalysisTabs::AnalysisTabs()
 void AnalysisTabs::showNothing(const QString& reason) {
     m_analysis.reset();
     m_matrix->present(nullptr);
+    m_whole->hide();
     m_rowsTitle->setText(tr("Rows"));
     for (auto* table : std::initializer_list<DataTable*>{m_pairs, m_cellRows, m_labels, m_mistakes}) {
         table->setEmptyState(table == m_cellRows ? QString() : reason);
@@ -53,6 +57,7 @@ void AnalysisTabs::present(SharedAnalysis analysis) {
     m_cellRows->setContents({});
     m_rowsTitle->setText(tr("Rows"));
     m_matrix->present(m_analysis);
+    m_whole->setVisible(m_matrix->isLarge());
     showLabels();
     showRows(*m_mistakes, m_analysis->mistakes.wrongRows(), true);
     showPairs();
@@ -67,7 +72,6 @@ void AnalysisTabs::showPairs() {
                       {tr("Rows"), [](const Pair& pair) { return countCell(pair.rows); }},
                       {tr("Reverse"), [](const Pair& pair) { return countCell(pair.reverseRows); }}},
                      [](const Pair& pair) { return QString("%1 %2").arg(pair.cell.truth).arg(pair.cell.predicted); });
-    if (!m_pairs->selected()) m_pairs->selectKeys(m_pairs->source().keys().mid(0, 1));
     showPair();
 }
 

@@ -5,6 +5,8 @@
 
 #include <QTabWidget>
 
+class QCheckBox;
+
 namespace trainyard::ui {
 
 // The confusion matrix with the rows behind it, each label's scores, and the most confident mistakes.
@@ -27,6 +29,7 @@ private:
 
     SharedAnalysis m_analysis;
     ConfusionMatrix* m_matrix;
+    QCheckBox* m_whole;
     TableOf<Mistakes::Pair>* m_pairs;
     QLabel* m_rowsTitle;
     TableOf<std::int64_t>* m_cellRows;

@@ -44,7 +44,7 @@ QColor ConfusionModel::shadeOf(Mistakes::Cell cell) const {
     const bool right = cell.truth == cell.predicted;
     const double share = right ? m_analysis->report.labels[cell.truth].recall
                                : static_cast<double>(m_analysis->mistakes.count(cell)) / static_cast<double>(m_worst);
-    return translucent(seriesColour(right ? 0 : 1, QApplication::palette()), qRound(right ? 15 + 65 * share : 45 + 140 * share));
+    return translucent(seriesColour(right ? 2 : 1, QApplication::palette()), qRound(right ? 15 + 65 * share : 45 + 140 * share));
 }
 
 QVariant ConfusionModel::data(const QModelIndex& index, int role) const {
@@ -113,11 +113,11 @@ void ConfusionMatrix::sizeCells() {
     const int labels = std::max(1, m_model.rowCount({}));
     const QSize room = contentsRect().size();
     const bool shrunk = m_whole && m_model.numbersColumns();
-    QSize cell(unit * 2, unit * 3 / 2);
+    QSize cell(unit * 2 + 4, unit * 3 / 2);
     if (shrunk) cell = QSize(room.width() / labels, room.height() / labels).expandedTo({1, 1});
     if (!m_model.numbersColumns())
         cell = QSize((room.width() - verticalHeader()->sizeHint().width() - unit) / labels, (room.height() - 2 * unit) / labels)
-                   .boundedTo({unit * 8, unit * 4}).expandedTo(cell);
+                   .boundedTo({unit * 12, unit * 8}).expandedTo(cell);
     m_model.setShowsText(cell.height() >= unit);
     setShowGrid(cell.height() >= unit);
     for (auto* header : {horizontalHeader(), verticalHeader()}) header->setVisible(!shrunk);

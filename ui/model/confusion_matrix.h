@@ -45,6 +45,7 @@ public:
     void present(SharedAnalysis analysis);
     // Shrinks the cells until all are in view.
     void setWhole(bool whole);
+    bool isLarge() const { return m_model.numbersColumns(); }
     void pointAt(Mistakes::Cell cell);
 
 signals:

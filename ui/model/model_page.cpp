@@ -50,6 +50,10 @@ ModelPage::ModelPage(Desk& desk)
     m_slider->setFixedWidth(fontMetrics().height() * 9);
     m_sliderTitle->setBuddy(m_slider);
     m_tabs->addTab(m_try, tr("&Try It"));
+    setFocusProxy(m_tabs);
+    connect(m_tabs, &QTabWidget::currentChanged, this, [this] {
+        if (m_tabs->currentWidget() == m_try) m_try->setFocus();
+    });
 
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
@@ -101,7 +105,7 @@ void ModelPage::take(const Loaded& loaded, const fs::path& data) {
     const auto& folder = m_predictor->folder();
     const auto& labels = m_predictor->labels();
     m_title->setText(toQt(loaded.runTitle.empty() ? folder.filename().string() : loaded.runTitle) + ' ');
-    m_name->setText(toQt(loaded.runTitle.empty() ? folder.parent_path() : folder.filename()));
+    m_name->setText(loaded.runTitle.empty() ? shownPath(folder.parent_path()) : toQt(folder.filename()));
     m_name->setToolTip(plainToolTip(toQt(folder)));
     if (labels.multiLabel || labels.names.size() == 2) m_threshold = m_predictor->threshold();
     const QSignalBlocker blocker(m_slider);

@@ -102,7 +102,7 @@ bool CurvePlot::fill() {
 
 std::optional<std::size_t> CurvePlot::readIndex(const Trace& trace) const {
     const auto& series = *trace.series;
-    if (series.values.size() == 0) return std::nullopt;
+    if (series.values.size() == 0 || !(m_reading || m_readsLatest)) return std::nullopt;
     return std::min(series.values.size() - 1, m_reading ? series.timeline->nearest(m_view.axis, *m_reading) : SIZE_MAX);
 }
 

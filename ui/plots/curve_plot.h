@@ -24,6 +24,8 @@ public:
     void present(Chart chart, const CurveView& view);
     void setView(const CurveView& view);
     void setReadingAt(std::optional<double> position);
+    // Whether the latest values are read out while there is no cursor.
+    void setReadsLatest(bool reads) { m_readsLatest = reads; }
     const Chart& chart() const { return m_chart; }
     const CurveView& view() const { return m_view; }
 
@@ -61,6 +63,7 @@ private:
     std::map<std::shared_ptr<const Series>, Smoother> m_smoothers;
     Extremes m_inView;
     std::optional<double> m_reading;
+    bool m_readsLatest = true;
     double m_draggedFrom = 0;
 };
 

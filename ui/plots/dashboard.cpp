@@ -33,7 +33,7 @@ std::vector<std::filesystem::path> foldersOf(const std::vector<PlottedRun>& runs
 }
 
 Dashboard::Dashboard(const char* name, Desk& desk)
-    : m_desk(desk), m_axis(new QComboBox), m_smoothingSlider(new QSlider(Qt::Horizontal)),
+    : m_desk(desk), m_controls(new QWidget), m_axis(new QComboBox), m_smoothingSlider(new QSlider(Qt::Horizontal)),
       m_logarithmic(new QCheckBox(tr("Log scale"))), m_groupSeeds(new QCheckBox(tr("Group seeds"))), m_legend(new Legend),
       m_area(new QScrollArea), m_grid(new QGridLayout), m_empty(wrapping(makeLabel({}, Tone::Muted))) {
     setObjectName(name);
@@ -47,7 +47,9 @@ Dashboard::Dashboard(const char* name, Desk& desk)
     m_empty->setAlignment(Qt::AlignCenter);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    layout->addLayout(makeControls());
+    m_controls->setLayout(makeControls());
+    m_controls->layout()->setContentsMargins({});
+    layout->addWidget(m_controls);
     layout->addWidget(m_legend);
     layout->addWidget(m_area, 1);
     layout->addWidget(m_empty, 1);
@@ -154,7 +156,7 @@ void Dashboard::refresh() {
     while (m_plots.size() < shown.size()) m_plots.push_back(makePlot());
     for (std::size_t i = 0; i < shown.size(); ++i) m_plots[i]->present(shown[i], view());
     m_legend->describe(shown);
-    m_area->setVisible(!shown.empty());
+    for (auto* widget : std::initializer_list<QWidget*>{m_controls, m_area}) widget->setVisible(!shown.empty());
     m_empty->setVisible(shown.empty());
     m_groupSeeds->setVisible(m_runs.size() > 1);
     m_export->setEnabled(!shown.empty());

@@ -52,6 +52,7 @@ private:
     std::optional<double> m_smoothing;  // once the user has set it
     std::vector<CurvePlot*> m_plots;
     int m_columns = 0;
+    QWidget* m_controls;
     QComboBox* m_axis;
     QSlider* m_smoothingSlider;
     QCheckBox* m_logarithmic;

@@ -40,6 +40,9 @@ bool LengthPlot::fill() {
         bars->setPen(Qt::NoPen);
         bars->setBrush(seriesColour(bars == kept ? 0 : 1, palette()));
     }
+    const auto ticker = QSharedPointer<QCPAxisTickerFixed>::create();
+    ticker->setScaleStrategy(QCPAxisTickerFixed::ssMultiples);
+    canvas().xAxis->setTicker(ticker);
     canvas().xAxis->setLabel(tr("tokens"));
     canvas().xAxis->setRange(0, static_cast<double>(longest + width));
     fitValues(0, static_cast<double>(tallest), false);

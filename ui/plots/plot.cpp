@@ -60,6 +60,7 @@ void Plot::redraw() {
 
 void Plot::prepare() {
     const auto text = palette().color(QPalette::Text);
+    m_canvas->setBufferDevicePixelRatio(devicePixelRatio());  // the window may have moved to another screen
     m_canvas->setBackground(palette().base());
     m_canvas->clearPlottables();
     m_filled = fill();

@@ -12,7 +12,8 @@ namespace trainyard::ui {
 QueuePage::QueuePage(Desk& desk) : m_desk(desk), m_queue(new QueuePanel(desk)), m_sweeps(new SweepPanel(desk)) {
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    layout->addWidget(makeSplitter("queueSplit", Qt::Vertical, m_queue, m_sweeps, 36));
+    layout->addWidget(makeSplitter("queueSplit", Qt::Vertical, m_queue, m_sweeps, 32));
+    setFocusProxy(m_sweeps);
     connect(&desk.workspace(), &WorkspaceWatcher::changed, this, &QueuePage::refresh);
     connect(&desk.trainer(), &TrainController::changed, this, &QueuePage::refresh);
 }

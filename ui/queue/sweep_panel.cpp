@@ -37,6 +37,7 @@ SweepPanel::SweepPanel(Desk& desk)
     m_sweep->setMinimumContentsLength(28);
     m_setting->setAccessibleName(tr("Setting to plot against"));
     m_table->setEmptyState(tr("No sweep has begun here yet. Its runs will be ranked in this table."));
+    setFocusProxy(m_table);
     m_plot->setObjectName("scorePlot");
     m_plot->setEmptyText(tr("Scores appear here against the setting that was varied."));
 

@@ -10,8 +10,8 @@
 
 #include <QFontDatabase>
 #include <QPlainTextEdit>
-#include <QScrollBar>
 #include <QSplitter>
+#include <QTabBar>
 #include <QTabWidget>
 #include <QToolButton>
 
@@ -40,18 +40,26 @@ RunPage::RunPage(Desk& desk)
     m_log->setReadOnly(true);
     m_log->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
     m_log->setMaximumBlockCount(mostLogLines);
+    setFocusProxy(m_checkpoints);
     m_tabs->setDocumentMode(true);
     m_tabs->addTab(m_checkpoints, tr("Checkpoints"));
     m_tabs->addTab(m_log, tr("Log"));
+    m_tabs->setCornerWidget(m_checkpoints->controls());
+    m_tabs->tabBar()->setMinimumHeight(m_checkpoints->controls()->sizeHint().height());
+    connect(m_tabs, &QTabWidget::currentChanged, this, [this](int tab) { m_checkpoints->controls()->setVisible(tab != logTab); });
 
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->addLayout(rowOf({m_title, m_status, m_facts, buttonFor(m_resume), buttonFor(m_clone)}, m_facts));
     layout->addWidget(m_error);
-    layout->addWidget(makeSplitter("runSplit", Qt::Vertical, m_dashboard, m_tabs, 68), 1);
+    layout->addWidget(makeSplitter("runSplit", Qt::Vertical, m_dashboard, m_tabs, 72), 1);
 
     connect(&m_follower, &RunFollower::changed, this, &RunPage::refresh);
-    connect(&m_follower, &RunFollower::failed, this, [this] { showRun({}); });  // it has been deleted, or moved
+    connect(&m_follower, &RunFollower::failed, this, [this](const Problem& problem) {
+        const bool isGone = problem.file == m_folder;  // deleting a run is no fault
+        if (!isGone) emit m_desk.failed(problem);
+        showRun({});
+    });
     connect(m_checkpoints, &CheckpointPanel::changed, &m_follower, &RunFollower::refresh);
     connect(&desk.trainer(), &TrainController::changed, this, [this] {
         m_follower.refresh();
@@ -95,12 +103,13 @@ void RunPage::refresh() {
     m_title->setToolTip(plainToolTip(toQt(m_folder)));
     m_status->setText(m_run ? statusText(m_run->summary.info.status) : QString());
     if (m_run && trainer.paused() && trainer.run() == m_folder) m_status->setText(tr("Paused"));
-    m_facts->setText(m_run ? factsText() : QString());
+    m_facts->setText(m_run ? ' ' + factsText() : QString());
     m_error->setText(m_run ? toQt(m_run->summary.info.error) : QString());
     m_error->setVisible(!m_error->text().isEmpty());
     m_dashboard->setEmptyText(preparing          ? tr("The curves appear with the first step.")
                               : m_folder.empty() ? tr("No run is open. Train one on the Experiment page, or pick one under Runs.")
                                                  : tr("Reading the run…"));
+    m_tabs->setVisible(!m_folder.empty());
     m_dashboard->present(std::move(runs));
     if (m_run) m_checkpoints->setRun(m_run->summary, m_run->checkpoints);
     refreshLog();

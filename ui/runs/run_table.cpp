@@ -54,6 +54,7 @@ QString statusText(RunStatus status) {
 
 RunTable::RunTable(const char* name, Desk& desk) : TableOf(name, tr("Runs")), m_desk(desk) {
     setSelectionMode(ExtendedSelection);
+    followFirstRow();
     makeActions();
     setRowActions({m_open, m_inspect, m_export, m_notes, m_clone, m_resume, m_reveal, m_delete});
     connect(this, &DataTable::picked, this, &RunTable::refreshActions);
@@ -143,7 +144,6 @@ void RunTable::confirmDelete() {
     if (std::ranges::any_of(doomed, [](const SharedRun& run) { return run->info.checkpointFolder.is_absolute(); }))
         detail += ' ' + tr("Checkpoints that are kept outside a run's folder stay where they are.");
     if (ask(this, question, detail, {tr("Move to Trash")}, tr("Keep")) != 0) return;
-    clearSelection();
     for (const auto& run : doomed)
         m_desk.chores().run([run](const Watcher&) { moveToTrash(run->folder); }, [this] { m_desk.workspace().refresh(); });
 }

@@ -62,12 +62,10 @@ void RunsPage::compare(const QStringList& runs) {
 
 void RunsPage::showListing() {
     const auto listing = m_desk.workspace().listing();
-    const bool wasEmpty = m_table->source().keys().isEmpty();
-    m_folder->setText(toQt(m_desk.workspace().folder()));
+    m_folder->setText(shownPath(m_desk.workspace().folder()));
     m_table->setEmptyState(listing ? tr("No runs in this folder yet.") : tr("Reading the folder…"), m_new);
     m_table->present(listing ? std::shared_ptr<const Runs>(listing, &listing->runs) : std::make_shared<Runs>(),
                      listing ? listing->differingSettings : Strings(), RunTable::Order::Newest);
-    if (wasEmpty) m_table->selectKeys(m_table->source().keys().mid(0, 1));
 }
 
 void RunsPage::followSelection() {
