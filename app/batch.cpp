@@ -30,7 +30,9 @@ public:
         auto* evaluate =
             withSet(add("evaluate", evaluateCommand, "Score a model on labelled data", "CHECKPOINT", checkpoint));
         auto* data = evaluate->add_option("--data", m_options.data, "A file laid out like the training data");
-        evaluate->add_option("--split", m_options.split, "Without --data: which of its run's held-out rows")->check(CLI::IsMember({"valid", "test"}))->excludes(data);
+        evaluate->add_option("--split", m_options.split, "Without --data: which of its run's held-out rows")
+            ->check(CLI::IsMember({"valid", "test"}))
+            ->excludes(data);
 
         auto* predict = withSet(add("predict", predictCommand, "Label texts", "CHECKPOINT", checkpoint));
         predict->add_option("--data", m_options.data, "A data file");
@@ -42,10 +44,11 @@ public:
             add("export", exportCommand, "Write a whole model, with any adapter merged in", "CHECKPOINT", checkpoint));
         exporting->add_option("--output", m_options.output, "A new folder")->required();
 
-        auto* sweep = withSet(add("sweep", sweepCommand, "Train a run for each choice of settings, and rank them", "CONFIG",
-                                  "A YAML file or example; or a folder of runs, to go on with its queue"));
+        auto* sweep = withSet(add("sweep", sweepCommand, "Train a run for each choice of settings, and rank them",
+                                  "CONFIG", "A YAML file or example; or a folder of runs, to go on with its queue"));
         repeatable(sweep, "--vary", m_options.axes, "Values to try: a,b,c or low..high")->type_name("KEY=VALUES");
-        sweep->add_option("--random", m_options.randomTrials, "Draw this many choices instead of trying all")->check(CLI::Range(1, 1'000'000));
+        sweep->add_option("--random", m_options.randomTrials, "Draw this many choices instead of trying all")
+            ->check(CLI::Range(1, 1'000'000));
         sweep->add_option("--output", m_options.output, "The folder for its runs (default: runs)");
 
         addWorkspaceCommands();
@@ -79,13 +82,15 @@ private:
     }
 
     void addWorkspaceCommands() {
-        auto* checkpoints = add("checkpoints", checkpointsCommand, "List checkpoints, best first", "RUN", "A run, or any folder of checkpoints");
+        auto* checkpoints = add("checkpoints", checkpointsCommand, "List checkpoints, best first", "RUN",
+                                "A run, or any folder of checkpoints");
         repeatable(checkpoints, "--delete", m_options.toDelete, "Delete the checkpoint of this name");
         repeatable(checkpoints, "--pin", m_options.toPin, "Keep the checkpoint of this name from being rotated away");
         repeatable(checkpoints, "--unpin", m_options.toUnpin, "Undo that");
         checkpoints->add_option("--rank-by", m_options.rankBy, "List them by another metric");
 
-        auto* runs = add("runs", runsCommand, "List runs, with the settings that they differ in", "FOLDER", "A folder of runs, or one run");
+        auto* runs = add("runs", runsCommand, "List runs, with the settings that they differ in", "FOLDER",
+                         "A folder of runs, or one run");
         runs->add_option("--name", m_options.name, "Rename one run");
         runs->add_option("--note", m_options.note, "Set one run's notes");
         runs->add_option("--tags", m_options.tags, "Set one run's tags, separated by commas");
@@ -95,14 +100,18 @@ private:
         plot->add_option("--output", m_options.output, "A .png, .pdf or .csv file")->required();
         repeatable(plot, "--metric", m_options.metrics, "A metric to draw (default: the main ones)");
         const std::map<std::string, Axis> axes{{"step", Axis::Step}, {"epoch", Axis::Epoch}, {"time", Axis::Seconds}};
-        plot->add_option_function<std::string>("--axis", [this, axes](const std::string& name) { m_options.axis = axes.at(name); }, "What goes across")
+        plot->add_option_function<std::string>(
+                "--axis", [this, axes](const std::string& name) { m_options.axis = axes.at(name); }, "What goes across")
             ->check(CLI::IsMember(axes));
-        plot->add_option("--smoothing", m_options.smoothing, "The weight of the past, from 0 for none")->check(CLI::Range(0.0, 0.9999));
+        plot->add_option("--smoothing", m_options.smoothing, "The weight of the past, from 0 for none")
+            ->check(CLI::Range(0.0, 0.9999));
         plot->add_flag("--log", m_options.logarithmic, "Use a log scale");
-        plot->add_flag("--group-seeds", m_options.groupSeeds, "Draw runs that differ only in their seed as a mean and a band");
+        plot->add_flag("--group-seeds", m_options.groupSeeds,
+                       "Draw runs that differ only in their seed as a mean and a band");
     }
 
-    static CLI::Option* repeatable(CLI::App* parser, const std::string& flag, Strings& values, const std::string& help) {
+    static CLI::Option* repeatable(CLI::App* parser, const std::string& flag, Strings& values,
+                                   const std::string& help) {
         return parser->add_option(flag, values, help + "; may be repeated")->allow_extra_args(false);
     }
 

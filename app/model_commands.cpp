@@ -22,13 +22,15 @@ std::string confusionText(const Analysis& analysis) {
         for (int truth = 0; truth < std::ssize(names); ++truth) {
             rows.front().push_back(names[truth]);
             auto& row = rows.emplace_back(Strings{names[truth]});
-            for (int guess = 0; guess < std::ssize(names); ++guess) row.push_back(std::to_string(analysis.mistakes.count({truth, guess})));
+            for (int guess = 0; guess < std::ssize(names); ++guess)
+                row.push_back(std::to_string(analysis.mistakes.count({truth, guess})));
         }
         return formatTable(rows, 1);
     }
     std::vector<Strings> rows{{"Most confused", "Taken for", "Rows", "Reverse"}};
     for (const auto& pair : analysis.mistakes.confusedPairs() | std::views::take(mostListed))
-        rows.push_back({names[pair.cell.truth], names[pair.cell.predicted], std::to_string(pair.rows), std::to_string(pair.reverseRows)});
+        rows.push_back({names[pair.cell.truth], names[pair.cell.predicted], std::to_string(pair.rows),
+                        std::to_string(pair.reverseRows)});
     return formatTable(rows, 2);
 }
 
@@ -42,11 +44,17 @@ Json mistakesJson(const Analysis& analysis) {
     };
     Json json{{"confused_pairs", Json::array()}, {"mistakes", Json::array()}};
     for (const auto& pair : analysis.mistakes.confusedPairs())
-        json["confused_pairs"].push_back({{"true", names[pair.cell.truth]}, {"predicted", names[pair.cell.predicted]}, {"rows", pair.rows}, {"reverse_rows", pair.reverseRows}});
+        json["confused_pairs"].push_back({{"true", names[pair.cell.truth]},
+                                          {"predicted", names[pair.cell.predicted]},
+                                          {"rows", pair.rows},
+                                          {"reverse_rows", pair.reverseRows}});
     for (const auto row : analysis.mistakes.wrongRows() | std::views::take(mostMistakes)) {
         const auto& verdict = analysis.mistakes.verdict(row);
-        json["mistakes"].push_back({{"line", analysis.rows->at(row).line}, {"text", analysis.rows->at(row).text}, {"true", namesOf(verdict.truth)},
-                                    {"predicted", namesOf(verdict.predicted)}, {"confidence", verdict.confidence}});
+        json["mistakes"].push_back({{"line", analysis.rows->at(row).line},
+                                    {"text", analysis.rows->at(row).text},
+                                    {"true", namesOf(verdict.truth)},
+                                    {"predicted", namesOf(verdict.predicted)},
+                                    {"confidence", verdict.confidence}});
     }
     return json;
 }
@@ -63,8 +71,7 @@ std::string reportText(const Analysis& analysis) {
     std::vector<Strings> metrics{{"rows", std::to_string(evaluation.scores.rows())}};
     if (evaluation.scores.usesThreshold()) metrics.push_back({"threshold", formatMetric(evaluation.threshold)});
     for (const auto& [name, value] : report.metrics) metrics.push_back({name, formatMetric(value)});
-    return formatTable(labels, 1) + "\n" + confusionText(analysis) + "\n" +
-           formatTable(metrics, 1);
+    return formatTable(labels, 1) + "\n" + confusionText(analysis) + "\n" + formatTable(metrics, 1);
 }
 
 Examples typedRows(const Options& options, const Predictor& predictor) {
@@ -96,8 +103,9 @@ Reply evaluateCommand(const Options& options, Terminal& terminal) {
     Predictor predictor(options.subject, options.assignments, terminal.watcher());
     Strings warnings;
     const auto rows = std::make_shared<Examples>(
-        options.data.empty() ? heldOutRows(predictor.folder(), options.split == "test" ? Split::Test : Split::Validation)
-                             : loadLabelledRows(options.data, predictor.dataSettings(), predictor.labels(), warnings));
+        options.data.empty()
+            ? heldOutRows(predictor.folder(), options.split == "test" ? Split::Test : Split::Validation)
+            : loadLabelledRows(options.data, predictor.dataSettings(), predictor.labels(), warnings));
     terminal.warn(warnings);
     const Analysis analysis(rows, predictor.evaluate(*rows, terminal.watcher()));
     if (!options.json) return {reportText(analysis)};

@@ -18,11 +18,12 @@ namespace fs = std::filesystem;
 
 std::string profileText(const DataProfile& profile, const TokenLengths& lengths, std::int64_t maxLength) {
     using Kind = Twin::Kind;
-    return std::format("Tokens: {} a row at the median and {} at most; {} cut at {}\n"
-                       "Repeats: {} training rows repeat another, {} of them with other labels; {} validation and {} test rows do\n",
-                       lengths.covering(0.5), lengths.covering(1), countOf(lengths.rowsCutAt(maxLength), "row"), maxLength,
-                       profile.count(Kind::Repeat) + profile.count(Kind::Conflict), profile.count(Kind::Conflict),
-                       profile.count(Kind::ValidationLeak), profile.count(Kind::TestLeak));
+    return std::format(
+        "Tokens: {} a row at the median and {} at most; {} cut at {}\n"
+        "Repeats: {} training rows repeat another, {} of them with other labels; {} validation and {} test rows do\n",
+        lengths.covering(0.5), lengths.covering(1), countOf(lengths.rowsCutAt(maxLength), "row"), maxLength,
+        profile.count(Kind::Repeat) + profile.count(Kind::Conflict), profile.count(Kind::Conflict),
+        profile.count(Kind::ValidationLeak), profile.count(Kind::TestLeak));
 }
 
 Reply replyFor(const RunSummary& run, const Options& options, Terminal& terminal) {
@@ -80,7 +81,8 @@ Reply checkCommand(const Options& options, Terminal& terminal) {
     if (!options.json)
         return {printable(std::format("{}\n{}\nTime: about {}\n{}Labels: {}\n", modelSummary(plan, *learner),
                                       join(briefing(plan, *learner), "\n"), formatEstimate(seconds),
-                                      profileText(profile, lengths, plan.config.data.maxLength), listOf(plan.labels.names, 100)))};
+                                      profileText(profile, lengths, plan.config.data.maxLength),
+                                      listOf(plan.labels.names, 100)))};
     return {
         jsonText({{"task", plan.config.task},
                   {"rows", {{"train", plan.train.size()}, {"valid", plan.valid.size()}, {"test", plan.test.size()}}},

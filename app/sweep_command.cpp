@@ -19,7 +19,8 @@ std::string addSweep(const Options& options, RunQueue& queue) {
     for (const auto& axis : options.axes) sweep.axes.push_back(parseSweepAxis(axis));
     const auto trials = trialsOf(config, sweep);
     // A mistake that every run would meet is better told once, before anything is queued.
-    if (std::ranges::none_of(sweep.axes, [](const SweepAxis& axis) { return axis.key.starts_with("data.") || axis.key == "task"; }))
+    if (std::ranges::none_of(sweep.axes,
+                             [](const SweepAxis& axis) { return axis.key.starts_with("data.") || axis.key == "task"; }))
         readPlannedData(config);
     return queue.addSweep(config.runName(), trials);
 }
@@ -30,7 +31,8 @@ std::vector<Strings> rankedTable(const Runs& runs, const Strings& settings) {
     for (const auto& run : runs) {
         const auto score = scoreOf(run);
         const auto rank = score ? std::to_string(rows.size()) : "-";
-        auto& row = rows.emplace_back(Strings{run.folder.filename().string(), statusName(run.info.status), rank, formatMetric(score.value_or(NAN))});
+        auto& row = rows.emplace_back(Strings{run.folder.filename().string(), statusName(run.info.status), rank,
+                                              formatMetric(score.value_or(NAN))});
         for (const auto& key : settings) row.push_back(settingText(run, key));
     }
     return rows;
@@ -88,7 +90,8 @@ Reply sweepCommand(const Options& options, Terminal& terminal) {
     for (const auto& sweep : sweeps)
         if (const auto members = runsOfSweep(runs, sweep); !sweep.empty() && !members.empty())
             reports.push_back(reportOnSweep(workspace, sweep, members, text));
-    if (options.json) text = jsonText({{"status", finished ? "finished" : "stopped"}, {"sweeps", reports}, {"failed", failures}});
+    if (options.json)
+        text = jsonText({{"status", finished ? "finished" : "stopped"}, {"sweeps", reports}, {"failed", failures}});
     if (!finished) return {text, StoppedByUser};
     return {text, failures.empty() ? Done : FailedWhileRunning};
 }

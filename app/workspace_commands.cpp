@@ -14,20 +14,24 @@ namespace fs = std::filesystem;
 Json countJson(std::int64_t count) { return count > 0 ? Json(count) : Json(); }
 
 void changeCheckpoints(const Options& options, Terminal& terminal) {
-    const auto named = [&](const std::string& name) { return checkpointNamed(browseCheckpoints(options.subject), name); };
+    const auto named = [&](const std::string& name) {
+        return checkpointNamed(browseCheckpoints(options.subject), name);
+    };
     for (const auto& name : options.toPin) setPinned(named(name), true);
     for (const auto& name : options.toUnpin) setPinned(named(name), false);
     for (const auto& name : options.toDelete)
         if (const auto checkpoint = named(name); checkpoint.readOnly)
             throw InputError({.file = checkpoint.folder, .cause = "This is not one of Trainyard's to delete"});
     for (const auto& name : options.toDelete)
-        terminal.say(std::format("Deleted {}, freeing {}", name, formatBytes(deleteCheckpoint(options.subject, name).bytes)));
+        terminal.say(
+            std::format("Deleted {}, freeing {}", name, formatBytes(deleteCheckpoint(options.subject, name).bytes)));
 }
 
 void checkIsOneOf(const std::string& metric, const Strings& names) {
     if (std::ranges::count(names, metric) == 0)
-        throw InputError({.cause = std::format("There is no metric named {}", inQuotes(metric)),
-                          .remedy = names.empty() ? "Nothing has been measured yet" : "There are " + listOf(names, 60)});
+        throw InputError(
+            {.cause = std::format("There is no metric named {}", inQuotes(metric)),
+             .remedy = names.empty() ? "Nothing has been measured yet" : "There are " + listOf(names, 60)});
 }
 
 void changeNotes(const Options& options) {
@@ -90,9 +94,11 @@ Reply checkpointsCommand(const Options& options, Terminal& terminal) {
                         {"pinned", each.pinned},
                         {"read_only", each.readOnly},
                         {"metrics", toJson(each.metrics)}});
-        rows.push_back({each.name, kindName(each.kind) + (each.pinned ? ", pinned" : "") + (each.readOnly ? ", read-only" : ""), monitor,
-                        formatMetric(each.value.value_or(NAN)), each.rank > 0 ? std::to_string(each.rank) : "-", std::to_string(each.epoch),
-                        each.readOnly ? "-" : std::to_string(each.step), formatBytes(each.bytes), each.resumable ? "yes" : "no"});
+        rows.push_back(
+            {each.name, kindName(each.kind) + (each.pinned ? ", pinned" : "") + (each.readOnly ? ", read-only" : ""),
+             monitor, formatMetric(each.value.value_or(NAN)), each.rank > 0 ? std::to_string(each.rank) : "-",
+             std::to_string(each.epoch), each.readOnly ? "-" : std::to_string(each.step), formatBytes(each.bytes),
+             each.resumable ? "yes" : "no"});
     }
     if (options.json) return {jsonText(json)};
     return {listed.empty() ? "There are no checkpoints.\n" : formatTable(rows, 3)};
@@ -113,11 +119,14 @@ Reply runsCommand(const Options& options, Terminal& terminal) {
     std::ranges::copy(settings, std::back_inserter(rows.front()));
     for (const auto& run : runs) {
         auto& row = rows.emplace_back(Strings{run.folder.filename().string(), run.title(), join(run.notes.tags, ", "),
-                                              statusName(run.info.status), run.info.monitor, formatMetric(scoreOf(run).value_or(NAN))});
+                                              statusName(run.info.status), run.info.monitor,
+                                              formatMetric(scoreOf(run).value_or(NAN))});
         for (const auto& key : settings) row.push_back(settingText(run, key));
     }
     if (runs.empty()) return {"There are no runs.\n"};
-    return {formatTable(rows, 5) + (leftOut > 0 ? std::format("--json has {} that the runs differ in.\n", countOf(leftOut, "more setting")) : "")};
+    return {
+        formatTable(rows, 5) +
+        (leftOut > 0 ? std::format("--json has {} that the runs differ in.\n", countOf(leftOut, "more setting")) : "")};
 }
 
 Reply plotCommand(const Options& options, Terminal& terminal) {
@@ -126,7 +135,8 @@ Reply plotCommand(const Options& options, Terminal& terminal) {
     for (const auto& folder : options.runs) {
         const auto found = listRuns(folder);
         if (found.empty()) throw InputError({.file = folder, .cause = "There is no run here"});
-        for (auto run = found.rbegin(); run != found.rend(); ++run) runs.push_back(readPlottedRun(run->folder, static_cast<int>(runs.size())));
+        for (auto run = found.rbegin(); run != found.rend(); ++run)
+            runs.push_back(readPlottedRun(run->folder, static_cast<int>(runs.size())));
     }
     std::vector<Chart> charts;
     for (const auto& given : options.metrics.empty() ? usualMetrics(runs) : options.metrics) {
@@ -136,7 +146,9 @@ Reply plotCommand(const Options& options, Terminal& terminal) {
     }
     const auto output = resolvePath(options.output);
     fs::create_directories(output.parent_path());
-    const auto view = ui::wholeView(runs, {.axis = options.axis, .smoothing = options.smoothing.value_or(usualSmoothing(runs)), .logarithmic = options.logarithmic});
+    const auto view = ui::wholeView(runs, {.axis = options.axis,
+                                           .smoothing = options.smoothing.value_or(usualSmoothing(runs)),
+                                           .logarithmic = options.logarithmic});
     if (!format)
         writeCurvesCsv(output, runs);
     else

@@ -15,7 +15,8 @@ namespace {
 
 void installTranslation(const QString& catalogue, const QStringList& folders) {
     auto* translator = new QTranslator(qApp);
-    if (std::ranges::any_of(folders, [&](const QString& folder) { return translator->load(QLocale(), catalogue, "_", folder); }))
+    if (std::ranges::any_of(folders,
+                            [&](const QString& folder) { return translator->load(QLocale(), catalogue, "_", folder); }))
         QApplication::installTranslator(translator);
 }
 
@@ -29,7 +30,9 @@ void setUpApplication() {
     QApplication::setWindowIcon(QIcon(":/trainyard.svg"));
     installStyle();
     installTranslation("qtbase", {QLibraryInfo::path(QLibraryInfo::TranslationsPath)});
-    installTranslation("trainyard", QStandardPaths::locateAll(QStandardPaths::GenericDataLocation, "trainyard/translations", QStandardPaths::LocateDirectory));
+    installTranslation("trainyard",
+                       QStandardPaths::locateAll(QStandardPaths::GenericDataLocation, "trainyard/translations",
+                                                 QStandardPaths::LocateDirectory));
 }
 
 int runWindow(char* programName, const std::string& subject) {

@@ -31,8 +31,8 @@ namespace fs = std::filesystem;
 
 MainWindow::MainWindow()
     : m_banner(new Banner), m_pages(new QStackedWidget), m_pageActions(new QActionGroup(this)), m_start(new StartPage),
-      m_experiment(new ExperimentPage(m_desk)), m_run(new RunPage(m_desk)), m_runs(new RunsPage(m_desk)), m_queue(new QueuePage(m_desk)),
-      m_model(new ModelPage(m_desk)), m_trainingBar(new TrainingBar(m_desk.trainer())) {
+      m_experiment(new ExperimentPage(m_desk)), m_run(new RunPage(m_desk)), m_runs(new RunsPage(m_desk)),
+      m_queue(new QueuePage(m_desk)), m_model(new ModelPage(m_desk)), m_trainingBar(new TrainingBar(m_desk.trainer())) {
     m_banner->setObjectName("banner");
     setCentralWidget(new QWidget);
     auto* layout = new QVBoxLayout(centralWidget());
@@ -47,7 +47,8 @@ MainWindow::MainWindow()
 
     m_desk.workspace().setFolder(usualWorkspace());
     m_experiment->document().open(untitledConfig());
-    if (!restoreGeometry(QSettings().value("geometry").toByteArray())) resize(QSize(1440, 900).boundedTo(screen()->availableSize() * 0.95));
+    if (!restoreGeometry(QSettings().value("geometry").toByteArray()))
+        resize(QSize(1440, 900).boundedTo(screen()->availableSize() * 0.95));
     showPage(m_start);
 }
 
@@ -62,8 +63,9 @@ void MainWindow::makePages() {
     addToolBar(Qt::LeftToolBarArea, bar);
     const auto add = [&](QWidget* page, const QString& icon, const QString& title) {
         const int index = m_pages->addWidget(page);
-        auto* action = makeAction(this, {.text = title, .key = Qt::CTRL | static_cast<Qt::Key>(Qt::Key_1 + index), .icon = icon},
-                                  [this, page] { showPage(page); });
+        auto* action =
+            makeAction(this, {.text = title, .key = Qt::CTRL | static_cast<Qt::Key>(Qt::Key_1 + index), .icon = icon},
+                       [this, page] { showPage(page); });
         action->setCheckable(true);
         action->setIconVisibleInMenu(false);
         m_pageActions->addAction(action);
@@ -114,7 +116,8 @@ void MainWindow::makeMenus() {
 
 void MainWindow::addThemes(QMenu& menu) {
     auto* group = new QActionGroup(this);
-    for (const auto& [theme, title] : {std::pair(Theme::System, tr("As the &System")), {Theme::Light, tr("&Light")}, {Theme::Dark, tr("&Dark")}}) {
+    for (const auto& [theme, title] :
+         {std::pair(Theme::System, tr("As the &System")), {Theme::Light, tr("&Light")}, {Theme::Dark, tr("&Dark")}}) {
         auto* action = group->addAction(menu.addAction(title, this, [theme] { applyTheme(theme); }));
         action->setCheckable(true);
         action->setChecked(theme == savedTheme());
@@ -127,9 +130,11 @@ void MainWindow::connectPages() {
     connect(m_start, &StartPage::configWanted, this, &MainWindow::chooseConfig);
     connect(m_start, &StartPage::folderWanted, this, &MainWindow::chooseFolder);
     connect(m_start, &StartPage::pathChosen, this, &MainWindow::open);
-    connect(m_runs, &RunsPage::workspaceChosen, this, [this](const fs::path& folder) { showSubject({Subject::Kind::Workspace, folder, folder}, {}); });
+    connect(m_runs, &RunsPage::workspaceChosen, this,
+            [this](const fs::path& folder) { showSubject({Subject::Kind::Workspace, folder, folder}, {}); });
     connect(&m_background, &Background::failed, this, &MainWindow::showProblem);
-    for (const auto signal : {&ConfigDocument::changed, &ConfigDocument::saved}) connect(&m_experiment->document(), signal, this, &MainWindow::refreshTitle);
+    for (const auto signal : {&ConfigDocument::changed, &ConfigDocument::saved})
+        connect(&m_experiment->document(), signal, this, &MainWindow::refreshTitle);
 
     connect(&m_desk, &Desk::failed, this, &MainWindow::showProblem);
     connect(&m_desk, &Desk::warned, m_banner, &Banner::addWarning);
@@ -169,10 +174,13 @@ void MainWindow::connectPages() {
 void MainWindow::chooseDataFile() { open(m_desk.askForData(this, tr("Train on a Data File"))); }
 
 void MainWindow::chooseConfig() {
-    open(toPath(QFileDialog::getOpenFileName(this, tr("Open a Configuration"), {}, tr("YAML (*.yaml *.yml);;All files (*)"))));
+    open(toPath(
+        QFileDialog::getOpenFileName(this, tr("Open a Configuration"), {}, tr("YAML (*.yaml *.yml);;All files (*)"))));
 }
 
-void MainWindow::chooseFolder() { open(toPath(QFileDialog::getExistingDirectory(this, tr("Open Runs, Checkpoints or a Model")))); }
+void MainWindow::chooseFolder() {
+    open(toPath(QFileDialog::getExistingDirectory(this, tr("Open Runs, Checkpoints or a Model"))));
+}
 
 void MainWindow::open(const fs::path& path) {
     if (!path.empty()) openFound([path] { return subjectAt(path); });
@@ -182,7 +190,8 @@ void MainWindow::openExample() { openFound(exampleSubject); }
 
 void MainWindow::openFound(const std::function<Subject()>& find, const fs::path& weights) {
     m_background.cancel();
-    m_background.run([find](const Watcher&) { return find(); }, [this, weights](const Subject& subject) { showSubject(subject, weights); });
+    m_background.run([find](const Watcher&) { return find(); },
+                     [this, weights](const Subject& subject) { showSubject(subject, weights); });
 }
 
 void MainWindow::showSubject(const Subject& subject, const fs::path& weights) {
@@ -218,7 +227,8 @@ void MainWindow::showExperiment(const Subject& subject, const fs::path& weights)
 
 void MainWindow::startFrom(const fs::path& weights) {
     showPage(m_experiment);
-    if (const auto problem = m_experiment->document().setField(fieldFor("model.base"), weights.string())) showProblem(*problem);
+    if (const auto problem = m_experiment->document().setField(fieldFor("model.base"), weights.string()))
+        showProblem(*problem);
 }
 
 void MainWindow::showPage(QWidget* page) {
@@ -232,20 +242,24 @@ void MainWindow::showPage(QWidget* page) {
 void MainWindow::showProblem(const Problem& problem) {
     // If a new run could not begin, the settings are where it is mended.
     if (std::exchange(m_startingNewRun, false)) showPage(m_experiment);
-    m_banner->showError(problem.file == m_experiment->document().source().file && !problem.key.empty() ? withoutPlace(problem) : toQt(problem));
+    m_banner->showError(problem.file == m_experiment->document().source().file && !problem.key.empty()
+                            ? withoutPlace(problem)
+                            : toQt(problem));
 }
 
 void MainWindow::mentionWaitingRuns() {
     const auto listing = m_desk.workspace().listing();
     if (!listing || std::exchange(m_mentionedQueue, listing->folder) == listing->folder) return;
-    if (std::ranges::count(listing->queue, "", &QueuedRun::error) > 0 && !listing->queueIsBeingWorkedOn && !m_desk.trainer().running())
+    if (std::ranges::count(listing->queue, "", &QueuedRun::error) > 0 && !listing->queueIsBeingWorkedOn &&
+        !m_desk.trainer().running())
         m_banner->showNotice(tr("Runs are waiting in the queue. Start Queue, on the Queue page, goes on with them."));
 }
 
 void MainWindow::refreshTitle() {
     const auto& document = m_experiment->document();
     const bool named = document.source().ownsFile || !document.config().data.train.empty();
-    const auto name = document.source().ownsFile ? document.source().file.filename().string() : document.config().runName();
+    const auto name =
+        document.source().ownsFile ? document.source().file.filename().string() : document.config().runName();
     setWindowTitle((named ? toQt(name) : tr("Trainyard")) + "[*]");
     setWindowModified(document.modified());
 }
@@ -261,8 +275,11 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     if (!m_closing) {
         if (!m_experiment->leave([this] { close(); })) return;
         const auto detail = tr("The run is saved first, and can be resumed from where it stops. The queue is kept.");
-        if (trainer.running() && ask(this, tr("Stop training and quit?"), detail, {tr("Stop and Quit")}, tr("Keep Training")) != 0) return;
-        if (m_desk.isWriting() && ask(this, tr("Quit before the file is written?"), tr("Predictions that are under way are lost."), {tr("Quit")}, tr("Wait")) != 0)
+        if (trainer.running() &&
+            ask(this, tr("Stop training and quit?"), detail, {tr("Stop and Quit")}, tr("Keep Training")) != 0)
+            return;
+        if (m_desk.isWriting() && ask(this, tr("Quit before the file is written?"),
+                                      tr("Predictions that are under way are lost."), {tr("Quit")}, tr("Wait")) != 0)
             return;
     }
     m_closing = trainer.running();

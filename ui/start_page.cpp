@@ -30,9 +30,10 @@ StartPage::StartPage() : m_recent(new TableOf<Entry>("recent", tr("Recent work")
     addChoice("openData", "runs", tr("Train on a &data file…"),
               tr("CSV, TSV, JSON Lines or Parquet, with a column of text and a column of labels."),
               &StartPage::dataFileWanted);
-    addChoice("openConfig", "experiment", tr("Open a &configuration…"), tr("A YAML file, the same as trainyard --batch takes."),
-              &StartPage::configWanted);
-    addChoice("openFolder", "folder", tr("&Open a folder…"), tr("A run to look at or resume, a folder of runs or of checkpoints, or a model."),
+    addChoice("openConfig", "experiment", tr("Open a &configuration…"),
+              tr("A YAML file, the same as trainyard --batch takes."), &StartPage::configWanted);
+    addChoice("openFolder", "folder", tr("&Open a folder…"),
+              tr("A run to look at or resume, a folder of runs or of checkpoints, or a model."),
               &StartPage::folderWanted);
 
     m_recent->setEmptyState(tr("Nothing yet. Your runs, configurations and unsaved edits will be listed here."));
@@ -72,7 +73,8 @@ StartPage::Entry StartPage::entryFor(const std::filesystem::path& path) {
         if (!isRunFolder(path)) return entry;
         const auto run = summarizeRun(path);
         const auto score = scoreOf(run);
-        return {path, toQt(run.title()), statusText(run.info.status), score ? toQt(run.info.monitor) + ' ' + numberCell(score).text : QString()};
+        return {path, toQt(run.title()), statusText(run.info.status),
+                score ? toQt(run.info.monitor) + ' ' + numberCell(score).text : QString()};
     } catch (const InputError&) {
         return {path, entry.name, tr("Damaged run")};
     }
@@ -83,18 +85,21 @@ void StartPage::showEvent(QShowEvent* /*event*/) {
     m_background.run(
         [paths = recentWork()](const Watcher&) {
             std::vector<Entry> entries;
-            for (const auto& draft : listDrafts()) entries.push_back({draft.subject, toQt(draft.subject.filename()), tr("Unsaved edits")});
+            for (const auto& draft : listDrafts())
+                entries.push_back({draft.subject, toQt(draft.subject.filename()), tr("Unsaved edits")});
             std::error_code gone;
             for (const auto& text : paths)
-                if (const auto path = toPath(text); std::filesystem::exists(path, gone) && std::ranges::count(entries, path, &Entry::path) == 0)
+                if (const auto path = toPath(text);
+                    std::filesystem::exists(path, gone) && std::ranges::count(entries, path, &Entry::path) == 0)
                     entries.push_back(entryFor(path));
             return entries;
         },
         [this](const std::vector<Entry>& entries) {
-            m_recent->setRows(entries, {{tr("Name"), [](const Entry& entry) { return textCell(entry.name); }},
-                                        {tr("Kind"), [](const Entry& entry) { return textCell(entry.kind); }},
-                                        {tr("Best"), [](const Entry& entry) { return textCell(entry.best); }},
-                                        {tr("Place"), [](const Entry& entry) { return textCell(shownPath(entry.path)); }}});
+            m_recent->setRows(entries,
+                              {{tr("Name"), [](const Entry& entry) { return textCell(entry.name); }},
+                               {tr("Kind"), [](const Entry& entry) { return textCell(entry.kind); }},
+                               {tr("Best"), [](const Entry& entry) { return textCell(entry.best); }},
+                               {tr("Place"), [](const Entry& entry) { return textCell(shownPath(entry.path)); }}});
         });
 }
 

@@ -17,27 +17,33 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path ifWritable(const fs::path& folder, const fs::path& workspace) { return QFileInfo(toQt(folder)).isWritable() ? workspace : ""; }
+fs::path ifWritable(const fs::path& folder, const fs::path& workspace) {
+    return QFileInfo(toQt(folder)).isWritable() ? workspace : "";
+}
 
 bool holdsRuns(const fs::path& folder) {
     std::error_code absent;
     return fs::exists(folder / "queue.json", absent) ||
-           std::ranges::any_of(fs::directory_iterator(folder, absent), [](const auto& entry) { return isRunFolder(entry.path()); });
+           std::ranges::any_of(fs::directory_iterator(folder, absent),
+                               [](const auto& entry) { return isRunFolder(entry.path()); });
 }
 
 Subject folderSubject(const fs::path& folder) {
-    if (isRunFolder(folder)) return {Subject::Kind::Run, folder, ifWritable(folder.parent_path(), folder.parent_path())};
+    if (isRunFolder(folder))
+        return {Subject::Kind::Run, folder, ifWritable(folder.parent_path(), folder.parent_path())};
     if (isCheckpointFolder(folder)) return {Subject::Kind::Model, folder};
     if (holdsRuns(folder)) return {Subject::Kind::Workspace, folder, folder};
     if (!browseCheckpoints(folder).empty()) return {Subject::Kind::Checkpoints, folder};
     if (holdsRuns(folder / "runs")) return {Subject::Kind::Workspace, folder / "runs", folder / "runs"};
-    if (fs::exists(folder / "config.json") || fs::exists(folder / "adapter_config.json")) return {Subject::Kind::Model, folder};
+    if (fs::exists(folder / "config.json") || fs::exists(folder / "adapter_config.json"))
+        return {Subject::Kind::Model, folder};
     throw InputError({.file = folder, .cause = "This folder holds no run, checkpoint or model"});
 }
 
 Subject experiment(ConfigDocument::Source config, fs::path workspace = {}) {
     Subject subject{Subject::Kind::Experiment, config.subject, std::move(workspace), std::move(config)};
-    if (const auto draft = draftFor(subject.path); draft && draft->text != subject.config.text) subject.unsavedText = draft->text;
+    if (const auto draft = draftFor(subject.path); draft && draft->text != subject.config.text)
+        subject.unsavedText = draft->text;
     return subject;
 }
 
@@ -49,7 +55,8 @@ Subject subjectAt(const fs::path& given) {
     if (fs::is_directory(path)) return folderSubject(path);
     if (isRunFolder(folder) && path.filename() == "run.json") return folderSubject(folder);
     if (isRunFolder(folder) && path.filename() == "config.yaml")
-        return experiment({fs::exists(path) ? readConfigText(path) : toYaml(configFrom(readRunInfo(folder).settings)), path, false, path},
+        return experiment({fs::exists(path) ? readConfigText(path) : toYaml(configFrom(readRunInfo(folder).settings)),
+                           path, false, path},
                           folderSubject(folder).workspace);
     const auto besideData = folder / (path.stem().string() + ".yaml");
     if (!fs::exists(path) && draftFor(path)) return experiment({"", isDataFile(path) ? besideData : path, false, path});

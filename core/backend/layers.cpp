@@ -64,7 +64,8 @@ at::Tensor Linear::forward(Pass& pass, const at::Tensor& input) {
     for (auto& adapter : m_adapters) {
         adapter.dropout = pass.nextDropout(m_adapterDropout);
         const auto reduced = pass.multiply(pass.kernels.dropout(input, adapter.dropout), adapter.down.value.t());
-        pass.addProduct(output.narrow(1, adapter.firstColumn, m_outputs), reduced, adapter.up.value.t(), m_adapterScale);
+        pass.addProduct(output.narrow(1, adapter.firstColumn, m_outputs), reduced, adapter.up.value.t(),
+                        m_adapterScale);
         if (pass.keepForBackward) adapter.reduced = reduced;
     }
     if (pass.keepForBackward && learns()) m_input = input;

@@ -58,7 +58,8 @@ std::string formatDuration(double seconds) {
 
 std::string formatEstimate(double seconds) {
     if (seconds < 55) return formatDuration(5 * std::ceil(seconds / 5));
-    return seconds < 3300 ? std::format("{} min", std::llround(seconds / 60)) : formatDuration(600 * std::round(seconds / 600));
+    return seconds < 3300 ? std::format("{} min", std::llround(seconds / 60))
+                          : formatDuration(600 * std::round(seconds / 600));
 }
 
 std::string formatCount(std::int64_t count) {

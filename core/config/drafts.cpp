@@ -14,7 +14,9 @@ constexpr int formatVersion = 1;
 
 fs::path draftsFolder() { return userDataFolder() / "trainyard" / "drafts"; }
 
-fs::path fileFor(const fs::path& subject) { return draftsFolder() / (sha256(subject.string()).substr(0, 24) + ".json"); }
+fs::path fileFor(const fs::path& subject) {
+    return draftsFolder() / (sha256(subject.string()).substr(0, 24) + ".json");
+}
 
 std::optional<Draft> read(const fs::path& file) {
     try {
@@ -29,8 +31,9 @@ std::optional<Draft> read(const fs::path& file) {
 
 void keepDraft(const Draft& draft) {
     fs::create_directories(draftsFolder());
-    replaceFile(fileFor(draft.subject),
-                jsonText({{"format_version", formatVersion}, {"subject", draft.subject.string()}, {"text", draft.text}}));
+    replaceFile(
+        fileFor(draft.subject),
+        jsonText({{"format_version", formatVersion}, {"subject", draft.subject.string()}, {"text", draft.text}}));
 }
 
 void dropDraft(const fs::path& subject) {
@@ -44,7 +47,8 @@ std::vector<Draft> listDrafts() {
     std::vector<Draft> drafts;
     std::error_code absent;
     for (const auto& entry : fs::directory_iterator(draftsFolder(), absent))
-        if (auto draft = read(entry.path()); draft && fileFor(draft->subject) == entry.path()) drafts.push_back(std::move(*draft));
+        if (auto draft = read(entry.path()); draft && fileFor(draft->subject) == entry.path())
+            drafts.push_back(std::move(*draft));
     return drafts;
 }
 

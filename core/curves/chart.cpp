@@ -5,6 +5,7 @@
 #include "core/store/comparison.h"
 
 #include <format>
+#include <ranges>
 #include <set>
 
 namespace trainyard {
@@ -27,7 +28,8 @@ std::string labelOf(const Group& group, const std::vector<PlottedRun>& runs) {
     const auto& first = group.front()->summary;
     const auto isNamesake = [&](const PlottedRun& run) { return run.summary.title() == first.title(); };
     if (group.size() > 1)
-        return std::format("{}, mean of {} seeds", replaced(first.title(), " seed=" + first.setting("seed"), ""), group.size());
+        return std::format("{}, mean of {} seeds", replaced(first.title(), " seed=" + first.setting("seed"), ""),
+                           group.size());
     return std::ranges::count_if(runs, isNamesake) > 1 ? first.folder.filename().string() : first.title();
 }
 
@@ -50,7 +52,7 @@ std::optional<Trace> traceOf(const Group& group, const std::string& metric, bool
 
 // A checkpoint goes on the validation curve if it was evaluated, and else on the curve of each step.
 void markCheckpoints(Chart& chart, const PlottedRun& run, std::size_t firstTrace) {
-    for (const auto& checkpoint : run.checkpoints) {
+    for (const auto& checkpoint : std::views::reverse(run.checkpoints)) {  // so that the best is drawn on top
         if (!chart.ofOneRun && checkpoint.rank != 1) continue;
         for (auto i = chart.traces.size(); i-- > firstTrace;) {
             const auto& trace = chart.traces[i];
@@ -124,7 +126,8 @@ Strings usualMetrics(const std::vector<PlottedRun>& runs) {
     Strings metrics{"loss"};
     for (const auto& metric : Strings{monitor.starts_with("valid_") ? monitor.substr(6) : monitor,
                                       multiLabel ? "f1_micro" : "accuracy", "f1_macro"})
-        if (metrics.size() < 3 && !metric.empty() && std::ranges::count(metrics, metric) == 0) metrics.push_back(metric);
+        if (metrics.size() < 3 && !metric.empty() && std::ranges::count(metrics, metric) == 0)
+            metrics.push_back(metric);
     if (runs.size() == 1) metrics.emplace_back("lr");
     return metrics;
 }

@@ -69,7 +69,8 @@ void History::addEvaluation(const EvalEvent& evaluation) {
     // On the time axis it goes with its step, and not with the moment that scoring ended.
     const double seconds = evaluation.step == m_lastStep.step ? m_lastStep.seconds : evaluation.seconds;
     for (const auto& [name, value] : evaluation.metrics) {
-        auto& series = name.starts_with("valid_") ? seriesFor(m_validation, name.substr(6)) : seriesFor(m_perEpoch, name);
+        auto& series =
+            name.starts_with("valid_") ? seriesFor(m_validation, name.substr(6)) : seriesFor(m_perEpoch, name);
         series.timeline->add(static_cast<double>(evaluation.step), seconds);
         series.values.add(value);
     }

@@ -79,7 +79,9 @@ const Values& Smoother::follow(const Values& source) {
 }
 
 std::vector<CurvePoint> outline(const Timeline& timeline, const Values& values, const Viewport& view) {
-    const auto indexAt = [&](double position) { return std::min(values.size(), timeline.firstFrom(view.axis, position)); };
+    const auto indexAt = [&](double position) {
+        return std::min(values.size(), timeline.firstFrom(view.axis, position));
+    };
     std::vector<CurvePoint> points;
     const auto add = [&](std::size_t index, double value) {
         const bool drawable = std::isfinite(value) && (!view.logarithmic || value > 0);

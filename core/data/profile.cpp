@@ -20,8 +20,12 @@ std::int64_t DataProfile::count(Twin::Kind kind) const { return std::ranges::cou
 
 DataProfile profileOf(const Dataset& dataset) {
     const auto labels = dataset.labels.names.size();
-    DataProfile profile{dataset.labels,      std::ssize(dataset.train),          std::ssize(dataset.valid),
-                        std::ssize(dataset.test), dataset.skippedRows, labelCounts(dataset.train, labels),
+    DataProfile profile{dataset.labels,
+                        std::ssize(dataset.train),
+                        std::ssize(dataset.valid),
+                        std::ssize(dataset.test),
+                        dataset.skippedRows,
+                        labelCounts(dataset.train, labels),
                         labelCounts(dataset.valid, labels)};
     std::unordered_map<std::string, const Example*> trained;
     for (const auto& row : dataset.train)

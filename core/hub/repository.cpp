@@ -88,7 +88,9 @@ fs::path HubRepository::snapshotPath(const std::string& file) const {
     return m_folder / "snapshots" / m_revision / file;
 }
 
-bool HubRepository::isCached(const std::string& file) const { return !m_revision.empty() && fs::exists(snapshotPath(file)); }
+bool HubRepository::isCached(const std::string& file) const {
+    return !m_revision.empty() && fs::exists(snapshotPath(file));
+}
 
 HttpResponse HubRepository::withRetries(const std::function<HttpResponse()>& attempt) const {
     for (int count = 1;; ++count) {

@@ -10,7 +10,8 @@ namespace fs = std::filesystem;
 
 std::optional<fs::path> runOf(const fs::path& checkpoint) {
     auto run = checkpoint.parent_path().parent_path();
-    if (!isCheckpointFolder(checkpoint) || !isRunFolder(run) || readRunInfo(run).id != readCheckpointInfo(checkpoint).runId)
+    if (!isCheckpointFolder(checkpoint) || !isRunFolder(run) ||
+        readRunInfo(run).id != readCheckpointInfo(checkpoint).runId)
         return std::nullopt;
     return run;
 }

@@ -175,7 +175,9 @@ Strings metricNamesOf(const Checkpoints& listed) {
 }
 
 bool sameCheckpoints(const Checkpoints& first, const Checkpoints& second) {
-    const auto key = [](const CheckpointInfo& info) { return std::tie(info.name, info.sequence, info.step, info.pinned); };
+    const auto key = [](const CheckpointInfo& info) {
+        return std::tie(info.name, info.sequence, info.step, info.pinned);
+    };
     return std::ranges::equal(first, second, {}, key, key);
 }
 
@@ -231,7 +233,8 @@ bool isPinned(const fs::path& checkpoint) {
 }
 
 void setPinned(const CheckpointInfo& checkpoint, bool pinned) {
-    if (checkpoint.readOnly) throw InputError({.file = checkpoint.folder, .cause = "This is not one of Trainyard's to change"});
+    if (checkpoint.readOnly)
+        throw InputError({.file = checkpoint.folder, .cause = "This is not one of Trainyard's to change"});
     if (pinned && checkpoint.kind == CheckpointKind::Last)
         throw InputError({.file = checkpoint.folder,
                           .cause = "last is rewritten as the run goes on, so it cannot be pinned",

@@ -74,12 +74,14 @@ ScoreChart scoreChartOf(const Runs& runs, const std::string& setting) {
         const auto text = settingText(run, setting);
         auto& names = chart.categories;
         if (!numeric && std::ranges::count(names, text) == 0) names.push_back(text);
-        const double position = numeric ? *parseNumber(text) : static_cast<double>(std::ranges::find(names, text) - names.begin());
+        const double position =
+            numeric ? *parseNumber(text) : static_cast<double>(std::ranges::find(names, text) - names.begin());
         chart.points.push_back({position, *scoreOf(run)});
         scoresAt[position].push_back(*scoreOf(run));
     }
     for (const auto& [position, scores] : scoresAt)
-        chart.means.push_back({position, std::reduce(scores.begin(), scores.end()) / static_cast<double>(scores.size())});
+        chart.means.push_back(
+            {position, std::reduce(scores.begin(), scores.end()) / static_cast<double>(scores.size())});
     chart.logarithmic = numeric && !scored.empty() && chart.means.front().position > 0 &&
                         chart.means.back().position >= 8 * chart.means.front().position;
     return chart;

@@ -40,7 +40,7 @@ struct ToJson {
                 {"step", event.step},
                 {"status", statusName(event.status)},
                 {"total_steps", event.totalSteps},
-{"steps_per_epoch", event.stepsPerEpoch}};
+                {"steps_per_epoch", event.stepsPerEpoch}};
     }
     Json operator()(const MessageEvent& /*event*/) const { return {}; }
 };
@@ -64,7 +64,9 @@ std::optional<Event> eventFrom(const Json& line) {
     if (type == "eval")
         return EvalEvent{whole("step"), whole("epoch"), number("seconds"), text("split") == "test", metrics};
     if (type == "checkpoint") return CheckpointEvent{whole("step"), text("name"), text("action") == "deleted"};
-    if (type == "status") return StatusEvent{statusNamed(text("status")), whole("step"), whole("total_steps"), {}, whole("steps_per_epoch")};
+    if (type == "status")
+        return StatusEvent{
+            statusNamed(text("status")), whole("step"), whole("total_steps"), {}, whole("steps_per_epoch")};
     return std::nullopt;
 }
 
@@ -73,7 +75,8 @@ template <typename Take>
 void readLines(std::ifstream& input, std::uintmax_t& offset, std::size_t limit, const Take& take) {
     input.clear();
     input.seekg(static_cast<std::streamoff>(offset));
-    for (std::string line; limit-- > 0 && std::getline(input, line) && !input.eof(); take(line)) offset += line.size() + 1;
+    for (std::string line; limit-- > 0 && std::getline(input, line) && !input.eof(); take(line))
+        offset += line.size() + 1;
 }
 
 }

@@ -46,7 +46,8 @@ bool WorkspaceScanner::refresh(const fs::path& run, Entry& entry) {
     const bool settled = entry.summary && entry.summary->info.status != RunStatus::Running;
     if (stamps == entry.stamps && (settled || !entry.problems.empty())) return false;
     // File times are coarse, so a recent one may hide a second change.
-    const bool recent = std::chrono::abs(fs::file_time_type::clock::now() - std::ranges::max(stamps)) < std::chrono::seconds(2);
+    const bool recent =
+        std::chrono::abs(fs::file_time_type::clock::now() - std::ranges::max(stamps)) < std::chrono::seconds(2);
     entry = {.stamps = recent ? decltype(stamps)() : stamps};
     try {
         entry.summary = summarizeRun(run, &entry.problems);

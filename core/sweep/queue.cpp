@@ -44,11 +44,13 @@ std::vector<QueuedRun> RunQueue::entries() const {
         for (const auto& run : json.at("runs"))
             entries.push_back({run.at("folder"), run.at("name"), run.at("sweep"), run.at("settings"), run.at("error")});
     } catch (const Json::exception& error) {
-        throw InputError({.file = file, .cause = std::string("This is damaged: ") + error.what(), .remedy = "Delete it"});
+        throw InputError(
+            {.file = file, .cause = std::string("This is damaged: ") + error.what(), .remedy = "Delete it"});
     }
     for (const auto& entry : entries)
         if (!isPlainName(entry.folder))
-            throw InputError({.file = file, .cause = std::format("{} is not a folder in this workspace", inQuotes(entry.folder))});
+            throw InputError(
+                {.file = file, .cause = std::format("{} is not a folder in this workspace", inQuotes(entry.folder))});
     return entries;
 }
 
@@ -62,7 +64,11 @@ void RunQueue::change(const std::function<void(Entries&)>& edit) {
     edit(all);
     auto runs = Json::array();
     for (const auto& run : all)
-        runs.push_back({{"folder", run.folder}, {"name", run.name}, {"sweep", run.sweep}, {"settings", run.settings}, {"error", run.error}});
+        runs.push_back({{"folder", run.folder},
+                        {"name", run.name},
+                        {"sweep", run.sweep},
+                        {"settings", run.settings},
+                        {"error", run.error}});
     replaceFile(m_workspace / queueFile, jsonText({{"format_version", formatVersion}, {"runs", runs}}));
 }
 

@@ -30,7 +30,8 @@ struct Choices {
 
     std::string drawn(double share) const {
         if (std::isfinite(count())) return at(static_cast<std::int64_t>(share * count()));
-        const double value = low > 0 && high >= 9.99 * low ? low * std::pow(high / low, share) : std::lerp(low, high, share);
+        const double value =
+            low > 0 && high >= 9.99 * low ? low * std::pow(high / low, share) : std::lerp(low, high, share);
         return std::format("{}", std::clamp(parseNumber(std::format("{:.3g}", value)).value_or(value), low, high));
     }
 };
@@ -64,7 +65,8 @@ Strings splitValues(const std::string& text) {
 Choices choicesOf(const SweepAxis& axis) {
     Config defaults;
     Choices choices{.key = axis.key,
-                    .whole = !isSection(axis.key) && std::holds_alternative<std::int64_t*>(fieldFor(axis.key).slot(defaults))};
+                    .whole = !isSection(axis.key) &&
+                             std::holds_alternative<std::int64_t*>(fieldFor(axis.key).slot(defaults))};
     const auto ends = split(axis.values, "..");
     const auto low = ends.size() == 2 ? parseNumber(trimmed(ends[0])) : std::nullopt;
     const auto high = ends.size() == 2 ? parseNumber(trimmed(ends[1])) : std::nullopt;
@@ -78,7 +80,8 @@ Choices choicesOf(const SweepAxis& axis) {
     }
     choices.values = splitValues(axis.values);
     if (choices.values.empty())
-        throw refusal(axis.key, std::format("There are no values to try for {}", axis.key), "Separate them with commas");
+        throw refusal(axis.key, std::format("There are no values to try for {}", axis.key),
+                      "Separate them with commas");
     // 0,1 may be two values or a decimal comma, but 0,1,0,2 is certainly a slip.
     if (std::set(choices.values.begin(), choices.values.end()).size() < choices.values.size())
         throw refusal(axis.key, std::format("A value of {} is repeated", axis.key),
@@ -131,7 +134,8 @@ std::string shortened(const std::string& assignment) {
 SweepAxis parseSweepAxis(const std::string& text) {
     const auto equals = text.find('=');
     if (equals == std::string::npos)
-        throw refusal("", std::format("{} has no values to try", inQuotes(text)), "Write it like optimizer.lr=1e-4,3e-4");
+        throw refusal("", std::format("{} has no values to try", inQuotes(text)),
+                      "Write it like optimizer.lr=1e-4,3e-4");
     return {std::string(trimmed(text.substr(0, equals))), text.substr(equals + 1)};
 }
 

@@ -74,7 +74,8 @@ CheckpointInfo CheckpointStore::describe(const Trainer& trainer, CheckpointKind 
                         .monitor = monitor.name,
                         .matchedMonitor = monitor.metric,
                         .largerBetter = monitor.largerBetter,
-                        .resumable = kind == CheckpointKind::Last || kind == CheckpointKind::Manual || !plan.config.checkpoint.modelOnly,
+                        .resumable = kind == CheckpointKind::Last || kind == CheckpointKind::Manual ||
+                                     !plan.config.checkpoint.modelOnly,
                         .threshold = state.threshold,
                         .labelsByPosition = plan.labels.byPosition,
                         .settings = predictionSettings(plan.config)};

@@ -20,7 +20,8 @@ Pace measurePace(const Plan& plan, Learner& learner, const Watcher& watcher) {
     constexpr std::int64_t mostTokens = 600;
     const auto order = rowOrder(plan.train.size(), plan.config.seed, 0, true);
     std::int64_t rows = 0;
-    for (std::int64_t tokens = 0; rows < std::min(plan.config.train.batchSize, plan.train.size()) && tokens < mostTokens;)
+    for (std::int64_t tokens = 0;
+         rows < std::min(plan.config.train.batchSize, plan.train.size()) && tokens < mostTokens;)
         tokens += plan.train.lengthOf(order[rows++]);
     const auto batch = plan.train.batch(std::span(order).first(rows), plan.labelCount());
     const auto tokens = static_cast<double>(batch.tokens.size());

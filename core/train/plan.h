@@ -39,7 +39,7 @@ struct PlanOptions {
     std::string previousMonitor;           // what that matched before a resume
     std::string modelRevision;
     std::filesystem::path modelStandIn;  // read instead of model.base
-    const Dataset* dataset = nullptr;  // if it has been read already
+    const Dataset* dataset = nullptr;    // if it has been read already
 };
 
 // These throw InputError, pointing at the line of the setting at fault, or Stopped.

@@ -19,7 +19,8 @@ Facts basisOf(const Config& config, Strings more = {}) {
             basis[key] = value;
     std::error_code absent;
     for (const auto& file : {config.data.train, config.data.valid, config.data.test, config.data.labelNames.file})
-        basis[file.string()] = std::to_string(std::filesystem::last_write_time(file, absent).time_since_epoch().count());
+        basis[file.string()] =
+            std::to_string(std::filesystem::last_write_time(file, absent).time_since_epoch().count());
     return basis;
 }
 
@@ -77,7 +78,8 @@ RunPreview Previewer::run(const Config& config, bool mayTime, const Watcher& wat
     const auto basis = basisOf(
         config, {"model.", "optimizer.type", "train.batch_size", "train.device", "train.precision", "train.threads"});
     if (mayTime || m_pace.basis == basis)
-        preview.seconds = estimateSeconds(plan, m_pace.get(basis, [&] { return measurePace(plan, *learner, watcher); }));
+        preview.seconds =
+            estimateSeconds(plan, m_pace.get(basis, [&] { return measurePace(plan, *learner, watcher); }));
     return preview;
 }
 

@@ -227,8 +227,9 @@ RunSummary resume(const ResumedRun& request, const RunHooks& hooks) {
     if (!options.modelStandIn.empty()) now.model = info.model;
     checkSameModelAndLabels(info, now, plan.config);
     if (now.hardware != info.hardware || now.versions != info.versions)
-        warnings.emplace_back("The processor, device, precision, thread count or version is not what the run started with, so "
-                              "its results may differ in their last digits");
+        warnings.emplace_back(
+            "The processor, device, precision, thread count or version is not what the run started with, so "
+            "its results may differ in their last digits");
     if (request.moreEpochs > 0) extend(plan, info, request.moreEpochs);
 
     hooks.watcher.report({"Loading the model"});

@@ -59,8 +59,7 @@ void Trainer::trainBatch() {
     const auto windowStart = m_state.batch - m_state.batch % settings.gradientAccumulationSteps;
     const double mass = lossMass(rows);
     const double share = mass / lossMass(rowsOfBatches(windowStart, windowStart + settings.gradientAccumulationSteps));
-    const auto dropoutKey =
-        randomKey(m_plan.config.seed, RandomStream::Dropout, batchesTrained());
+    const auto dropoutKey = randomKey(m_plan.config.seed, RandomStream::Dropout, batchesTrained());
     const auto result = m_learner.accumulate(batch, share, dropoutKey);
     requireFinite(result.loss, "loss");
 

@@ -69,9 +69,14 @@ Json metrics(const Json& request) {
 int main(int argc, char** argv) {
     keepFreedMemory();
     try {
-        const std::map<std::string, Json (*)(const Json&)> questions{
-            {"tokens", tokens}, {"texts", texts}, {"batches", batches}, {"logits", logits}, {"metrics", metrics},
-{"time_product", tests::timeProduct}, {"time_prediction", tests::timePrediction}, {"time_checkpoint", tests::timeCheckpoint}};
+        const std::map<std::string, Json (*)(const Json&)> questions{{"tokens", tokens},
+                                                                     {"texts", texts},
+                                                                     {"batches", batches},
+                                                                     {"logits", logits},
+                                                                     {"metrics", metrics},
+                                                                     {"time_product", tests::timeProduct},
+                                                                     {"time_prediction", tests::timePrediction},
+                                                                     {"time_checkpoint", tests::timeCheckpoint}};
         std::cout << jsonText(questions.at(argc == 2 ? argv[1] : "")(Json::parse(std::cin)), -1);
         return 0;
     } catch (const std::exception& error) {

@@ -45,9 +45,8 @@ Json timeProduct(const Json& request) {
     const backend::Factor side{factor.data(), size, size, size, 1};
     double best = 0;
     for (int round = 0; round < request.at("rounds"); ++round)
-        best = std::max(best, 2 * std::pow(size, 3) / secondsFor([&] {
-                                  backend::gemm(*kernel, side, side, {result.data(), size});
-                              }));
+        best = std::max(best, 2 * std::pow(size, 3) /
+                                  secondsFor([&] { backend::gemm(*kernel, side, side, {result.data(), size}); }));
     return best;
 }
 

@@ -30,7 +30,7 @@ QString errorOf(const Work& work) {
 
 #define VERIFY_HAS(text, part)                                                                                         \
     do {                                                                                                               \
-        const QString& searched = (text);                                                                               \
+        const QString& searched = (text);                                                                              \
         QVERIFY2(searched.contains(part), qPrintable(searched));                                                       \
     } while (false)
 

@@ -23,7 +23,8 @@ User::User(const std::filesystem::path& subject) {
     window.show();
     window.activateWindow();
     window.open(subject);
-    if (!subject.empty() && !QTest::qWaitFor([&] { return !isOn("start"); }, 60'000)) qFatal("It did not open: %s", qPrintable(banner()));
+    if (!subject.empty() && !QTest::qWaitFor([&] { return !isOn("start"); }, 60'000))
+        qFatal("It did not open: %s", qPrintable(banner()));
 }
 
 QString User::text(const QString& label) const { return find<QLabel>(label).text(); }
@@ -68,7 +69,7 @@ void User::willAnswer(const QString& verb) {
         const auto& box = dynamic_cast<QMessageBox&>(dialog);
         question = box.text();
         for (auto* button : box.buttons())
-            if (button->text() == verb) QTest::mouseClick(button, Qt::LeftButton);
+            if (button->text().remove('&') == verb) QTest::mouseClick(button, Qt::LeftButton);
     });
 }
 

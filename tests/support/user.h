@@ -7,7 +7,8 @@
 #include <QDialog>
 #include <QTest>
 
-#define EVENTUALLY(condition) QVERIFY2(QTest::qWaitFor([&] { return static_cast<bool>(condition); }, 60'000), #condition)
+#define EVENTUALLY(condition)                                                                                          \
+    QVERIFY2(QTest::qWaitFor([&] { return static_cast<bool>(condition); }, 60'000), #condition)
 
 namespace trainyard::tests {
 

@@ -18,7 +18,9 @@ private slots:
     void dataIsShownBeforeTraining() {
         const Sandbox sandbox;
         sandbox.write("valid.csv", "id;body;mood\n1;Nice  day;glad\n2;so so;sad\n");
-        const User user(sandbox.write("train.csv", "id;body;mood\n1;nice day;glad\n2;bad day;sad\n3;;sad\n4;BAD day;sad\n5;a long and awful day;sad\n"));
+        const User user(sandbox.write(
+            "train.csv",
+            "id;body;mood\n1;nice day;glad\n2;bad day;sad\n3;;sad\n4;BAD day;sad\n5;a long and awful day;sad\n"));
         EVENTUALLY(user.find<QWidget>("downloadButton").isVisible());
         QCOMPARE(user.cell("firstRows", 1, "Text: body"), "bad day");
         QCOMPARE(user.cell("firstRows", 1, "Label: mood"), "sad");

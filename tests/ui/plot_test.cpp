@@ -18,7 +18,8 @@ Chart lossChart(const std::vector<double>& values) {
 
 bool hasBlueInUpperHalf(const QImage& image) {
     for (int x = 0; x < image.width(); ++x)
-        if (const auto colour = image.pixelColor(x, image.height() * 2 / 5); colour.blue() > colour.red() + 30) return true;
+        if (const auto colour = image.pixelColor(x, image.height() * 2 / 5); colour.blue() > colour.red() + 30)
+            return true;
     return false;
 }
 
@@ -46,7 +47,9 @@ private slots:
         plot.setPalette(ui::lightPalette());
         plot.resize(600, 400);
         plot.show();
-        for (const auto& view : {ui::CurveView{.to = 1e6, .smoothing = 0.999}, {.from = 1e5, .to = 2e5}, {.from = 123'450, .to = 123'460}}) {
+        for (const auto& view : {ui::CurveView{.to = 1e6, .smoothing = 0.999},
+                                 {.from = 1e5, .to = 2e5},
+                                 {.from = 123'450, .to = 123'460}}) {
             plot.present(chart, view);
             QTest::qWait(20);
             QVERIFY(hasBlueInUpperHalf(plot.grab().toImage()));

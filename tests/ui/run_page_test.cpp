@@ -34,7 +34,8 @@ private slots:
         QCOMPARE(user.cell("checkpoints", 2, "Step"), "256");
         QCOMPARE(user.cell("checkpoints", 0, "Rank"), "1");
         QCOMPARE(user.cell("checkpoints", 0, "Checkpoint").toStdString(), onDisk[0].name);
-        QCOMPARE(user.cell("checkpoints", 0, "valid_f1_macro"), QLocale().toString(onDisk[0].value.value_or(0), 'f', 4));
+        QCOMPARE(user.cell("checkpoints", 0, "valid_f1_macro"),
+                 QLocale().toString(onDisk[0].value.value_or(0), 'f', 4));
 
         user.click("loadButton");
         EVENTUALLY(user.text("loadedCheckpoint").toStdString() == onDisk[0].name);
@@ -51,7 +52,9 @@ private slots:
         user.selectRow("checkpoints", 2, Qt::ControlModifier);
         user.willAnswer("Delete");
         user.click("deleteButton");
-        VERIFY_HAS(user.question, QString("This frees %1 MB").arg(static_cast<double>(onDisk[1].bytes + onDisk[2].bytes) / 1e6, 0, 'f', 1));
+        VERIFY_HAS(
+            user.question,
+            QString("This frees %1 MB").arg(static_cast<double>(onDisk[1].bytes + onDisk[2].bytes) / 1e6, 0, 'f', 1));
         EVENTUALLY(user.rows("checkpoints") == 1);
         QCOMPARE(namesIn(run / "checkpoints"), std::set<std::string>({onDisk[0].name}));
 
@@ -64,7 +67,8 @@ private slots:
 
     void pauseSaveStopResumeAndClose() {
         const Sandbox sandbox;
-        User user(sandbox.write("long.yaml", replaced(readFile(sandbox.configFile(40'000)), "batch_size", "epochs: 9999, batch_size")));
+        User user(sandbox.write(
+            "long.yaml", replaced(readFile(sandbox.configFile(40'000)), "batch_size", "epochs: 9999, batch_size")));
         user.click("trainButton");
         EVENTUALLY(user.stepsDrawn() > 0);
         VERIFY_HAS(user.text("statusDetail"), " left");
@@ -101,7 +105,8 @@ private slots:
         sandbox.train("runs/earlier");
         const User user(sandbox / "runs");
         EVENTUALLY(user.rows("runs") == 1);
-        BatchProcess process({sandbox.configFile(4000), "--set", "train.epochs=9999", "--output", sandbox / "runs/live"});
+        BatchProcess process(
+            {sandbox.configFile(4000), "--set", "train.epochs=9999", "--output", sandbox / "runs/live"});
         EVENTUALLY(user.cell("runs", 0, "Status") == "Training");
         QCOMPARE(user.cell("runs", 0, "train.epochs"), "9999");
         user.selectRow("runs", 0);
@@ -125,7 +130,8 @@ private slots:
         VERIFY_NEAR(dashboard.plotOf("lr")->view().to - dashboard.plotOf("lr")->view().from, 15, 0.5);
         QTest::keyClick(&user.find<QComboBox>("axis"), Qt::Key_Down);
         VERIFY_NEAR(dashboard.plotOf("lr")->view().to, 3, 0.1);
-        for (const auto& [name, start] : {std::pair("c.png", "\x89PNG"), {"c.pdf", "%PDF"}, {"c.csv", "run,step,epoch"}}) {
+        for (const auto& [name, start] :
+             {std::pair("c.png", "\x89PNG"), {"c.pdf", "%PDF"}, {"c.csv", "run,step,epoch"}}) {
             user.willChoose(sandbox / name);
             user.click("exportCurvesButton");
             EVENTUALLY(user.banner().startsWith("Wrote"));
@@ -150,7 +156,8 @@ private slots:
 
     void anotherProgramsCheckpointsAreReadOnly() {
         const Sandbox sandbox;
-        for (const std::string name : {"epoch_0-batch_4-acc_0.6", "epoch_1-batch_4-acc_0.8", "last"}) sandbox.write("theirs/" + name + "/weights", "w");
+        for (const std::string name : {"epoch_0-batch_4-acc_0.6", "epoch_1-batch_4-acc_0.8", "last"})
+            sandbox.write("theirs/" + name + "/weights", "w");
         const User user(sandbox / "theirs");
         EVENTUALLY(user.rows("checkpoints") == 3);
         QCOMPARE(user.cell("checkpoints", 0, "acc"), "0.8000");

@@ -142,12 +142,17 @@ void compareTraining(const fs::path& given, const fs::path& work, int rounds) {
     writeFile(config, toYaml(loadConfig(given)));
     for (int round = 0; round < rounds; ++round) {
         QProcess batch;
-        batch.start(QCoreApplication::applicationDirPath() + "/trainyard", {"--batch", config.c_str(), "--output", (work / "runs/batch").c_str()});
+        batch.start(QCoreApplication::applicationDirPath() + "/trainyard",
+                    {"--batch", config.c_str(), "--output", (work / "runs/batch").c_str()});
         batch.waitForFinished(-1);
         const double alone = takeTrainingSeconds(work / "runs");
         const double stall = trainInWindow(config);
         const double shown = takeTrainingSeconds(work / "runs");
-        std::cout << std::format("Training: {:.1f} s in the window, {:.1f} s with --batch, ratio {:.3f}; longest stall {:.0f} ms\n", shown, alone, shown / alone, stall) << std::flush;
+        std::cout
+            << std::format(
+                   "Training: {:.1f} s in the window, {:.1f} s with --batch, ratio {:.3f}; longest stall {:.0f} ms\n",
+                   shown, alone, shown / alone, stall)
+            << std::flush;
     }
 }
 
@@ -170,6 +175,8 @@ int main(int argc, char** argv) {
     }
     std::cout << std::format("Process start to a painted window: {:.2f} s\n", tests::startSeconds());
     std::cout << std::format("Listing 1,000 runs: {:.2f} s\n", tests::listingSeconds(work.path().toStdString()));
-    std::cout << std::format("Panning 20 curves of a million points: {:.0f} frames a second\n", tests::framesPerSecond()) << std::flush;
+    std::cout << std::format("Panning 20 curves of a million points: {:.0f} frames a second\n",
+                             tests::framesPerSecond())
+              << std::flush;
     if (argc > 1) tests::compareTraining(argv[1], work.path().toStdString(), arguments.value(2, "3").toInt());
 }

@@ -26,7 +26,8 @@ private slots:
         user.click("openData");
         EVENTUALLY(user.isOn("experiment"));
         user.type("model.base", "scratch/tiny");
-        user.willDo([](QDialog& dialog) { QTest::keyClicks(dialog.findChild<QLineEdit*>("values0"), "1e-7, 1e-3, 1e-5\r"); });
+        user.willDo(
+            [](QDialog& dialog) { QTest::keyClicks(dialog.findChild<QLineEdit*>("values0"), "1e-7, 1e-3, 1e-5\r"); });
         user.click("sweepButton");
         EVENTUALLY(user.rows("sweep") == 3 && user.rows("queue") == 0 && !user.isTraining());
         QCOMPARE(user.cell("sweep", 0, "optimizer.lr"), "0.001");
@@ -85,7 +86,8 @@ private slots:
         QTest::keyClick(&user.find<QWidget>("groupSeeds"), Qt::Key_Space);
         const auto grouped = user.chart("loss", "comparedCurves").traces;
         QVERIFY(grouped.size() == 2 && grouped[0].band);
-        QCOMPARE(grouped[0].series->values[0], (stepsOf(sandbox / "runs/9")[0].loss + stepsOf(sandbox / "runs/10")[0].loss) / 2);
+        QCOMPARE(grouped[0].series->values[0],
+                 (stepsOf(sandbox / "runs/9")[0].loss + stepsOf(sandbox / "runs/10")[0].loss) / 2);
 
         user.type("filter", "SMALL finished");
         QCOMPARE(user.rows("runs"), 1);

@@ -15,7 +15,8 @@
 namespace trainyard::ui {
 
 CheckpointPanel::CheckpointPanel(Desk& desk)
-    : m_desk(desk), m_table(new TableOf<CheckpointInfo>("checkpoints", tr("Checkpoints"))), m_controls(new QWidget(this)), m_rankBy(new QComboBox) {
+    : m_desk(desk), m_table(new TableOf<CheckpointInfo>("checkpoints", tr("Checkpoints"))),
+      m_controls(new QWidget(this)), m_rankBy(new QComboBox) {
     makeActions();
     setFocusProxy(m_table);
     m_table->setSelectionMode(QAbstractItemView::ExtendedSelection);
@@ -27,8 +28,9 @@ CheckpointPanel::CheckpointPanel(Desk& desk)
     m_rankBy->setAccessibleName(tr("Rank by"));
     m_rankBy->setSizeAdjustPolicy(QComboBox::AdjustToContents);
 
-    m_controls->setLayout(rowOf({makeLabel(tr("Rank by")), m_rankBy, buttonFor(m_load), buttonFor(m_export), buttonFor(m_delete),
-                                 menuButton(tr("More"), {m_evaluate, m_resume, m_startFrom, m_pin, m_reveal})}));
+    m_controls->setLayout(
+        rowOf({makeLabel(tr("Rank by")), m_rankBy, buttonFor(m_load), buttonFor(m_export), buttonFor(m_delete),
+               menuButton(tr("More"), {m_evaluate, m_resume, m_startFrom, m_pin, m_reveal})}));
     m_controls->layout()->setContentsMargins(0, 0, 0, 3);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
@@ -53,12 +55,15 @@ void CheckpointPanel::makeActions() {
         if (const auto file = m_desk.askForData(this, tr("Evaluate on a Labelled File")); !file.empty())
             emit m_desk.modelWanted(checkpoint.folder, file);
     });
-    m_resume = onSelected({"resumeFrom", tr("Resume from Here…")}, [this](const CheckpointInfo& checkpoint) { confirmResume(checkpoint); });
-    m_startFrom = onSelected({"startFrom", tr("Start a New Run from Its Weights")}, [this](const CheckpointInfo& checkpoint) {
-        emit m_desk.cloneWanted(m_run ? m_folder : "", checkpoint.folder);
-    });
-    m_export = onSelected({"export", tr("Export…"), tr("Write a whole model, with any adapter merged in"), Qt::CTRL | Qt::Key_E},
-                          [this](const CheckpointInfo& checkpoint) { m_desk.exportModel(this, checkpoint.folder); });
+    m_resume = onSelected({"resumeFrom", tr("Resume from Here…")},
+                          [this](const CheckpointInfo& checkpoint) { confirmResume(checkpoint); });
+    m_startFrom =
+        onSelected({"startFrom", tr("Start a New Run from Its Weights")}, [this](const CheckpointInfo& checkpoint) {
+            emit m_desk.cloneWanted(m_run ? m_folder : "", checkpoint.folder);
+        });
+    m_export = onSelected(
+        {"export", tr("Export…"), tr("Write a whole model, with any adapter merged in"), Qt::CTRL | Qt::Key_E},
+        [this](const CheckpointInfo& checkpoint) { m_desk.exportModel(this, checkpoint.folder); });
     m_pin = onSelected({"pin", tr("Pin Against Rotation")}, [this](const CheckpointInfo& checkpoint) {
         change([checkpoint] { setPinned(checkpoint, !checkpoint.pinned); });
     });
@@ -66,8 +71,9 @@ void CheckpointPanel::makeActions() {
     m_reveal = onSelected({"reveal", tr("Show in the File Manager")}, [](const CheckpointInfo& checkpoint) {
         QDesktopServices::openUrl(QUrl::fromLocalFile(toQt(checkpoint.folder)));
     });
-    m_delete = makeAction(m_table, {"delete", tr("Delete…"), tr("Delete the selected checkpoints from the disk"), QKeySequence::Delete},
-                          [this] { confirmDelete(); });
+    m_delete = makeAction(
+        m_table, {"delete", tr("Delete…"), tr("Delete the selected checkpoints from the disk"), QKeySequence::Delete},
+        [this] { confirmDelete(); });
 }
 
 void CheckpointPanel::setFolder(const std::filesystem::path& folder) {
@@ -112,7 +118,8 @@ void CheckpointPanel::showListing(const Checkpoints& listed) {
 }
 
 void CheckpointPanel::showRanking() {
-    const auto ranked = m_rankBy->currentIndex() > 0 ? rankedBy(m_listed, m_rankBy->currentText().toStdString()) : m_listed;
+    const auto ranked =
+        m_rankBy->currentIndex() > 0 ? rankedBy(m_listed, m_rankBy->currentText().toStdString()) : m_listed;
     m_table->setRows(ranked, checkpointColumns(ranked), [](const CheckpointInfo& each) { return toQt(each.name); });
     refreshActions();
 }
@@ -121,7 +128,8 @@ void CheckpointPanel::refreshActions() {
     const auto selection = m_table->selection();
     const auto one = m_table->selected();
     for (auto* action : {m_load, m_evaluate, m_startFrom, m_export, m_reveal}) action->setEnabled(one.has_value());
-    m_resume->setEnabled(one && one->resumable && m_run && m_run->info.status != RunStatus::Running && !m_desk.trainer().running());
+    m_resume->setEnabled(one && one->resumable && m_run && m_run->info.status != RunStatus::Running &&
+                         !m_desk.trainer().running());
     m_pin->setEnabled(one && !one->readOnly && one->kind != CheckpointKind::Last);
     m_pin->setChecked(one && one->pinned);
     m_delete->setEnabled(!selection.empty() && std::ranges::none_of(selection, &CheckpointInfo::readOnly));
@@ -132,7 +140,8 @@ void CheckpointPanel::confirmResume(const CheckpointInfo& checkpoint) {
     if (checkpoint.step >= run.info.steps) {
         m_desk.resume(this, run, run.info.status == RunStatus::Finished ? "" : checkpoint.name);
     } else if (ask(this, tr("Resume from %1?").arg(toQt(checkpoint.name)),
-                   tr("The run goes back to step %L1, and trains the steps after it again.").arg(checkpoint.step), {tr("Resume")}, tr("Cancel")) == 0) {
+                   tr("The run goes back to step %L1, and trains the steps after it again.").arg(checkpoint.step),
+                   {tr("Resume")}, tr("Cancel")) == 0) {
         m_desk.resume(this, run, checkpoint.name);
     }
 }
@@ -143,13 +152,17 @@ void CheckpointPanel::confirmDelete() {
     if (doomed.empty()) return;
     std::uintmax_t bytes = 0;
     for (const auto& each : doomed) bytes += each.bytes;
-    const auto resumableIn = [](const Checkpoints& listed) { return std::ranges::count_if(listed, &CheckpointInfo::resumable); };
+    const auto resumableIn = [](const Checkpoints& listed) {
+        return std::ranges::count_if(listed, &CheckpointInfo::resumable);
+    };
     QStringList detail{tr("This frees %1 and cannot be undone.").arg(toQt(formatBytes(bytes)))};
     if (m_listed.front().rank == 1 && std::ranges::count(doomed, m_listed.front().name, &CheckpointInfo::name) > 0)
         detail << tr("The run loses its best checkpoint.");
-    if (resumableIn(doomed) > 0 && resumableIn(doomed) == resumableIn(m_listed)) detail << tr("None is left to resume the run from.");
+    if (resumableIn(doomed) > 0 && resumableIn(doomed) == resumableIn(m_listed))
+        detail << tr("None is left to resume the run from.");
     if (std::ranges::any_of(doomed, &CheckpointInfo::pinned)) detail << tr("A pin does not protect against this.");
-    const auto question = doomed.size() == 1 ? tr("Delete %1?").arg(toQt(doomed.front().name)) : tr("Delete %L1 checkpoints?").arg(doomed.size());
+    const auto question = doomed.size() == 1 ? tr("Delete %1?").arg(toQt(doomed.front().name))
+                                             : tr("Delete %L1 checkpoints?").arg(doomed.size());
     if (ask(this, question, detail.join(' '), {tr("Delete")}, tr("Keep")) != 0) return;
     for (const auto& each : doomed)
         change([folder, each] {

@@ -28,7 +28,8 @@ protected:
         QString text;
         for (int column = 0; column < sourceModel()->columnCount(); ++column)
             text += sourceModel()->index(row, column).data().toString() + ' ';
-        return std::ranges::all_of(m_words, [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
+        return std::ranges::all_of(m_words,
+                                   [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
     }
 
     bool lessThan(const QModelIndex& left, const QModelIndex& right) const override {
@@ -107,7 +108,8 @@ void DataTable::setContents(TableContents contents) {
     {
         const QScopedValueRollback refreshing(m_refreshing, true);
         const QPoint scrolled(horizontalScrollBar()->value(), verticalScrollBar()->value());
-        const auto sortedBy = m_model.headerData(horizontalHeader()->sortIndicatorSection(), Qt::Horizontal, Qt::DisplayRole);
+        const auto sortedBy =
+            m_model.headerData(horizontalHeader()->sortIndicatorSection(), Qt::Horizontal, Qt::DisplayRole);
         const auto sortColumn = sortedBy.isValid() ? contents.titles.indexOf(sortedBy.toString()) : -1;
         if (m_model.setContents(std::move(contents))) {
             sortByColumn(static_cast<int>(sortColumn), horizontalHeader()->sortIndicatorOrder());  // it may have moved
@@ -178,7 +180,8 @@ void DataTable::selectKeys(const QStringList& keys) {
         if (wanted.contains(m_model.keys().at(row)))
             if (const auto index = m_sorted->mapFromSource(m_model.index(row, 0)); index.isValid())
                 selection.select(index, index);
-    if (!selection.isEmpty()) selectionModel()->setCurrentIndex(selection.front().topLeft(), QItemSelectionModel::NoUpdate);
+    if (!selection.isEmpty())
+        selectionModel()->setCurrentIndex(selection.front().topLeft(), QItemSelectionModel::NoUpdate);
     selectionModel()->select(selection, QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
 }
 
@@ -191,8 +194,10 @@ void DataTable::fitColumns() {
     QList<int> wanted;
     QList<int> widths;
     for (int column = 0; column < columns; ++column) {
-        const int title = fontMetrics().horizontalAdvance(m_model.headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
-        wanted << std::max(sizeHintForColumn(column) + 2, title + unit * (column == horizontalHeader()->sortIndicatorSection() ? 2 : 1));
+        const int title =
+            fontMetrics().horizontalAdvance(m_model.headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
+        wanted << std::max(sizeHintForColumn(column) + 2,
+                           title + unit * (column == horizontalHeader()->sortIndicatorSection() ? 2 : 1));
         widths << std::min(wanted.back(), unit * (column == m_wideColumn ? 24 : 13));
         spare -= widths.back();
     }
@@ -203,8 +208,10 @@ void DataTable::fitColumns() {
     // Where there has to be a scroll bar anyway, squeezing gains nothing.
     if (m_wideColumn < columns && widths[m_wideColumn] + spare >= std::min(widths[m_wideColumn], unit * 8))
         widen(m_wideColumn, std::min(spare, wanted[m_wideColumn] - widths[m_wideColumn]));
-    for (int column = 0; column < columns && spare > 0; ++column) widen(column, std::min(spare, wanted[column] - widths[column]));
-    for (int column = 0; column < columns && spare > 0; ++column) widen(column, std::min(spare / (columns - column), unit * 3));
+    for (int column = 0; column < columns && spare > 0; ++column)
+        widen(column, std::min(spare, wanted[column] - widths[column]));
+    for (int column = 0; column < columns && spare > 0; ++column)
+        widen(column, std::min(spare / (columns - column), unit * 3));
     if (m_wideColumn < columns && spare > 0) widen(m_wideColumn, spare);
     for (int column = 0; column < columns; ++column) setColumnWidth(column, widths.at(column));
 }

@@ -16,7 +16,9 @@ constexpr qsizetype longestWithoutTip = 24;
 
 Cell missingNumber() { return {.text = "–", .numeric = true}; }
 
-QVariant alignmentOf(const Cell& cell) { return ((cell.numeric ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter).toInt(); }
+QVariant alignmentOf(const Cell& cell) {
+    return ((cell.numeric ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter).toInt();
+}
 
 }
 
@@ -29,7 +31,8 @@ Cell countCell(std::optional<std::int64_t> count) {
 }
 
 Cell numberCell(std::optional<double> value, int decimals) {
-    return value && std::isfinite(*value) ? Cell{QLocale().toString(*value, 'f', decimals), *value, true} : missingNumber();
+    return value && std::isfinite(*value) ? Cell{QLocale().toString(*value, 'f', decimals), *value, true}
+                                          : missingNumber();
 }
 
 Cell withBar(Cell cell, double share) {

@@ -29,7 +29,9 @@ inline QString shownPath(const std::filesystem::path& path) {
 }
 
 // For showing beside the place that it is about.
-inline QString withoutPlace(const Problem& problem) { return toQt(Problem{.cause = problem.cause, .remedy = problem.remedy}); }
+inline QString withoutPlace(const Problem& problem) {
+    return toQt(Problem{.cause = problem.cause, .remedy = problem.remedy});
+}
 inline QString dotted(const QStringList& facts) { return facts.join("  ·  "); }
 
 // Tooltips take anything that looks like HTML for HTML, and only then wrap their lines.

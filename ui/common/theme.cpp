@@ -48,12 +48,15 @@ public:
         if (metric == PM_FocusFrameHMargin) return 5;  // the padding of table cells
         return metric == PM_HeaderMargin ? 4 : QProxyStyle::pixelMetric(metric, option, widget);
     }
-    int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget, QStyleHintReturn* data) const override {
+    int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
+                  QStyleHintReturn* data) const override {
         // Scrolling a form must not change the choices that pass under the mouse.
-        const bool off = hint == SH_ComboBox_AllowWheelScrolling || hint == SH_ComboBox_Popup || hint == SH_DialogButtonBox_ButtonsHaveIcons;
+        const bool off = hint == SH_ComboBox_AllowWheelScrolling || hint == SH_ComboBox_Popup ||
+                         hint == SH_DialogButtonBox_ButtonsHaveIcons;
         return off ? 0 : QProxyStyle::styleHint(hint, option, widget, data);
     }
-    void drawControl(ControlElement element, const QStyleOption* option, QPainter* painter, const QWidget* widget) const override {
+    void drawControl(ControlElement element, const QStyleOption* option, QPainter* painter,
+                     const QWidget* widget) const override {
         if (element == CE_ToolBar)
             painter->fillRect(option->rect, translucent(option->palette.color(QPalette::Text), 12));
         else
@@ -93,7 +96,8 @@ QPalette lightPalette() {
 void installStyle() {
     QApplication::setStyle(new Style);
     applyTheme(savedTheme());
-    QObject::connect(QApplication::styleHints(), &QStyleHints::colorSchemeChanged, qApp, [] { applyTheme(savedTheme()); });
+    QObject::connect(QApplication::styleHints(), &QStyleHints::colorSchemeChanged, qApp,
+                     [] { applyTheme(savedTheme()); });
 }
 
 Theme savedTheme() { return static_cast<Theme>(std::clamp(QSettings().value("theme").toInt(), 0, 2)); }

@@ -31,7 +31,8 @@ class Button final : public QToolButton {
 public:
     QSize sizeHint() const override {
         const int unit = fontMetrics().height();
-        return QToolButton::sizeHint().expandedTo({toolButtonStyle() == Qt::ToolButtonIconOnly ? 0 : unit * 4, unit * 7 / 4});
+        return QToolButton::sizeHint().expandedTo(
+            {toolButtonStyle() == Qt::ToolButtonIconOnly ? 0 : unit * 4, unit * 7 / 4});
     }
 };
 
@@ -133,7 +134,7 @@ int ask(QWidget* parent, const QString& question, const QString& detail, const Q
                     parent);
     box.setTextFormat(Qt::PlainText);
     QList<QAbstractButton*> buttons;
-    for (const auto& verb : verbs) buttons.append(box.addButton(verb, QMessageBox::AcceptRole));
+    for (const auto& verb : verbs) buttons.append(box.addButton('&' + verb, QMessageBox::AcceptRole));
     box.setDefaultButton(box.addButton(refusal, QMessageBox::RejectRole));
     box.exec();
     return static_cast<int>(buttons.indexOf(box.clickedButton()));

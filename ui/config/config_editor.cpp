@@ -58,7 +58,8 @@ ConfigEditor::ConfigEditor(ConfigDocument& document)
 
     connect(m_text, &QPlainTextEdit::textChanged, this, [this] {
         // Highlighting counts as a change too.
-        if (const auto text = m_text->toPlainText(); std::exchange(m_shownText, text) != text) m_document.typeText(text.toStdString());
+        if (const auto text = m_text->toPlainText(); std::exchange(m_shownText, text) != text)
+            m_document.typeText(text.toStdString());
     });
     connect(&document, &ConfigDocument::changed, this, &ConfigEditor::refresh);
     connect(this, &QTabWidget::currentChanged, this, [this] {

@@ -50,7 +50,8 @@ ConfigForm::ConfigForm(ConfigDocument& document) : m_document(document) {
     connect(&document, &ConfigDocument::opened, this, [this] { m_revealed.clear(); });
     connect(&document, &ConfigDocument::changed, this, &ConfigForm::updateVisibility);
     connect(qApp, &QApplication::focusChanged, this, [this](QWidget* /*from*/, QWidget* to) {
-        if (const auto* row = to ? qobject_cast<FieldRow*>(to->parentWidget()) : nullptr) emit helpWanted(helpOf(row->field()));
+        if (const auto* row = to ? qobject_cast<FieldRow*>(to->parentWidget()) : nullptr)
+            emit helpWanted(helpOf(row->field()));
     });
     updateVisibility();
 }

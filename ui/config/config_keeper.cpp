@@ -10,7 +10,8 @@
 
 namespace trainyard::ui {
 
-ConfigKeeper::ConfigKeeper(QWidget& dialogParent, ConfigDocument& document) : m_dialogParent(dialogParent), m_document(document) {
+ConfigKeeper::ConfigKeeper(QWidget& dialogParent, ConfigDocument& document)
+    : m_dialogParent(dialogParent), m_document(document) {
     m_draftTimer.setSingleShot(true);
     m_draftTimer.setInterval(std::chrono::milliseconds(400));
     connect(&m_draftTimer, &QTimer::timeout, this, &ConfigKeeper::updateDraft);
@@ -27,7 +28,9 @@ void ConfigKeeper::updateDraft() {
     m_draftTimer.stop();
     const Draft draft{m_document.source().subject, m_document.source().text};
     if (draft.subject.empty()) return;
-    m_background.run([draft, modified = m_document.modified()](const Watcher&) { modified ? keepDraft(draft) : dropDraft(draft.subject); }, [] {});
+    m_background.run([draft, modified = m_document.modified()](
+                         const Watcher&) { modified ? keepDraft(draft) : dropDraft(draft.subject); },
+                     [] {});
 }
 
 void ConfigKeeper::save(bool underNewName, const std::function<void()>& then) {
@@ -36,7 +39,8 @@ void ConfigKeeper::save(bool underNewName, const std::function<void()>& then) {
     if (underNewName || !source.ownsFile) {
         const bool isRunsRecord = !source.ownsFile && file.filename() == "config.yaml";
         file = toPath(QFileDialog::getSaveFileName(&m_dialogParent, tr("Save the Configuration"),
-                                                   isRunsRecord ? toQt(file.parent_path()) + ".yaml" : toQt(file), tr("YAML (*.yaml *.yml)")));
+                                                   isRunsRecord ? toQt(file.parent_path()) + ".yaml" : toQt(file),
+                                                   tr("YAML (*.yaml *.yml)")));
         if (file.empty()) return;
     }
     const auto text = m_document.textFor(file);
@@ -62,8 +66,9 @@ void ConfigKeeper::save(bool underNewName, const std::function<void()>& then) {
 bool ConfigKeeper::leave(const std::function<void()>& retry) {
     // A proposal has no file to fall behind, and its draft is offered on the start page.
     if (m_document.modified() && m_document.source().ownsFile) {
-        const int choice = ask(&m_dialogParent, tr("Save the changes to %1?").arg(toQt(m_document.source().file.filename())),
-                               tr("Otherwise they are lost."), {tr("Save"), tr("Discard")}, tr("Cancel"));
+        const int choice =
+            ask(&m_dialogParent, tr("Save the changes to %1?").arg(toQt(m_document.source().file.filename())),
+                tr("Otherwise they are lost."), {tr("Save"), tr("Discard")}, tr("Cancel"));
         if (choice == 0) save(false, retry);
         if (choice != 1) return false;
         m_document.revert();

@@ -95,7 +95,8 @@ void FieldRow::offer(const QStringList& suggestions) {
 
 void FieldRow::pickSuggestion() {
     QMenu menu(this);
-    for (const auto& suggestion : m_suggestions) menu.addAction(QString(suggestion).replace('&', "&&"))->setData(suggestion);
+    for (const auto& suggestion : m_suggestions)
+        menu.addAction(QString(suggestion).replace('&', "&&"))->setData(suggestion);
     const auto* chosen = menu.exec(m_line->mapToGlobal(m_line->rect().bottomLeft()));
     if (!chosen) return;
     m_line->setText(chosen->data().toString());

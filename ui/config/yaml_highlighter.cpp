@@ -15,7 +15,8 @@ void YamlHighlighter::highlightBlock(const QString& text) {
     static const QRegularExpression tokens(
         R"((?<![^\s\[{,])(?:(#.*)|([\w.]+(?=:(?:\s|$)))|("(?:\\.|[^"\\])*"|'[^']*')|((?:[-+]?\.?\d[\d.]*(?:e[-+]?\d+)?|true|false|null)(?![^\s\]},]))))");
     const auto palette = QApplication::palette();
-    const QList<QColor> colours{palette.color(QPalette::PlaceholderText), seriesColour(0, palette), seriesColour(2, palette), seriesColour(1, palette)};
+    const QList<QColor> colours{palette.color(QPalette::PlaceholderText), seriesColour(0, palette),
+                                seriesColour(2, palette), seriesColour(1, palette)};
     QTextCharFormat format;
     if (currentBlock().blockNumber() + 1 == m_faultyLine) {
         format.setUnderlineStyle(QTextCharFormat::WaveUnderline);

@@ -14,7 +14,8 @@ namespace trainyard::ui {
 
 ExperimentPage::ExperimentPage(Desk& desk)
     : m_desk(desk), m_keeper(*this, m_document), m_title(shrinkable(makeLabel({}, Tone::PageTitle))),
-      m_place(shrinkable(makeLabel({}, Tone::Muted))), m_editor(new ConfigEditor(m_document)), m_preview(new PreviewPane) {
+      m_place(shrinkable(makeLabel({}, Tone::Muted))), m_editor(new ConfigEditor(m_document)),
+      m_preview(new PreviewPane) {
     makeActions();
     m_place->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     auto* train = buttonFor(m_train);
@@ -42,20 +43,29 @@ ExperimentPage::ExperimentPage(Desk& desk)
         updatePreview();
     });
     connect(&desk.trainer(), &TrainController::began, this, [this] {
-        if (const auto text = std::exchange(m_textInTraining, std::nullopt); text && !m_document.source().ownsFile) m_document.markSaved(*text);
+        if (const auto text = std::exchange(m_textInTraining, std::nullopt); text && !m_document.source().ownsFile)
+            m_document.markSaved(*text);
     });
 }
 
 void ExperimentPage::makeActions() {
     m_save = makeAction(this, {"save", tr("&Save Configuration"), {}, QKeySequence::Save}, [this] { save(false); });
-    m_saveAs = makeAction(this, {"saveAs", tr("Save Configuration &As…"), {}, Qt::CTRL | Qt::SHIFT | Qt::Key_S}, [this] { save(true); });
+    m_saveAs = makeAction(this, {"saveAs", tr("Save Configuration &As…"), {}, Qt::CTRL | Qt::SHIFT | Qt::Key_S},
+                          [this] { save(true); });
     m_undo = makeAction(this, {"undo", tr("&Undo"), {}, QKeySequence::Undo}, [this] { m_document.undo(); });
     m_redo = makeAction(this, {"redo", tr("&Redo")}, [this] { m_document.redo(); });
     m_redo->setShortcuts(QKeySequence::Redo);
-    m_train = makeAction(this, {"train", tr("&Train"), tr("Start a new run with these settings"), Qt::CTRL | Qt::Key_Return, "play"}, [this] { train(); });
-    m_queue = makeAction(this, {"addToQueue", tr("Add to &Queue"), tr("Train this after whatever is training or waiting"), Qt::CTRL | Qt::SHIFT | Qt::Key_Return},
+    m_train = makeAction(
+        this, {"train", tr("&Train"), tr("Start a new run with these settings"), Qt::CTRL | Qt::Key_Return, "play"},
+        [this] { train(); });
+    m_queue = makeAction(this,
+                         {"addToQueue", tr("Add to &Queue"), tr("Train this after whatever is training or waiting"),
+                          Qt::CTRL | Qt::SHIFT | Qt::Key_Return},
                          [this] { queue(); });
-    m_sweep = makeAction(this, {"sweep", tr("S&weep…"), tr("Try several values of any settings, and rank the runs"), Qt::CTRL | Qt::Key_G}, [this] { sweep(); });
+    m_sweep = makeAction(
+        this,
+        {"sweep", tr("S&weep…"), tr("Try several values of any settings, and rank the runs"), Qt::CTRL | Qt::Key_G},
+        [this] { sweep(); });
 }
 
 void ExperimentPage::refresh() {
@@ -100,7 +110,9 @@ void ExperimentPage::sweep() {
     if (!m_editor->commit()) return;
     SweepDialog dialog(this, m_document.config());
     if (dialog.exec() != QDialog::Accepted) return;
-    m_desk.changeQueue([name = m_document.config().runName(), trials = dialog.trials()](RunQueue& queue) { queue.addSweep(name, trials); }, true);
+    m_desk.changeQueue([name = m_document.config().runName(),
+                        trials = dialog.trials()](RunQueue& queue) { queue.addSweep(name, trials); },
+                       true);
     emit m_desk.queueWanted();
 }
 

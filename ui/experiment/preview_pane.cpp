@@ -27,11 +27,18 @@ bool refersTo(const Column& column, const Table& table, std::size_t index) {
 
 PreviewPane::PreviewPane()
     : m_banner(new Banner), m_summary(wrapping(makeLabel())), m_forecast(wrapping(makeLabel({}, Tone::Heading))),
-      m_download(makeAction(this, {"download", tr("Download the Model"), tr("Fetch it now, to see token lengths, time and disk space. Train does so too"), {}, "save"},
+      m_download(makeAction(this,
+                            {"download",
+                             tr("Download the Model"),
+                             tr("Fetch it now, to see token lengths, time and disk space. Train does so too"),
+                             {},
+                             "save"},
                             [this] { previewRun(true); })),
-      m_downloadButton(buttonFor(m_download)), m_tabs(new QTabWidget), m_rows(new DataTable("firstRows", tr("First rows"))),
-      m_twins(new TableOf<Twin>("twins", tr("Repeats and leaks"))), m_labels(new TableOf<std::size_t>("labelCounts", tr("Labels"))),
-      m_lengths(new LengthPlot), m_rates(new CurvePlot) {
+      m_downloadButton(buttonFor(m_download)), m_tabs(new QTabWidget),
+      m_rows(new DataTable("firstRows", tr("First rows"))),
+      m_twins(new TableOf<Twin>("twins", tr("Repeats and leaks"))),
+      m_labels(new TableOf<std::size_t>("labelCounts", tr("Labels"))), m_lengths(new LengthPlot),
+      m_rates(new CurvePlot) {
     m_banner->setObjectName("previewBanner");
     m_summary->setObjectName("dataSummary");
     m_forecast->setObjectName("forecast");
@@ -51,14 +58,17 @@ PreviewPane::PreviewPane()
     layout->addLayout(rowOf({m_forecast, m_downloadButton}, m_forecast));
     layout->addWidget(m_summary);
     layout->addWidget(m_banner);
-    layout->addWidget(makeSplitter("previewSplit", Qt::Vertical, makeSplitter("dataSplit", Qt::Horizontal, m_tabs, labelsTab, 60),
-                                   makeSplitter("forecastSplit", Qt::Horizontal, m_lengths, m_rates, 60), 60), 1);
+    layout->addWidget(makeSplitter("previewSplit", Qt::Vertical,
+                                   makeSplitter("dataSplit", Qt::Horizontal, m_tabs, labelsTab, 60),
+                                   makeSplitter("forecastSplit", Qt::Horizontal, m_lengths, m_rates, 60), 60),
+                      1);
 
     m_timer.setSingleShot(true);
     m_timer.setInterval(std::chrono::milliseconds(250));
     connect(&m_timer, &QTimer::timeout, this, &PreviewPane::start);
     connect(m_rates, &CurvePlot::readingWanted, m_rates, &CurvePlot::setReadingAt);
-    connect(&m_background, &Background::progressed, this, [this](const Progress& progress) { showForecast({toQt(progress)}); });
+    connect(&m_background, &Background::progressed, this,
+            [this](const Progress& progress) { showForecast({toQt(progress)}); });
     connect(&m_background, &Background::failed, this, &PreviewPane::showFailure);
     clear();
 }
@@ -93,13 +103,14 @@ void PreviewPane::start() {
         },
         [this](const RowsPreview& rows) {
             showRows(rows, m_config.data);
-            m_background.run([previewer = m_previewer, config = m_config](const Watcher&) { return previewer->data(config); },
-                             [this](const DataPreview& data) {
-                                 showRows(m_firstRows, data.settings);
-                                 showData(data);
-                                 m_banner->showWarnings(toQt(data.warnings));
-                                 previewRun(false);
-                             });
+            m_background.run(
+                [previewer = m_previewer, config = m_config](const Watcher&) { return previewer->data(config); },
+                [this](const DataPreview& data) {
+                    showRows(m_firstRows, data.settings);
+                    showData(data);
+                    m_banner->showWarnings(toQt(data.warnings));
+                    previewRun(false);
+                });
         });
     m_firstRows = {};
     m_steps.reset();
@@ -108,8 +119,11 @@ void PreviewPane::start() {
 void PreviewPane::previewRun(bool mayDownload) {
     m_downloadButton->hide();
     m_background.run(
-        [previewer = m_previewer, config = m_config, mayDownload, mayTime = !m_sparesProcessor](const Watcher& watcher) {
-            return mayDownload || !needsDownload(config.model.base) ? std::optional(previewer->run(config, mayTime, watcher)) : std::nullopt;
+        [previewer = m_previewer, config = m_config, mayDownload,
+         mayTime = !m_sparesProcessor](const Watcher& watcher) {
+            return mayDownload || !needsDownload(config.model.base)
+                       ? std::optional(previewer->run(config, mayTime, watcher))
+                       : std::nullopt;
         },
         [this](const std::optional<RunPreview>& preview) { showRun(preview); });
 }
@@ -149,11 +163,16 @@ void PreviewPane::showRows(const RowsPreview& preview, const DataConfig& setting
 void PreviewPane::showData(const DataPreview& preview) {
     const auto profile = preview.profile ? preview.profile : std::make_shared<DataProfile>();
     m_steps = preview.profile ? std::optional(preview.steps) : std::nullopt;
-    QStringList facts{tr("%L1 training, %L2 validation and %L3 test rows").arg(profile->trainRows).arg(profile->validRows).arg(profile->testRows),
-                      (profile->labels.multiLabel ? tr("%L1 labels, any number a row") : tr("%L1 labels, one a row")).arg(profile->labels.names.size()),
-                      tr("Rows that are empty: %L1").arg(profile->skippedRows),
-                      tr("repeated: %L1").arg(profile->count(Twin::Kind::Repeat) + profile->count(Twin::Kind::Conflict)),
-                      tr("leaked into validation: %L1").arg(profile->count(Twin::Kind::ValidationLeak))};
+    QStringList facts{
+        tr("%L1 training, %L2 validation and %L3 test rows")
+            .arg(profile->trainRows)
+            .arg(profile->validRows)
+            .arg(profile->testRows),
+        (profile->labels.multiLabel ? tr("%L1 labels, any number a row") : tr("%L1 labels, one a row"))
+            .arg(profile->labels.names.size()),
+        tr("Rows that are empty: %L1").arg(profile->skippedRows),
+        tr("repeated: %L1").arg(profile->count(Twin::Kind::Repeat) + profile->count(Twin::Kind::Conflict)),
+        tr("leaked into validation: %L1").arg(profile->count(Twin::Kind::ValidationLeak))};
     m_summary->setText(m_steps ? dotted(facts.mid(0, 2)) + '\n' + dotted(facts.mid(2)) : QString());
     showLabels(profile);
     showTwins(*profile);
@@ -171,23 +190,29 @@ void PreviewPane::showLabels(const std::shared_ptr<const DataProfile>& profile) 
     std::ranges::stable_sort(labels, std::greater(), [&](std::size_t label) { return profile->trainCounts[label]; });
     const double most = labels.empty() ? 1 : static_cast<double>(profile->trainCounts[labels.front()]);
     m_labels->setEmptyState(tr("The labels and their counts appear here."));
-    m_labels->setRows(labels, {{tr("Label"), [profile, most](std::size_t label) {
-                                    return withBar(textCell(profile->labels.names[label]), static_cast<double>(profile->trainCounts[label]) / most);
-                                }},
-                               {tr("Train"), [profile](std::size_t label) { return countCell(profile->trainCounts[label]); }},
-                               {tr("Valid"), [profile](std::size_t label) { return countCell(profile->validCounts[label]); }}});
+    m_labels->setRows(labels,
+                      {{tr("Label"),
+                        [profile, most](std::size_t label) {
+                            return withBar(textCell(profile->labels.names[label]),
+                                           static_cast<double>(profile->trainCounts[label]) / most);
+                        }},
+                       {tr("Train"), [profile](std::size_t label) { return countCell(profile->trainCounts[label]); }},
+                       {tr("Valid"), [profile](std::size_t label) { return countCell(profile->validCounts[label]); }}});
 }
 
 void PreviewPane::showTwins(const DataProfile& profile) {
-    const QStringList kinds{tr("repeat"), tr("repeat with other labels"), tr("leak into validation"), tr("leak into test")};
+    const QStringList kinds{tr("repeat"), tr("repeat with other labels"), tr("leak into validation"),
+                            tr("leak into test")};
     const auto listed = static_cast<std::ptrdiff_t>(std::min(profile.twins.size(), mostTwinsListed));
-    m_tabs->setTabText(twinsTab, profile.twins.empty() ? tr("Repeats and leaks") : tr("Repeats and leaks (%L1)").arg(profile.twins.size()));
+    m_tabs->setTabText(twinsTab, profile.twins.empty() ? tr("Repeats and leaks")
+                                                       : tr("Repeats and leaks (%L1)").arg(profile.twins.size()));
     m_twins->setEmptyState(tr("No row has the text of another training row."));
-    m_twins->setRows({profile.twins.end() - listed, profile.twins.end()},  // the leaks come last, and matter most
-                     {{tr("Kind"), [kinds](const Twin& twin) { return textCell(kinds.at(static_cast<int>(twin.kind))); }},
-                      {tr("Line"), [](const Twin& twin) { return countCell(twin.line); }},
-                      {tr("Same as training line"), [](const Twin& twin) { return countCell(twin.trainingLine); }},
-                      {tr("Text"), [](const Twin& twin) { return textCell(twin.text); }}});
+    m_twins->setRows(
+        {profile.twins.end() - listed, profile.twins.end()},  // the leaks come last, and matter most
+        {{tr("Kind"), [kinds](const Twin& twin) { return textCell(kinds.at(static_cast<int>(twin.kind))); }},
+         {tr("Line"), [](const Twin& twin) { return countCell(twin.line); }},
+         {tr("Same as training line"), [](const Twin& twin) { return countCell(twin.trainingLine); }},
+         {tr("Text"), [](const Twin& twin) { return textCell(twin.text); }}});
 }
 
 void PreviewPane::showRates(const std::shared_ptr<const Series>& rates) {
@@ -207,7 +232,8 @@ void PreviewPane::showRun(const std::optional<RunPreview>& preview) {
     }
     showRates(preview->rates);
     m_banner->showWarnings(toQt(preview->warnings));
-    showForecast({preview->seconds ? tr("about %1").arg(toQt(formatEstimate(*preview->seconds))) : tr("not timed while a run is training"),
+    showForecast({preview->seconds ? tr("about %1").arg(toQt(formatEstimate(*preview->seconds)))
+                                   : tr("not timed while a run is training"),
                   tr("up to %1 of checkpoints").arg(toQt(formatBytes(preview->diskBytes)))});
 }
 

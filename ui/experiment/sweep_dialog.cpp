@@ -19,8 +19,8 @@ constexpr int randomMethod = 1;
 }
 
 SweepDialog::SweepDialog(QWidget* parent, Config base)
-    : QDialog(parent), m_base(std::move(base)), m_axisLayout(new QVBoxLayout), m_method(new QComboBox), m_draws(new QSpinBox),
-      m_outcome(wrapping(makeLabel())) {
+    : QDialog(parent), m_base(std::move(base)), m_axisLayout(new QVBoxLayout), m_method(new QComboBox),
+      m_draws(new QSpinBox), m_outcome(wrapping(makeLabel())) {
     const int unit = fontMetrics().height();
     setWindowTitle(tr("Sweep"));
     m_method->addItems({tr("Every combination"), tr("Random search")});
@@ -40,8 +40,10 @@ SweepDialog::SweepDialog(QWidget* parent, Config base)
 
     auto* layout = new QVBoxLayout(this);
     layout->setSizeConstraint(QLayout::SetFixedSize);
-    layout->addWidget(wrapping(makeLabel(tr("Give values with commas between them, or a range such as 1..5. A range of fractions needs a random "
-                                            "search. Each choice is run with every seed."), Tone::Muted)));
+    layout->addWidget(wrapping(makeLabel(
+        tr("Give values with commas between them, or a range such as 1..5. A range of fractions needs a random "
+           "search. Each choice is run with every seed."),
+        Tone::Muted)));
     layout->addLayout(m_axisLayout);
     layout->addLayout(rowOf({add, m_method, m_draws}));
     layout->addWidget(m_outcome);
@@ -88,7 +90,8 @@ void SweepDialog::refresh() {
     for (const auto& [key, values] : m_axes) {
         const auto name = key->currentText().toStdString();
         const auto& field = fieldFor(name);
-        values->setPlaceholderText(field.choices.empty() ? tr("now %1").arg(toQt(yamlValue(m_base, field))) : toQt(join(field.choices, ", ")));
+        values->setPlaceholderText(field.choices.empty() ? tr("now %1").arg(toQt(yamlValue(m_base, field)))
+                                                         : toQt(join(field.choices, ", ")));
         if (!values->text().trimmed().isEmpty()) sweep.axes.push_back({field.key, values->text().toStdString()});
     }
     m_draws->setEnabled(random);
@@ -97,7 +100,9 @@ void SweepDialog::refresh() {
     try {
         if (!sweep.axes.empty()) m_trials = trialsOf(m_base, sweep);
         const auto& first = m_trials.empty() ? Strings() : m_trials.front().assignments;
-        m_outcome->setText(m_trials.empty() ? QString() : tr("Runs to queue: %1, starting with %2").arg(QString::number(m_trials.size()), toQt(join(first, ", "))));
+        m_outcome->setText(m_trials.empty() ? QString()
+                                            : tr("Runs to queue: %1, starting with %2")
+                                                  .arg(QString::number(m_trials.size()), toQt(join(first, ", "))));
     } catch (const std::exception& error) {
         m_outcome->setForegroundRole(QPalette::BrightText);
         m_outcome->setText(withoutPlace(problemOf(error)));

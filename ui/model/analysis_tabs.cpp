@@ -16,15 +16,20 @@ constexpr std::size_t mostRowsListed = 10'000;
 }
 
 AnalysisTabs::AnalysisTabs()
-    : m_matrix(new ConfusionMatrix), m_whole(new QCheckBox(tr("Whole matrix"))), m_pairs(new TableOf<Mistakes::Pair>("pairs", tr("Most confused pairs"))),
-      m_rowsTitle(shrinkable(makeLabel({}, Tone::Heading))), m_cellRows(new TableOf<std::int64_t>("cellRows", tr("Rows behind the cell"))),
-      m_labels(new TableOf<int>("labelScores", tr("Labels"))), m_mistakes(new TableOf<std::int64_t>("mistakes", tr("Mistakes"))) {
+    : m_matrix(new ConfusionMatrix), m_whole(new QCheckBox(tr("Whole matrix"))),
+      m_pairs(new TableOf<Mistakes::Pair>("pairs", tr("Most confused pairs"))),
+      m_rowsTitle(shrinkable(makeLabel({}, Tone::Heading))),
+      m_cellRows(new TableOf<std::int64_t>("cellRows", tr("Rows behind the cell"))),
+      m_labels(new TableOf<int>("labelScores", tr("Labels"))),
+      m_mistakes(new TableOf<std::int64_t>("mistakes", tr("Mistakes"))) {
     auto* caption = makeLabel(tr("True label down, predicted across"), Tone::Heading);
     caption->setMinimumHeight(m_whole->sizeHint().height());
     auto* pairsTitle = makeLabel(tr("Most confused pairs"), Tone::Heading);
     pairsTitle->setMinimumHeight(caption->minimumHeight());
-    auto* tables = makeSplitter("pairsSplit", Qt::Vertical, stacked(rowOf({pairsTitle}), m_pairs), stacked(rowOf({m_rowsTitle}), m_cellRows), 45);
-    auto* confusion = makeSplitter("confusionSplit", Qt::Horizontal, stacked(rowOf({caption, m_whole}, caption), m_matrix), tables, 53);
+    auto* tables = makeSplitter("pairsSplit", Qt::Vertical, stacked(rowOf({pairsTitle}), m_pairs),
+                                stacked(rowOf({m_rowsTitle}), m_cellRows), 45);
+    auto* confusion = makeSplitter("confusionSplit", Qt::Horizontal,
+                                   stacked(rowOf({caption, m_whole}, caption), m_matrix), tables, 53);
     confusion->setContentsMargins(0, fontMetrics().height() / 2, 0, 0);
     m_pairs->followFirstRow();
     setObjectName("analysisTabs");
@@ -83,14 +88,18 @@ void AnalysisTabs::showLabels() {
     const auto score = [analysis](double LabelReport::* member) {
         return [analysis, member](int label) { return numberCell(analysis->report.labels[label].*member); };
     };
-    m_labels->setRows(labels,
-                      {{tr("Label, the weakest first"), [analysis](int label) { return withBar(textCell(analysis->namesOf({label})), analysis->report.labels[label].f1); }},
-                       {tr("F1"), score(&LabelReport::f1)},
-                       {tr("Precision"), score(&LabelReport::precision)},
-                       {tr("Recall"), score(&LabelReport::recall)},
-                       {tr("AUC"), score(&LabelReport::auc)},
-                       {tr("Rows"), [analysis](int label) { return countCell(analysis->report.labels[label].support); }}},
-                      [](int label) { return QString::number(label); });
+    m_labels->setRows(
+        labels,
+        {{tr("Label, the weakest first"),
+          [analysis](int label) {
+              return withBar(textCell(analysis->namesOf({label})), analysis->report.labels[label].f1);
+          }},
+         {tr("F1"), score(&LabelReport::f1)},
+         {tr("Precision"), score(&LabelReport::precision)},
+         {tr("Recall"), score(&LabelReport::recall)},
+         {tr("AUC"), score(&LabelReport::auc)},
+         {tr("Rows"), [analysis](int label) { return countCell(analysis->report.labels[label].support); }}},
+        [](int label) { return QString::number(label); });
 }
 
 void AnalysisTabs::showRows(TableOf<std::int64_t>& table, std::vector<std::int64_t> rows, bool withLabels) {
@@ -101,10 +110,16 @@ void AnalysisTabs::showRows(TableOf<std::int64_t>& table, std::vector<std::int64
     };
     TableOf<std::int64_t>::Columns columns{{tr("Text"), text}};
     if (withLabels || analysis->evaluation.labels.multiLabel) {
-        columns.push_back({tr("True"), [analysis](std::int64_t row) { return textCell(analysis->namesOf(analysis->mistakes.verdict(row).truth)); }});
-        columns.push_back({tr("Predicted"), [analysis](std::int64_t row) { return textCell(analysis->namesOf(analysis->mistakes.verdict(row).predicted)); }});
+        columns.push_back({tr("True"), [analysis](std::int64_t row) {
+                               return textCell(analysis->namesOf(analysis->mistakes.verdict(row).truth));
+                           }});
+        columns.push_back({tr("Predicted"), [analysis](std::int64_t row) {
+                               return textCell(analysis->namesOf(analysis->mistakes.verdict(row).predicted));
+                           }});
     }
-    columns.push_back({tr("Confidence"), [analysis](std::int64_t row) { return numberCell(analysis->mistakes.verdict(row).confidence, 3); }});
+    columns.push_back({tr("Confidence"), [analysis](std::int64_t row) {
+                           return numberCell(analysis->mistakes.verdict(row).confidence, 3);
+                       }});
     columns.push_back({tr("Line"), [analysis](std::int64_t row) { return countCell(analysis->rows->at(row).line); }});
     rows.resize(std::min(rows.size(), mostRowsListed));
     table.setRows(std::move(rows), std::move(columns), [](std::int64_t row) { return QString::number(row); });
@@ -112,8 +127,9 @@ void AnalysisTabs::showRows(TableOf<std::int64_t>& table, std::vector<std::int64
 
 void AnalysisTabs::showCell(Mistakes::Cell cell) {
     const auto truth = toQt(m_analysis->namesOf({cell.truth}));
-    m_rowsTitle->setText(cell.truth == cell.predicted ? tr("%1, rightly predicted").arg(truth)
-                                                      : tr("%1, taken for %2").arg(truth, toQt(m_analysis->namesOf({cell.predicted}))));
+    m_rowsTitle->setText(cell.truth == cell.predicted
+                             ? tr("%1, rightly predicted").arg(truth)
+                             : tr("%1, taken for %2").arg(truth, toQt(m_analysis->namesOf({cell.predicted}))));
     showRows(*m_cellRows, m_analysis->mistakes.rowsIn(cell), false);
 }
 

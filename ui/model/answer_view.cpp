@@ -7,7 +7,8 @@
 namespace trainyard::ui {
 
 AnswerView::AnswerView(const char* name)
-    : m_answer(shrinkable(makeLabel({}, Tone::PageTitle))), m_table(new TableOf<std::pair<std::string, double>>("probabilities", tr("Probabilities"))) {
+    : m_answer(shrinkable(makeLabel({}, Tone::PageTitle))),
+      m_table(new TableOf<std::pair<std::string, double>>("probabilities", tr("Probabilities"))) {
     m_answer->setObjectName(name);
     m_answer->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     auto* layout = new QVBoxLayout(this);
@@ -25,13 +26,14 @@ void AnswerView::setModel(const std::filesystem::path& folder, const QString& hi
     m_table->setEmptyState(folder.empty() ? hint : tr("Loading…"));
     showPrediction({});
     if (folder.empty()) return;
-    m_background.run([folder](const Watcher& watcher) { return std::make_shared<Predictor>(folder, Strings(), watcher); },
-                     [this](const std::shared_ptr<Predictor>& predictor) {
-                         m_predictor = predictor;
-                         m_table->setEmptyState(tr("Type a text above."));
-                         emit loaded(predictor->dataSettings().textPair.has_value());
-                         predict();
-                     });
+    m_background.run(
+        [folder](const Watcher& watcher) { return std::make_shared<Predictor>(folder, Strings(), watcher); },
+        [this](const std::shared_ptr<Predictor>& predictor) {
+            m_predictor = predictor;
+            m_table->setEmptyState(tr("Type a text above."));
+            emit loaded(predictor->dataSettings().textPair.has_value());
+            predict();
+        });
 }
 
 void AnswerView::answer(const Example& row, std::optional<double> threshold) {
@@ -67,8 +69,9 @@ void AnswerView::showPrediction(const Prediction& prediction) {
     for (std::size_t label = 0; label < prediction.probabilities.size(); ++label)
         shares.emplace_back(m_predictor->labels().names[label], prediction.probabilities[label]);
     std::ranges::stable_sort(shares, std::greater(), &Results::value_type::second);
-    m_table->setRows(shares, {{tr("Label"), [](const auto& share) { return withBar(textCell(share.first), share.second); }},
-                              {tr("Probability"), [](const auto& share) { return numberCell(share.second, 3); }}});
+    m_table->setRows(shares,
+                     {{tr("Label"), [](const auto& share) { return withBar(textCell(share.first), share.second); }},
+                      {tr("Probability"), [](const auto& share) { return numberCell(share.second, 3); }}});
 }
 
 }

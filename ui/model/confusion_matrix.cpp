@@ -31,11 +31,15 @@ void ConfusionModel::setShowsText(bool shows) { m_showsText = shows; }
 bool ConfusionModel::numbersColumns() const { return m_order.size() > mostNamedColumns; }
 
 QModelIndex ConfusionModel::indexOf(Mistakes::Cell cell) const {
-    const auto placeOf = [&](int label) { return static_cast<int>(std::ranges::find(m_order, label) - m_order.begin()); };
+    const auto placeOf = [&](int label) {
+        return static_cast<int>(std::ranges::find(m_order, label) - m_order.begin());
+    };
     return index(placeOf(cell.truth), placeOf(cell.predicted));
 }
 
-int ConfusionModel::rowCount(const QModelIndex& parent) const { return parent.isValid() ? 0 : static_cast<int>(m_order.size()); }
+int ConfusionModel::rowCount(const QModelIndex& parent) const {
+    return parent.isValid() ? 0 : static_cast<int>(m_order.size());
+}
 
 QString ConfusionModel::nameOf(int label) const { return toQt(m_analysis->evaluation.labels.names[label]); }
 
@@ -44,7 +48,8 @@ QColor ConfusionModel::shadeOf(Mistakes::Cell cell) const {
     const bool right = cell.truth == cell.predicted;
     const double share = right ? m_analysis->report.labels[cell.truth].recall
                                : static_cast<double>(m_analysis->mistakes.count(cell)) / static_cast<double>(m_worst);
-    return translucent(seriesColour(right ? 2 : 1, QApplication::palette()), qRound(right ? 15 + 65 * share : 45 + 140 * share));
+    return translucent(seriesColour(right ? 2 : 1, QApplication::palette()),
+                       qRound(right ? 15 + 65 * share : 45 + 140 * share));
 }
 
 QVariant ConfusionModel::data(const QModelIndex& index, int role) const {
@@ -57,7 +62,8 @@ QVariant ConfusionModel::data(const QModelIndex& index, int role) const {
     case Qt::TextAlignmentRole: return Qt::Alignment(Qt::AlignCenter).toInt();
     case Qt::ToolTipRole:
     case Qt::AccessibleTextRole: {
-        const auto text = tr("True: %1\nPredicted: %2\nRows: %3").arg(nameOf(cell.truth), nameOf(cell.predicted), QLocale().toString(count));
+        const auto text = tr("True: %1\nPredicted: %2\nRows: %3")
+                              .arg(nameOf(cell.truth), nameOf(cell.predicted), QLocale().toString(count));
         return role == Qt::ToolTipRole ? plainToolTip(text) : text;
     }
     default: return {};
@@ -116,8 +122,10 @@ void ConfusionMatrix::sizeCells() {
     QSize cell(unit * 2 + 4, unit * 3 / 2);
     if (shrunk) cell = QSize(room.width() / labels, room.height() / labels).expandedTo({1, 1});
     if (!m_model.numbersColumns())
-        cell = QSize((room.width() - verticalHeader()->sizeHint().width() - unit) / labels, (room.height() - 2 * unit) / labels)
-                   .boundedTo({unit * 12, unit * 8}).expandedTo(cell);
+        cell = QSize((room.width() - verticalHeader()->sizeHint().width() - unit) / labels,
+                     (room.height() - 2 * unit) / labels)
+                   .boundedTo({unit * 12, unit * 8})
+                   .expandedTo(cell);
     m_model.setShowsText(cell.height() >= unit);
     setShowGrid(cell.height() >= unit);
     for (auto* header : {horizontalHeader(), verticalHeader()}) header->setVisible(!shrunk);

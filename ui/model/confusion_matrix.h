@@ -17,7 +17,9 @@ class ConfusionModel : public QAbstractTableModel {
 public:
     void present(SharedAnalysis analysis);
     void setShowsText(bool shows);
-    Mistakes::Cell cellAt(const QModelIndex& index) const { return {m_order.at(index.row()), m_order.at(index.column())}; }
+    Mistakes::Cell cellAt(const QModelIndex& index) const {
+        return {m_order.at(index.row()), m_order.at(index.column())};
+    }
     QModelIndex indexOf(Mistakes::Cell cell) const;
     bool numbersColumns() const;
 

@@ -33,10 +33,16 @@ struct ModelPage::Loaded {
 };
 
 ModelPage::ModelPage(Desk& desk)
-    : m_desk(desk), m_title(shrinkable(makeLabel({}, Tone::PageTitle))), m_name(shrinkable(makeLabel({}, Tone::Muted))), m_rows(new QComboBox),
-      m_figures(shrinkable(makeLabel())), m_sliderTitle(makeLabel()), m_slider(new QSlider(Qt::Horizontal)), m_sliderValue(makeLabel()),
-      m_predict(makeAction(this, {"predictFile", tr("Predict a File…"), tr("Label every row of a file, and write the result as CSV")}, [this] { predictFile(); })),
-      m_export(makeAction(this, {"exportModel", tr("Export…"), tr("Write a whole model, with any adapter merged in and the threshold set here"), Qt::CTRL | Qt::Key_E},
+    : m_desk(desk), m_title(shrinkable(makeLabel({}, Tone::PageTitle))), m_name(shrinkable(makeLabel({}, Tone::Muted))),
+      m_rows(new QComboBox), m_figures(shrinkable(makeLabel())), m_sliderTitle(makeLabel()),
+      m_slider(new QSlider(Qt::Horizontal)), m_sliderValue(makeLabel()),
+      m_predict(makeAction(
+          this, {"predictFile", tr("Predict a File…"), tr("Label every row of a file, and write the result as CSV")},
+          [this] { predictFile(); })),
+      m_export(makeAction(this,
+                          {"exportModel", tr("Export…"),
+                           tr("Write a whole model, with any adapter merged in and the threshold set here"),
+                           Qt::CTRL | Qt::Key_E},
                           [this] { m_desk.exportModel(this, fs::path(m_predictor->folder()), overrides()); })),
       m_tabs(new AnalysisTabs), m_try(new TryPanel) {
     m_name->setObjectName("loadedCheckpoint");
@@ -63,7 +69,8 @@ ModelPage::ModelPage(Desk& desk)
 
     connect(m_rows, &QComboBox::activated, this, &ModelPage::chooseRows);
     connect(m_slider, &QSlider::valueChanged, this, &ModelPage::moveThreshold);
-    connect(&m_background, &Background::progressed, this, [this](const Progress& progress) { m_figures->setText(toQt(progress)); });
+    connect(&m_background, &Background::progressed, this,
+            [this](const Progress& progress) { m_figures->setText(toQt(progress)); });
     connect(&m_background, &Background::failed, this, [this](const Problem& problem) {
         m_tabs->showNothing(m_predictor ? tr("These rows could not be scored.") : tr("The model could not be loaded."));
         showFigures();
@@ -143,16 +150,19 @@ void ModelPage::score() {
     m_rescoring.cancel();
     m_analysis.reset();
     const auto choice = m_rows->currentData();
-    m_tabs->showNothing(choice.isValid() ? tr("Scoring…") : tr("Choose a labelled file above, to see where this model goes wrong."));
+    m_tabs->showNothing(choice.isValid() ? tr("Scoring…")
+                                         : tr("Choose a labelled file above, to see where this model goes wrong."));
     showFigures();
     if (!choice.isValid()) return;
     m_background.run(
         [predictor = m_predictor, choice](const Watcher& watcher) {
             Strings warnings;
             watcher.report({"Reading the data"});
-            const auto rows = std::make_shared<Examples>(
-                choice.typeId() == QMetaType::Int ? heldOutRows(predictor->folder(), static_cast<Split>(choice.toInt()))
-                                                  : loadLabelledRows(toPath(choice.toString()), predictor->dataSettings(), predictor->labels(), warnings));
+            const auto rows =
+                std::make_shared<Examples>(choice.typeId() == QMetaType::Int
+                                               ? heldOutRows(predictor->folder(), static_cast<Split>(choice.toInt()))
+                                               : loadLabelledRows(toPath(choice.toString()), predictor->dataSettings(),
+                                                                  predictor->labels(), warnings));
             return std::pair(std::make_shared<const Analysis>(rows, predictor->evaluate(*rows, watcher)), warnings);
         },
         [this](const std::pair<SharedAnalysis, Strings>& answer) {
@@ -171,7 +181,8 @@ void ModelPage::analyse(SharedAnalysis analysis) {
 
 void ModelPage::rescore() {
     if (!m_analysis || !m_threshold || m_threshold == m_analysis->evaluation.threshold || m_rescoring.busy()) return;
-    m_rescoring.run([analysis = m_analysis, threshold = *m_threshold](const Watcher&) { return std::make_shared<const Analysis>(analysis->at(threshold)); },
+    m_rescoring.run([analysis = m_analysis, threshold = *m_threshold](
+                        const Watcher&) { return std::make_shared<const Analysis>(analysis->at(threshold)); },
                     [this](const SharedAnalysis& analysis) { analyse(analysis); });
 }
 
@@ -184,22 +195,29 @@ void ModelPage::moveThreshold() {
 
 void ModelPage::showFigures() {
     for (auto* action : {m_predict, m_export}) action->setEnabled(m_predictor != nullptr);
-    for (auto* widget : std::initializer_list<QWidget*>{m_rows, m_sliderTitle, m_slider, m_sliderValue}) widget->setVisible(m_predictor != nullptr);
+    for (auto* widget : std::initializer_list<QWidget*>{m_rows, m_sliderTitle, m_slider, m_sliderValue})
+        widget->setVisible(m_predictor != nullptr);
     const double position = m_threshold.value_or(m_slider->value() / notches);
     m_sliderTitle->setText(m_threshold ? tr("Threshold") : tr("Least confidence"));
-    m_slider->setToolTip(m_threshold ? tr("A label counts when its probability is above this")
-                                     : tr("See how many rows are answered, and how well, if less sure answers are left to a person"));
+    m_slider->setToolTip(
+        m_threshold ? tr("A label counts when its probability is above this")
+                    : tr("See how many rows are answered, and how well, if less sure answers are left to a person"));
     m_sliderValue->setText(numberCell(position, 2).text);
     QStringList facts;
     if (m_analysis) facts << tr("%L1 rows").arg(m_analysis->rows->size());
     if (m_analysis && !m_threshold && position > 0) {
         const auto [answered, right] = m_analysis->mistakes.coverageAt(position);
-        facts << tr("%L1% answered").arg(100.0 * static_cast<double>(answered) / static_cast<double>(m_analysis->rows->size()), 0, 'f', 1)
-              << tr("accuracy of those %1").arg(numberCell(static_cast<double>(right) / static_cast<double>(answered)).text);
+        facts << tr("%L1% answered")
+                     .arg(100.0 * static_cast<double>(answered) / static_cast<double>(m_analysis->rows->size()), 0, 'f',
+                          1)
+              << tr("accuracy of those %1")
+                     .arg(numberCell(static_cast<double>(right) / static_cast<double>(answered)).text);
     } else if (m_analysis) {
-        const auto names = m_analysis->evaluation.labels.multiLabel ? Strings{"f1_macro", "f1_micro", "precision_micro", "recall_micro"}
-                                                                    : Strings{"accuracy", "f1_macro", "loss"};
-        for (const auto& name : names) facts << toQt(name) + ' ' + numberCell(valueOf(m_analysis->report.metrics, name)).text;
+        const auto names = m_analysis->evaluation.labels.multiLabel
+                               ? Strings{"f1_macro", "f1_micro", "precision_micro", "recall_micro"}
+                               : Strings{"accuracy", "f1_macro", "loss"};
+        for (const auto& name : names)
+            facts << toQt(name) + ' ' + numberCell(valueOf(m_analysis->report.metrics, name)).text;
     }
     m_figures->setText(dotted(facts));
 }
@@ -212,8 +230,9 @@ void ModelPage::predictFile() {
     const auto folder = m_predictor->folder();
     const auto data = m_desk.askForData(this, tr("Choose the Texts to Label"));
     if (data.empty()) return;
-    const auto output = m_desk.askWhereToWrite(this, tr("Write the Predictions"), data.stem().string() + "-predictions.csv",
-                                               {tr("CSV (*.csv)"), tr("TSV (*.tsv)"), tr("JSON Lines (*.jsonl)")});
+    const auto output =
+        m_desk.askWhereToWrite(this, tr("Write the Predictions"), data.stem().string() + "-predictions.csv",
+                               {tr("CSV (*.csv)"), tr("TSV (*.tsv)"), tr("JSON Lines (*.jsonl)")});
     if (output.empty()) return;
     m_desk.write(output, [&] {
         return [folder, data, output, assignments = overrides()](const Watcher& watcher) {

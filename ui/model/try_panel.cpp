@@ -12,8 +12,8 @@
 namespace trainyard::ui {
 
 TryPanel::TryPanel()
-    : m_text(new QLineEdit), m_pair(new QLineEdit), m_firstName(shrinkable(makeLabel({}, Tone::Muted))), m_other(new QComboBox),
-      m_first(new AnswerView("answer")), m_second(new AnswerView("otherAnswer")) {
+    : m_text(new QLineEdit), m_pair(new QLineEdit), m_firstName(shrinkable(makeLabel({}, Tone::Muted))),
+      m_other(new QComboBox), m_first(new AnswerView("answer")), m_second(new AnswerView("otherAnswer")) {
     m_text->setObjectName("tryText");
     m_text->setPlaceholderText(tr("Type a text"));
     m_pair->setPlaceholderText(tr("Type the second text"));
@@ -25,7 +25,8 @@ TryPanel::TryPanel()
     }
     m_other->setObjectName("otherModel");
     m_other->setAccessibleName(tr("Model to compare with"));
-    for (auto* widget : std::initializer_list<QWidget*>{m_firstName, m_other}) widget->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    for (auto* widget : std::initializer_list<QWidget*>{m_firstName, m_other})
+        widget->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     setFocusProxy(m_text);
 
     auto* grid = new QGridLayout(this);
@@ -64,7 +65,8 @@ void TryPanel::chooseOther() {
         if (!folder.isEmpty()) m_other->insertItem(1, folder, folder);
         m_other->setCurrentIndex(folder.isEmpty() ? 0 : 1);
     }
-    m_second->setModel(toPath(m_other->currentData().toString()), tr("Choose a second checkpoint above, to see both answers."));
+    m_second->setModel(toPath(m_other->currentData().toString()),
+                       tr("Choose a second checkpoint above, to see both answers."));
 }
 
 void TryPanel::answer() {

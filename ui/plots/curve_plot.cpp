@@ -24,8 +24,9 @@ CurvePlot::CurvePlot() {
 
 void CurvePlot::present(Chart chart, const CurveView& view) {
     m_chart = std::move(chart);
-    std::erase_if(m_smoothers,
-                  [&](const auto& entry) { return std::ranges::count(m_chart.traces, entry.first, &Trace::series) == 0; });
+    std::erase_if(m_smoothers, [&](const auto& entry) {
+        return std::ranges::count(m_chart.traces, entry.first, &Trace::series) == 0;
+    });
     setTitle(m_chart.metric == "lr" ? tr("learning rate") : toQt(m_chart.metric));
     setView(view);
 }
@@ -48,7 +49,8 @@ bool CurvePlot::smooths(const Trace& trace) const {
 QCPGraph* CurvePlot::addValues(const Timeline& timeline, const Values& values, const QPen& pen) {
     const int columns = std::max(1, qRound(width() * devicePixelRatio()) - fontMetrics().height() * 5);
     QList<QPointF> points;
-    for (const auto& point : outline(timeline, values, {m_view.axis, m_view.from, m_view.to, columns, m_view.logarithmic})) {
+    for (const auto& point :
+         outline(timeline, values, {m_view.axis, m_view.from, m_view.to, columns, m_view.logarithmic})) {
         points.emplace_back(point.position, point.value);
         m_inView.include(point.value);
     }
@@ -68,7 +70,8 @@ void CurvePlot::addTrace(const Trace& trace) {
     }
     if (trace.kind != Trace::Kind::EachStep) {
         const bool validation = trace.kind == Trace::Kind::Validation;
-        auto* graph = addValues(timeline, values, QPen(colour, validation ? 2 : 1.5, validation ? Qt::SolidLine : Qt::DotLine));
+        auto* graph =
+            addValues(timeline, values, QPen(colour, validation ? 2 : 1.5, validation ? Qt::SolidLine : Qt::DotLine));
         if (values.size() <= mostDots) graph->setScatterStyle({QCPScatterStyle::ssDisc, validation ? 6.0 : 3.0});
         return;
     }
@@ -77,7 +80,8 @@ void CurvePlot::addTrace(const Trace& trace) {
     if (smooths(trace)) {
         addValues(timeline, values, QPen(translucent(colour, m_chart.ofOneRun ? 70 : 40), 0))->setAntialiased(false);
         auto& smoother = m_smoothers.try_emplace(trace.series, m_view.smoothing).first->second;
-        addValues(timeline, smoother.follow(values), QPen(colour, few && m_chart.ofOneRun ? 1.5 : 0))->setAntialiased(few);
+        addValues(timeline, smoother.follow(values), QPen(colour, few && m_chart.ofOneRun ? 1.5 : 0))
+            ->setAntialiased(few);
     } else {
         auto* graph = addValues(timeline, values, QPen(colour, few && !isNoisy ? 1.5 : 0));
         graph->setAntialiased(few && (!isNoisy || graph->dataCount() < width()));
@@ -115,7 +119,9 @@ void CurvePlot::paintOver(QPainter& painter) const {
     paintReadings(painter);
     const QRectF area = canvas().axisRect()->rect();
     const auto text = palette().color(QPalette::Text);
-    const auto isInView = [&](QPointF point) { return std::isfinite(point.y()) && area.adjusted(-2, -2, 2, 2).contains(point); };
+    const auto isInView = [&](QPointF point) {
+        return std::isfinite(point.y()) && area.adjusted(-2, -2, 2, 2).contains(point);
+    };
     painter.setRenderHint(QPainter::Antialiasing);
     for (const auto& marker : m_chart.markers) {
         const auto centre = pixelOf(*marker.series, marker.index);
@@ -141,7 +147,8 @@ void CurvePlot::paintOver(QPainter& painter) const {
 // As many as fit beside the title. Of several runs only the validation values are given, if there are any.
 void CurvePlot::paintReadings(QPainter& painter) const {
     const auto& traces = m_chart.traces;
-    const bool validationOnly = !m_chart.ofOneRun && std::ranges::count(traces, Trace::Kind::Validation, &Trace::kind) > 0;
+    const bool validationOnly =
+        !m_chart.ofOneRun && std::ranges::count(traces, Trace::Kind::Validation, &Trace::kind) > 0;
     auto area = captionArea();
     for (auto trace = traces.rbegin(); trace != traces.rend(); ++trace) {
         const bool validation = trace->kind == Trace::Kind::Validation;
@@ -162,7 +169,8 @@ QString CurvePlot::readingsText() const {
     for (const auto& trace : m_chart.traces) {
         const auto index = readIndex(trace);
         if (!index) continue;
-        const auto form = trace.kind == Trace::Kind::Validation ? tr("%1, validation: %2 at step %3") : tr("%1: %2 at step %3");
+        const auto form =
+            trace.kind == Trace::Kind::Validation ? tr("%1, validation: %2 at step %3") : tr("%1: %2 at step %3");
         lines << form.arg(toQt(trace.label), valueText(trace.series->values[*index]),
                           QLocale().toString(trace.series->timeline->at(Axis::Step, *index), 'f', 0));
         for (const auto& marker : m_chart.markers)
@@ -182,7 +190,8 @@ void CurvePlot::mousePressEvent(QMouseEvent* event) { m_draggedFrom = event->pos
 void CurvePlot::mouseMoveEvent(QMouseEvent* event) {
     const double x = event->position().x();
     if (event->buttons().testFlag(Qt::LeftButton))
-        pan((std::exchange(m_draggedFrom, x) - x) * (m_view.to - m_view.from) / std::max(1, canvas().axisRect()->width()));
+        pan((std::exchange(m_draggedFrom, x) - x) * (m_view.to - m_view.from) /
+            std::max(1, canvas().axisRect()->width()));
     else
         emit readingWanted(canvas().xAxis->pixelToCoord(x));
 }
@@ -218,8 +227,8 @@ void CurvePlot::leaveEvent(QEvent* /*event*/) { emit readingWanted(std::nullopt)
 bool CurvePlot::event(QEvent* event) {
     if (event->type() != QEvent::ToolTip || m_chart.traces.empty()) return Plot::event(event);
     const auto* help = static_cast<QHelpEvent*>(event);
-    QToolTip::showText(help->globalPos(), "<nobr>" + readingsText().toHtmlEscaped().replace('\n', "<br>") + "</nobr>", this,
-                       QRect(help->pos(), QSize()).adjusted(-3, -3, 3, 3));
+    QToolTip::showText(help->globalPos(), "<nobr>" + readingsText().toHtmlEscaped().replace('\n', "<br>") + "</nobr>",
+                       this, QRect(help->pos(), QSize()).adjusted(-3, -3, 3, 3));
     return true;
 }
 

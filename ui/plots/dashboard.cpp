@@ -34,8 +34,9 @@ std::vector<std::filesystem::path> foldersOf(const std::vector<PlottedRun>& runs
 
 Dashboard::Dashboard(const char* name, Desk& desk)
     : m_desk(desk), m_controls(new QWidget), m_axis(new QComboBox), m_smoothingSlider(new QSlider(Qt::Horizontal)),
-      m_logarithmic(new QCheckBox(tr("Log scale"))), m_groupSeeds(new QCheckBox(tr("Group seeds"))), m_legend(new Legend),
-      m_area(new QScrollArea), m_grid(new QGridLayout), m_empty(wrapping(makeLabel({}, Tone::Muted))) {
+      m_logarithmic(new QCheckBox(tr("Log scale"))), m_groupSeeds(new QCheckBox(tr("Group seeds"))),
+      m_legend(new Legend), m_area(new QScrollArea), m_grid(new QGridLayout),
+      m_empty(wrapping(makeLabel({}, Tone::Muted))) {
     setObjectName(name);
     m_grid->setContentsMargins({});
     m_area->setWidget(new QWidget);
@@ -73,13 +74,19 @@ QLayout* Dashboard::makeControls() {
     });
     connect(m_logarithmic, &QCheckBox::toggled, this, &Dashboard::refreshViews);
     m_groupSeeds->setObjectName("groupSeeds");
-    m_groupSeeds->setToolTip(tr("Draw runs that differ only in their seed as a mean, with a band of one standard deviation"));
+    m_groupSeeds->setToolTip(
+        tr("Draw runs that differ only in their seed as a mean, with a band of one standard deviation"));
     connect(m_groupSeeds, &QCheckBox::toggled, this, &Dashboard::refresh);
-    m_showWhole = makeAction(this, {"showWhole", tr("Reset Zoom"), tr("Scroll on a plot to zoom, and drag to pan"), Qt::CTRL | Qt::Key_0},
-                             [this] { showWhole(); });
-    m_export = makeAction(this, {"exportCurves", tr("Export Curves…"), tr("Write these plots as PNG or PDF, or every value as CSV"), Qt::CTRL | Qt::SHIFT | Qt::Key_E},
-                          [this] { exportCurves(); });
-    auto* row = rowOf({metrics, m_axis, makeLabel(' ' + tr("Smoothing")), m_smoothingSlider, m_logarithmic, m_groupSeeds});
+    m_showWhole = makeAction(
+        this, {"showWhole", tr("Reset Zoom"), tr("Scroll on a plot to zoom, and drag to pan"), Qt::CTRL | Qt::Key_0},
+        [this] { showWhole(); });
+    m_export =
+        makeAction(this,
+                   {"exportCurves", tr("Export Curves…"), tr("Write these plots as PNG or PDF, or every value as CSV"),
+                    Qt::CTRL | Qt::SHIFT | Qt::Key_E},
+                   [this] { exportCurves(); });
+    auto* row =
+        rowOf({metrics, m_axis, makeLabel(' ' + tr("Smoothing")), m_smoothingSlider, m_logarithmic, m_groupSeeds});
     row->addWidget(buttonFor(m_showWhole));
     row->addWidget(buttonFor(m_export));
     return row;
@@ -140,7 +147,8 @@ CurvePlot* Dashboard::makePlot() {
     auto* plot = new CurvePlot;
     plot->setParent(m_area->widget());
     plot->setEmptyText(tr("Nothing has been measured here yet."));
-    setTabOrder(m_plots.empty() ? static_cast<QWidget*>(findChild<QToolButton*>("exportCurvesButton")) : m_plots.back(), plot);
+    setTabOrder(m_plots.empty() ? static_cast<QWidget*>(findChild<QToolButton*>("exportCurvesButton")) : m_plots.back(),
+                plot);
     connect(plot, &CurvePlot::stretchWanted, this, &Dashboard::zoomTo);
     connect(plot, &CurvePlot::wholeWanted, this, &Dashboard::showWhole);
     connect(plot, &CurvePlot::readingWanted, this, [this](std::optional<double> position) {
@@ -206,8 +214,9 @@ void Dashboard::showWhole() {
 }
 
 void Dashboard::exportCurves() {
-    const auto file = m_desk.askWhereToWrite(this, tr("Export the Curves"), "curves.png",
-                                             {tr("PNG picture (*.png)"), tr("PDF document (*.pdf)"), tr("Every value (*.csv)")});
+    const auto file =
+        m_desk.askWhereToWrite(this, tr("Export the Curves"), "curves.png",
+                               {tr("PNG picture (*.png)"), tr("PDF document (*.pdf)"), tr("Every value (*.csv)")});
     if (file.empty()) return;
     if (!isCsv(file)) {
         m_desk.writeBytes(file, [&] { return curvesFigure(charts(), view(), figureFormatOf(file)); });

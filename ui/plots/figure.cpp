@@ -72,7 +72,9 @@ FigureFormat figureFormatOf(const std::filesystem::path& file) {
     const auto extension = lowerAscii(file.extension().string());
     if (extension == ".png") return FigureFormat::Png;
     if (extension == ".pdf") return FigureFormat::Pdf;
-    throw InputError({.file = file, .cause = "Plots cannot be written in this format", .remedy = "Name a .png or .pdf file, or for the values of curves a .csv"});
+    throw InputError({.file = file,
+                      .cause = "Plots cannot be written in this format",
+                      .remedy = "Name a .png or .pdf file, or for the values of curves a .csv"});
 }
 
 CurveView wholeView(const std::vector<PlottedRun>& runs, CurveView view) {

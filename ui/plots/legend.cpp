@@ -19,11 +19,13 @@ void Legend::describe(const std::vector<Chart>& charts) {
             if (!chart.ofOneRun) add({toQt(trace.label), Mark::Swatch, trace.colour});
     for (const auto& chart : charts)
         for (const auto& trace : chart.traces)
-            add(trace.kind == Trace::Kind::Validation ? Entry{tr("validation"), Mark::DottedLine, chart.ofOneRun ? 1 : -1}
-                                                      : Entry{tr("training"), Mark::Line, chart.ofOneRun ? 0 : -1});
+            add(trace.kind == Trace::Kind::Validation
+                    ? Entry{tr("validation"), Mark::DottedLine, chart.ofOneRun ? 1 : -1}
+                    : Entry{tr("training"), Mark::Line, chart.ofOneRun ? 0 : -1});
     for (const auto& chart : charts)
         for (const auto& marker : chart.markers)
-            add(marker.best ? Entry{tr("best checkpoint"), Mark::FilledDiamond} : Entry{tr("checkpoint"), Mark::Diamond});
+            add(marker.best ? Entry{tr("best checkpoint"), Mark::FilledDiamond}
+                            : Entry{tr("checkpoint"), Mark::Diamond});
     if (std::exchange(m_entries, entries) == entries) return;
     updateGeometry();
     update();
@@ -65,7 +67,8 @@ void Legend::paintTo(QPainter& painter) const {
             painter.drawPolygon(QPolygonF({{-5, 0}, {0, -5}, {5, 0}, {0, 5}}).translated(centre));
         const auto area = rects.at(i).adjusted(unit * 3 / 2, 0, 0, 0);
         painter.setPen(palette().color(QPalette::WindowText));
-        painter.drawText(area, Qt::AlignVCenter | Qt::TextSingleLine, fontMetrics().elidedText(text, Qt::ElideMiddle, area.width()));
+        painter.drawText(area, Qt::AlignVCenter | Qt::TextSingleLine,
+                         fontMetrics().elidedText(text, Qt::ElideMiddle, area.width()));
     }
 }
 

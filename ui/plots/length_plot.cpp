@@ -14,7 +14,10 @@ void LengthPlot::present(std::shared_ptr<const TokenLengths> lengths, std::int64
     m_maxLength = maxLength;
     m_caption.clear();
     if (const auto cut = m_lengths ? m_lengths->rowsCutAt(maxLength) : 0; cut > 0)
-        m_caption = tr("%L1 cut at %L2, losing %L3% of all tokens").arg(cut).arg(maxLength).arg(100 * m_lengths->shareCutAt(maxLength), 0, 'f', 1);
+        m_caption = tr("%L1 cut at %L2, losing %L3% of all tokens")
+                        .arg(cut)
+                        .arg(maxLength)
+                        .arg(100 * m_lengths->shareCutAt(maxLength), 0, 'f', 1);
     else if (m_lengths)
         m_caption = tr("median %L1, longest %L2, none cut").arg(m_lengths->covering(0.5)).arg(m_lengths->covering(1));
     setAccessibleDescription(m_caption);
@@ -31,8 +34,10 @@ bool LengthPlot::fill() {
     auto* cut = new QCPBars(canvas().xAxis, canvas().yAxis);
     std::int64_t tallest = 0;
     for (std::int64_t above = m_maxLength % width - width; above < longest; above += width) {
-        const auto rows = m_lengths->rowsCutAt(above) - (above + width < longest ? m_lengths->rowsCutAt(above + width) : 0);
-        (above < m_maxLength ? kept : cut)->addData(static_cast<double>(2 * above + width + 1) / 2, static_cast<double>(rows));
+        const auto rows =
+            m_lengths->rowsCutAt(above) - (above + width < longest ? m_lengths->rowsCutAt(above + width) : 0);
+        (above < m_maxLength ? kept : cut)
+            ->addData(static_cast<double>(2 * above + width + 1) / 2, static_cast<double>(rows));
         tallest = std::max(tallest, rows);
     }
     for (auto* bars : {kept, cut}) {

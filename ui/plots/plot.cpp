@@ -102,7 +102,8 @@ void Plot::fitValues(double lowest, double highest, bool logarithmic) {
     axis->ticker()->setTickCount(std::clamp(height() / (fontMetrics().height() * 4), 3, 8));
     const double margin = 0.06 * (highest > lowest ? highest - lowest : std::max(std::fabs(highest), 1e-9));
     const double factor = logarithmic ? std::max(1.02, std::pow(highest / lowest, 0.06)) : 1;
-    axis->setRange(logarithmic ? QCPRange(lowest / factor, highest * factor) : QCPRange(lowest - margin, highest + margin));
+    axis->setRange(logarithmic ? QCPRange(lowest / factor, highest * factor)
+                               : QCPRange(lowest - margin, highest + margin));
 }
 
 std::pair<double, double> Plot::valueRange() const {

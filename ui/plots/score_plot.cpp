@@ -24,9 +24,11 @@ void ScorePlot::placeSettings() {
     axis->setLabel(toQt(m_chart.setting));
     axis->setNumberFormat("g");
     axis->setScaleType(m_chart.logarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
-    axis->setRange(m_chart.logarithmic ? QCPRange(first / factor, last * factor) : QCPRange(first - margin, last + margin));
+    axis->setRange(m_chart.logarithmic ? QCPRange(first / factor, last * factor)
+                                       : QCPRange(first - margin, last + margin));
     if (m_chart.categories.empty() && m_chart.means.size() > mostNamedValues) {
-        axis->setTicker(m_chart.logarithmic ? QSharedPointer<QCPAxisTickerLog>::create() : QSharedPointer<QCPAxisTicker>::create());
+        axis->setTicker(m_chart.logarithmic ? QSharedPointer<QCPAxisTickerLog>::create()
+                                            : QSharedPointer<QCPAxisTicker>::create());
         return;
     }
     const auto ticker = QSharedPointer<QCPAxisTickerText>::create();

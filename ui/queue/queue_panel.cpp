@@ -11,11 +11,16 @@ namespace trainyard::ui {
 
 QueuePanel::QueuePanel(Desk& desk)
     : m_desk(desk), m_table(new TableOf<QueuedRun>("queue", tr("Queue"))),
-      m_start(makeAction(this, {"startQueue", tr("Start Queue"), tr("Train these in turn. One that was cut short is resumed"), {}, "play"},
-                         [this] { m_desk.changeQueue([](RunQueue&) {}, true); })),
-      m_first(makeAction(m_table, {"moveFirst", tr("Do Next")}, [this] { changeSelected(&RunQueue::moveToFront, false); })),
+      m_start(makeAction(
+          this,
+          {"startQueue", tr("Start Queue"), tr("Train these in turn. One that was cut short is resumed"), {}, "play"},
+          [this] { m_desk.changeQueue([](RunQueue&) {}, true); })),
+      m_first(
+          makeAction(m_table, {"moveFirst", tr("Do Next")}, [this] { changeSelected(&RunQueue::moveToFront, false); })),
       m_retry(makeAction(m_table, {"retry", tr("Retry")}, [this] { changeSelected(&RunQueue::retry, true); })),
-      m_remove(makeAction(m_table, {"unqueue", tr("Remove"), tr("Take these off the queue. What has been trained of them stays"), QKeySequence::Delete},
+      m_remove(makeAction(m_table,
+                          {"unqueue", tr("Remove"), tr("Take these off the queue. What has been trained of them stays"),
+                           QKeySequence::Delete},
                           [this] { changeSelected(&RunQueue::remove, false); })) {
     m_table->setSelectionMode(QAbstractItemView::ExtendedSelection);
     m_table->setSortingEnabled(false);
@@ -25,7 +30,8 @@ QueuePanel::QueuePanel(Desk& desk)
     auto* title = makeLabel(tr("Queue"), Tone::PageTitle);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    layout->addLayout(rowOf({title, buttonFor(m_start), buttonFor(m_first), buttonFor(m_retry), buttonFor(m_remove)}, title));
+    layout->addLayout(
+        rowOf({title, buttonFor(m_start), buttonFor(m_first), buttonFor(m_retry), buttonFor(m_remove)}, title));
     layout->addWidget(m_table);
     connect(m_table, &DataTable::picked, this, &QueuePanel::refreshActions);
 }
@@ -38,10 +44,13 @@ void QueuePanel::refresh() {
         for (const auto& run : listing->runs) begun[run.folder.filename().string()] = &run.info;
     const auto queue = listing ? listing->queue : std::vector<QueuedRun>();
     for (const auto& entry : queue)
-        if (begun.contains(entry.folder) && begun.at(entry.folder)->status == RunStatus::Running) m_training = entry.folder;
+        if (begun.contains(entry.folder) && begun.at(entry.folder)->status == RunStatus::Running)
+            m_training = entry.folder;
 
     // The listing is captured to keep alive what `begun` points to.
-    const auto infoOf = [listing, begun](const QueuedRun& entry) { return begun.contains(entry.folder) ? begun.at(entry.folder) : nullptr; };
+    const auto infoOf = [listing, begun](const QueuedRun& entry) {
+        return begun.contains(entry.folder) ? begun.at(entry.folder) : nullptr;
+    };
     const auto state = [infoOf](const QueuedRun& entry) {
         if (!entry.error.empty()) return textCell(statusText(RunStatus::Failed));
         const auto* info = infoOf(entry);
@@ -53,9 +62,13 @@ void QueuePanel::refresh() {
         return withBar(textCell(tr("step %L1 of %L2").arg(info->steps).arg(info->totalSteps)),
                        static_cast<double>(info->steps) / static_cast<double>(info->totalSteps));
     };
-    m_table->setRows(queue, {{tr("Name"), [](const QueuedRun& entry) { return textCell(entry.name); }}, {tr("Status"), state}, {tr("Progress"), detail}},
+    m_table->setRows(queue,
+                     {{tr("Name"), [](const QueuedRun& entry) { return textCell(entry.name); }},
+                      {tr("Status"), state},
+                      {tr("Progress"), detail}},
                      [](const QueuedRun& entry) { return toQt(entry.folder); });
-    m_start->setEnabled(std::ranges::count(queue, "", &QueuedRun::error) > 0 && !listing->queueIsBeingWorkedOn && !m_desk.trainer().worksOnQueue());
+    m_start->setEnabled(std::ranges::count(queue, "", &QueuedRun::error) > 0 && !listing->queueIsBeingWorkedOn &&
+                        !m_desk.trainer().worksOnQueue());
     refreshActions();
 }
 

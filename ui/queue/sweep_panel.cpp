@@ -28,7 +28,8 @@ void offer(QComboBox& box, const QStringList& choices) {
 }
 
 SweepPanel::SweepPanel(Desk& desk)
-    : m_desk(desk), m_sweep(new QComboBox), m_setting(new QComboBox), m_table(new RunTable("sweep", desk)), m_plot(new ScorePlot),
+    : m_desk(desk), m_sweep(new QComboBox), m_setting(new QComboBox), m_table(new RunTable("sweep", desk)),
+      m_plot(new ScorePlot),
       m_compare(makeAction(this, {"compare", tr("Compare Curves"), tr("Overlay the curves of all this sweep's runs")},
                            [this] { emit m_desk.comparisonWanted(m_table->source().keys()); })),
       m_export(makeAction(this, {"exportScores", tr("Export Plot…")}, [this] { exportPlot(); })) {
@@ -63,7 +64,8 @@ void SweepPanel::refresh() {
 
 void SweepPanel::showSweep() {
     const auto listing = m_desk.workspace().listing();
-    const auto runs = std::make_shared<Runs>(listing && m_sweep->count() > 0 ? runsOfSweep(listing->runs, m_sweep->currentText().toStdString()) : Runs());
+    const auto runs = std::make_shared<Runs>(
+        listing && m_sweep->count() > 0 ? runsOfSweep(listing->runs, m_sweep->currentText().toStdString()) : Runs());
     const auto settings = variedSettings(*runs);
     offer(*m_setting, toQt(settings));
     m_table->present(runs, settings, RunTable::Order::Rank);
@@ -73,7 +75,8 @@ void SweepPanel::showSweep() {
 }
 
 void SweepPanel::exportPlot() {
-    const auto file = m_desk.askWhereToWrite(this, tr("Export the Plot"), "sweep.png", {tr("PNG picture (*.png)"), tr("PDF document (*.pdf)")});
+    const auto file = m_desk.askWhereToWrite(this, tr("Export the Plot"), "sweep.png",
+                                             {tr("PNG picture (*.png)"), tr("PDF document (*.pdf)")});
     if (!file.empty()) m_desk.writeBytes(file, [&] { return scoresFigure({m_plot->chart()}, figureFormatOf(file)); });
 }
 

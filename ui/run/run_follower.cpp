@@ -29,7 +29,8 @@ void RunFollower::follow(const std::vector<std::filesystem::path>& runs) {
     auto before = std::exchange(m_followed, {});
     for (const auto& run : runs) {
         const auto known = std::ranges::find(before, run, &Followed::folder);
-        m_followed.push_back(known == before.end() || known->broken ? Followed{run, std::make_shared<EventReader>(run)} : *known);
+        m_followed.push_back(known == before.end() || known->broken ? Followed{run, std::make_shared<EventReader>(run)}
+                                                                    : *known);
     }
     m_polls = 0;
     refresh();
@@ -53,7 +54,8 @@ std::vector<PlottedRun> RunFollower::runs() const {
     return runs;
 }
 
-RunFollower::News RunFollower::look(const std::filesystem::path& folder, const std::shared_ptr<EventReader>& reader, bool first) {
+RunFollower::News RunFollower::look(const std::filesystem::path& folder, const std::shared_ptr<EventReader>& reader,
+                                    bool first) {
     News news{reader};
     try {
         news.summary = summarizeRun(folder);  // before the events, so that a run seen as ended has all of them
@@ -78,7 +80,9 @@ void RunFollower::poll() {
     std::vector<std::function<News()>> looks;
     for (const auto& each : m_followed)
         if (!each.broken && (all || !each.history || each.run.summary.info.status == RunStatus::Running))
-            looks.emplace_back([folder = each.folder, reader = each.reader, first = !each.history] { return look(folder, reader, first); });
+            looks.emplace_back([folder = each.folder, reader = each.reader, first = !each.history] {
+                return look(folder, reader, first);
+            });
     m_background.run(
         [looks](const Watcher& watcher) {
             std::vector<News> found;

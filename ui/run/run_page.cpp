@@ -26,10 +26,14 @@ constexpr int mostLogLines = 5000;  // train.log has them all
 RunPage::RunPage(Desk& desk)
     : m_desk(desk), m_title(shrinkable(makeLabel({}, Tone::PageTitle))), m_status(makeLabel({}, Tone::Heading)),
       m_facts(shrinkable(makeLabel({}, Tone::Muted))), m_error(wrapping(makeLabel({}, Tone::Error))),
-      m_resume(makeAction(this, {"resume", tr("&Resume"), tr("Go on with this run, under its own settings"), Qt::CTRL | Qt::Key_R, "play"},
-                          [this] { m_desk.resume(this, RunSummary(m_run->summary)); })),
-      m_clone(makeAction(this, {"cloneShown", tr("Clone"), tr("Start a new experiment from this run's settings"), Qt::CTRL | Qt::Key_D},
-                         [this] { emit m_desk.cloneWanted(m_folder, {}); })),
+      m_resume(makeAction(
+          this,
+          {"resume", tr("&Resume"), tr("Go on with this run, under its own settings"), Qt::CTRL | Qt::Key_R, "play"},
+          [this] { m_desk.resume(this, RunSummary(m_run->summary)); })),
+      m_clone(makeAction(
+          this,
+          {"cloneShown", tr("Clone"), tr("Start a new experiment from this run's settings"), Qt::CTRL | Qt::Key_D},
+          [this] { emit m_desk.cloneWanted(m_folder, {}); })),
       m_dashboard(new Dashboard("runCurves", desk)), m_tabs(new QTabWidget), m_checkpoints(new CheckpointPanel(desk)),
       m_log(new QPlainTextEdit) {
     m_status->setObjectName("status");
@@ -46,7 +50,8 @@ RunPage::RunPage(Desk& desk)
     m_tabs->addTab(m_log, tr("Log"));
     m_tabs->setCornerWidget(m_checkpoints->controls());
     m_tabs->tabBar()->setMinimumHeight(m_checkpoints->controls()->sizeHint().height());
-    connect(m_tabs, &QTabWidget::currentChanged, this, [this](int tab) { m_checkpoints->controls()->setVisible(tab != logTab); });
+    connect(m_tabs, &QTabWidget::currentChanged, this,
+            [this](int tab) { m_checkpoints->controls()->setVisible(tab != logTab); });
 
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
@@ -99,16 +104,19 @@ void RunPage::refresh() {
     m_run = runs.empty() ? std::nullopt : std::optional(runs.front());
     const auto& trainer = m_desk.trainer();
     const bool preparing = m_folder.empty() && trainer.running();
-    m_title->setText(m_run ? toQt(m_run->summary.title()) + ' ' : m_folder.empty() ? tr("Run") : toQt(m_folder.filename()));
+    m_title->setText(m_run              ? toQt(m_run->summary.title()) + ' '
+                     : m_folder.empty() ? tr("Run")
+                                        : toQt(m_folder.filename()));
     m_title->setToolTip(plainToolTip(toQt(m_folder)));
     m_status->setText(m_run ? statusText(m_run->summary.info.status) : QString());
     if (m_run && trainer.paused() && trainer.run() == m_folder) m_status->setText(tr("Paused"));
     m_facts->setText(m_run ? ' ' + factsText() : QString());
     m_error->setText(m_run ? toQt(m_run->summary.info.error) : QString());
     m_error->setVisible(!m_error->text().isEmpty());
-    m_dashboard->setEmptyText(preparing          ? tr("The curves appear with the first step.")
-                              : m_folder.empty() ? tr("No run is open. Train one on the Experiment page, or pick one under Runs.")
-                                                 : tr("Reading the run…"));
+    m_dashboard->setEmptyText(preparing ? tr("The curves appear with the first step.")
+                              : m_folder.empty()
+                                  ? tr("No run is open. Train one on the Experiment page, or pick one under Runs.")
+                                  : tr("Reading the run…"));
     m_tabs->setVisible(!m_folder.empty());
     m_dashboard->present(std::move(runs));
     if (m_run) m_checkpoints->setRun(m_run->summary, m_run->checkpoints);
@@ -123,8 +131,9 @@ QString RunPage::factsText() const {
     if (step.step > 0) {
         facts << tr("epoch %1").arg(step.epoch) << tr("step %L1 of %L2").arg(step.step).arg(history.totalSteps())
               << tr("%L1 rows a second").arg(std::llround(step.examplesPerSecond));
-        facts << (m_run->summary.info.status == RunStatus::Running ? tr("%1 left").arg(toQt(formatDuration(step.secondsLeft)))
-                                                                   : toQt(formatDuration(step.seconds)));
+        facts << (m_run->summary.info.status == RunStatus::Running
+                      ? tr("%1 left").arg(toQt(formatDuration(step.secondsLeft)))
+                      : toQt(formatDuration(step.seconds)));
     }
     for (const std::string name : {"test_accuracy", "test_f1_macro"})
         if (const auto value = valueOf(history.testResults(), name)) facts << toQt(name) + ' ' + numberCell(value).text;

@@ -28,7 +28,8 @@ void TrainController::workThrough(const std::filesystem::path& workspace) {
         return;
     }
     const auto onEnd = [this](const QueuedRun& entry) {
-        if (!entry.error.empty()) post([&](Inbox& inbox) { inbox.warnings.push_back(entry.name + ": " + entry.error); });
+        if (!entry.error.empty())
+            post([&](Inbox& inbox) { inbox.warnings.push_back(entry.name + ": " + entry.error); });
     };
     start([workspace, onEnd](const RunHooks& hooks) { RunQueue(workspace).work(hooks, onEnd); }, true);
 }
@@ -64,7 +65,9 @@ void TrainController::post(const std::function<void(Inbox&)>& change) {
 }
 
 void TrainController::work(const std::function<void(const RunHooks&)>& job, RunHooks hooks) {
-    hooks.watcher.onProgress = [this](const Progress& progress) { post([&](Inbox& inbox) { inbox.progress = progress; }); };
+    hooks.watcher.onProgress = [this](const Progress& progress) {
+        post([&](Inbox& inbox) { inbox.progress = progress; });
+    };
     hooks.onEvent = [this](const Event& event) {
         post([&](Inbox& inbox) {
             inbox.progress.reset();

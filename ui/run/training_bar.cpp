@@ -17,13 +17,19 @@ constexpr int barSteps = 1000;
 }
 
 TrainingBar::TrainingBar(TrainController& trainer)
-    : m_trainer(trainer), m_headline(makeLabel({}, Tone::Heading)), m_detail(shrinkable(makeLabel())), m_bar(new QProgressBar),
-      m_pause(makeAction(this, {"pause", tr("&Pause"), tr("Pause after this batch, or continue"), Qt::CTRL | Qt::Key_P, "pause"},
-                         [&trainer] { trainer.setPaused(!trainer.paused()); })),
-      m_saveNow(makeAction(this, {"saveNow", tr("Save &Now"), tr("Save a resumable checkpoint that rotation leaves alone"), Qt::CTRL | Qt::Key_K, "save"},
+    : m_trainer(trainer), m_headline(makeLabel({}, Tone::Heading)), m_detail(shrinkable(makeLabel())),
+      m_bar(new QProgressBar),
+      m_pause(makeAction(
+          this, {"pause", tr("&Pause"), tr("Pause after this batch, or continue"), Qt::CTRL | Qt::Key_P, "pause"},
+          [&trainer] { trainer.setPaused(!trainer.paused()); })),
+      m_saveNow(makeAction(this,
+                           {"saveNow", tr("Save &Now"), tr("Save a resumable checkpoint that rotation leaves alone"),
+                            Qt::CTRL | Qt::Key_K, "save"},
                            [&trainer] { trainer.saveNow(); })),
-      m_stop(makeAction(this, {"stop", tr("&Stop"), tr("Save the checkpoint named last, and stop"), Qt::CTRL | Qt::Key_Period, "stop"},
-                        [&trainer] { trainer.stop(); })) {
+      m_stop(makeAction(
+          this,
+          {"stop", tr("&Stop"), tr("Save the checkpoint named last, and stop"), Qt::CTRL | Qt::Key_Period, "stop"},
+          [&trainer] { trainer.stop(); })) {
     setObjectName("trainingBar");
     m_headline->setObjectName("trainer");
     m_detail->setObjectName("trainerDetail");
@@ -32,15 +38,18 @@ TrainingBar::TrainingBar(TrainController& trainer)
     m_bar->setTextVisible(false);
     m_bar->setFixedSize(fontMetrics().height() * 12, 8);
     m_bar->setAccessibleName(tr("Progress"));
-    setLayout(rowOf({m_headline, m_bar, m_detail, buttonFor(m_pause), buttonFor(m_saveNow), buttonFor(m_stop)}, m_detail));
+    setLayout(
+        rowOf({m_headline, m_bar, m_detail, buttonFor(m_pause), buttonFor(m_saveNow), buttonFor(m_stop)}, m_detail));
     layout()->setContentsMargins({});
 
     connect(&trainer, &TrainController::changed, this, &TrainingBar::refresh);
-    connect(&trainer, &TrainController::progressed, this, [this](const Progress& progress) { m_detail->setText(toQt(progress)); });
+    connect(&trainer, &TrainController::progressed, this,
+            [this](const Progress& progress) { m_detail->setText(toQt(progress)); });
     connect(&trainer, &TrainController::stepped, this, [this](const StepEvent& step, qint64 totalSteps) {
         m_bar->setValue(static_cast<int>(barSteps * step.step / std::max<qint64>(1, totalSteps)));
-        m_detail->setText(dotted({tr("step %L1 of %L2").arg(step.step).arg(totalSteps),
-                                  tr("%1 left").arg(toQt(formatDuration(step.secondsLeft))), toQt(m_trainer.run().filename())}));
+        m_detail->setText(
+            dotted({tr("step %L1 of %L2").arg(step.step).arg(totalSteps),
+                    tr("%1 left").arg(toQt(formatDuration(step.secondsLeft))), toQt(m_trainer.run().filename())}));
     });
     refresh();
 }

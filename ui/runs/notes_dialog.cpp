@@ -30,7 +30,8 @@ NotesDialog::NotesDialog(QWidget* parent, const RunSummary& run)
 }
 
 RunNotes NotesDialog::notes() const {
-    return {m_name->text().trimmed().toStdString(), m_notes->toPlainText().toStdString(), parseTags(m_tags->text().toStdString()), m_sweep};
+    return {m_name->text().trimmed().toStdString(), m_notes->toPlainText().toStdString(),
+            parseTags(m_tags->text().toStdString()), m_sweep};
 }
 
 }

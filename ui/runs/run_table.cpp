@@ -31,7 +31,9 @@ Cell settingCell(const RunSummary& run, const std::string& key) {
 
 Cell progressCell(const RunInfo& info) {
     auto cell = countCell(info.steps);
-    return info.status == RunStatus::Finished ? cell : withBar(cell, static_cast<double>(info.steps) / static_cast<double>(info.totalSteps));
+    return info.status == RunStatus::Finished
+               ? cell
+               : withBar(cell, static_cast<double>(info.steps) / static_cast<double>(info.totalSteps));
 }
 
 Cell startCell(const RunInfo& info) {
@@ -40,15 +42,19 @@ Cell startCell(const RunInfo& info) {
 }
 
 void moveToTrash(const std::filesystem::path& run) {
-    if (isLocked(runLockFile(run))) throw InputError({.file = run, .cause = "This run is being trained", .remedy = "Stop it first"});
+    if (isLocked(runLockFile(run)))
+        throw InputError({.file = run, .cause = "This run is being trained", .remedy = "Stop it first"});
     if (QFile file(toQt(run)); !file.moveToTrash())
-        throw Error({.file = run, .cause = "This could not be moved to the trash: " + file.errorString().toStdString(), .remedy = "Delete it in your file manager"});
+        throw Error({.file = run,
+                     .cause = "This could not be moved to the trash: " + file.errorString().toStdString(),
+                     .remedy = "Delete it in your file manager"});
 }
 
 }
 
 QString statusText(RunStatus status) {
-    return QStringList{RunTable::tr("Training"), RunTable::tr("Finished"), RunTable::tr("Stopped"), RunTable::tr("Failed"), RunTable::tr("Interrupted")}
+    return QStringList{RunTable::tr("Training"), RunTable::tr("Finished"), RunTable::tr("Stopped"),
+                       RunTable::tr("Failed"), RunTable::tr("Interrupted")}
         .at(static_cast<int>(status));
 }
 
@@ -70,16 +76,23 @@ void RunTable::makeActions() {
     };
     m_open = onSelected({"openRun", tr("Open"), tr("See its curves, checkpoints and log")},
                         [this](const RunSummary& run) { emit m_desk.openWanted(run.folder); });
-    m_inspect = onSelected({"inspectBest", tr("Inspect Model"), tr("See where its best checkpoint goes wrong, and try it"), Qt::CTRL | Qt::Key_I},
+    m_inspect = onSelected({"inspectBest", tr("Inspect Model"),
+                            tr("See where its best checkpoint goes wrong, and try it"), Qt::CTRL | Qt::Key_I},
                            [this](const RunSummary& run) { emit m_desk.modelWanted(run.folder, {}); });
-    m_export = onSelected({"exportBest", tr("Export…"), tr("Write its best checkpoint as a whole model"), Qt::CTRL | Qt::Key_E},
-                          [this](const RunSummary& run) { m_desk.exportModel(this, run.folder); });
-    m_notes = onSelected({"notes", tr("Name, Tags and Notes…"), {}, Qt::Key_F2}, [this](const RunSummary& run) { editNotes(run); });
-    m_clone = onSelected({"clone", tr("Clone"), {}, Qt::CTRL | Qt::Key_D}, [this](const RunSummary& run) { emit m_desk.cloneWanted(run.folder, {}); });
+    m_export = onSelected(
+        {"exportBest", tr("Export…"), tr("Write its best checkpoint as a whole model"), Qt::CTRL | Qt::Key_E},
+        [this](const RunSummary& run) { m_desk.exportModel(this, run.folder); });
+    m_notes = onSelected({"notes", tr("Name, Tags and Notes…"), {}, Qt::Key_F2},
+                         [this](const RunSummary& run) { editNotes(run); });
+    m_clone = onSelected({"clone", tr("Clone"), {}, Qt::CTRL | Qt::Key_D},
+                         [this](const RunSummary& run) { emit m_desk.cloneWanted(run.folder, {}); });
     m_resume = onSelected({"resumeRun", tr("Resume")}, [this](const RunSummary& run) { m_desk.resume(this, run); });
-    m_reveal = onSelected({"revealRun", tr("Show in the File Manager")},
-                          [](const RunSummary& run) { QDesktopServices::openUrl(QUrl::fromLocalFile(toQt(run.folder))); });
-    m_delete = makeAction(this, {"deleteRuns", tr("Delete…"), tr("Move the selected runs to the trash"), QKeySequence::Delete}, [this] { confirmDelete(); });
+    m_reveal = onSelected({"revealRun", tr("Show in the File Manager")}, [](const RunSummary& run) {
+        QDesktopServices::openUrl(QUrl::fromLocalFile(toQt(run.folder)));
+    });
+    m_delete =
+        makeAction(this, {"deleteRuns", tr("Delete…"), tr("Move the selected runs to the trash"), QKeySequence::Delete},
+                   [this] { confirmDelete(); });
 }
 
 QList<QWidget*> RunTable::makeButtons() {
@@ -94,22 +107,29 @@ void RunTable::present(const std::shared_ptr<const Runs>& runs, const Strings& s
     Columns columns;
     if (order == Order::Rank)
         columns.push_back({tr("Rank"), [runs](const SharedRun& run) {
-                               return countCell(scoreOf(*run) ? std::optional(run.get() - runs->data() + 1) : std::nullopt);
+                               return countCell(scoreOf(*run) ? std::optional(run.get() - runs->data() + 1)
+                                                              : std::nullopt);
                            }});
     setWideColumn(static_cast<int>(columns.size()));
     columns.push_back({tr("Name"), [](const SharedRun& run) {
-                           return Cell{.text = toQt(run->title()), .order = toQt(run->title()), .tip = toQt(run->title() + "\n" + run->folder.string())};
+                           return Cell{.text = toQt(run->title()),
+                                       .order = toQt(run->title()),
+                                       .tip = toQt(run->title() + "\n" + run->folder.string())};
                        }});
     columns.push_back({tr("Status"), [](const SharedRun& run) { return textCell(statusText(run->info.status)); }});
-    if (mixedMonitors) columns.push_back({tr("Monitor"), [](const SharedRun& run) { return textCell(run->info.monitor); }});
-    columns.push_back({mixedMonitors ? tr("Best") : tr("Best %1").arg(toQt(monitor)), [](const SharedRun& run) { return numberCell(scoreOf(*run)); }});
+    if (mixedMonitors)
+        columns.push_back({tr("Monitor"), [](const SharedRun& run) { return textCell(run->info.monitor); }});
+    columns.push_back({mixedMonitors ? tr("Best") : tr("Best %1").arg(toQt(monitor)),
+                       [](const SharedRun& run) { return numberCell(scoreOf(*run)); }});
     columns.push_back({tr("Steps"), [](const SharedRun& run) { return progressCell(run->info); }});
-    if (order == Order::Newest) columns.push_back({tr("Started"), [](const SharedRun& run) { return startCell(run->info); }});
+    if (order == Order::Newest)
+        columns.push_back({tr("Started"), [](const SharedRun& run) { return startCell(run->info); }});
     if (any([](const RunSummary& run) { return !run.notes.tags.empty(); }))
         columns.push_back({tr("Tags"), [](const SharedRun& run) { return textCell(join(run->notes.tags, ", ")); }});
     if (any([](const RunSummary& run) { return !run.notes.notes.empty(); }))
         columns.push_back({tr("Notes"), [](const SharedRun& run) { return textCell(run->notes.notes); }});
-    for (const auto& key : settings) columns.push_back({toQt(key), [key](const SharedRun& run) { return settingCell(*run, key); }});
+    for (const auto& key : settings)
+        columns.push_back({toQt(key), [key](const SharedRun& run) { return settingCell(*run, key); }});
 
     std::vector<SharedRun> rows;
     for (const auto& run : *runs) rows.emplace_back(runs, &run);
@@ -140,12 +160,14 @@ void RunTable::confirmDelete() {
     if (doomed.empty()) return;
     const auto question = doomed.size() == 1 ? tr("Move %1 to the trash?").arg(toQt(doomed.front()->title()))
                                              : tr("Move %L1 runs to the trash?").arg(doomed.size());
-    auto detail = tr("Your file manager can bring back a run with its checkpoints. The space is freed when you empty the trash.");
+    auto detail =
+        tr("Your file manager can bring back a run with its checkpoints. The space is freed when you empty the trash.");
     if (std::ranges::any_of(doomed, [](const SharedRun& run) { return run->info.checkpointFolder.is_absolute(); }))
         detail += ' ' + tr("Checkpoints that are kept outside a run's folder stay where they are.");
     if (ask(this, question, detail, {tr("Move to Trash")}, tr("Keep")) != 0) return;
     for (const auto& run : doomed)
-        m_desk.chores().run([run](const Watcher&) { moveToTrash(run->folder); }, [this] { m_desk.workspace().refresh(); });
+        m_desk.chores().run([run](const Watcher&) { moveToTrash(run->folder); },
+                            [this] { m_desk.workspace().refresh(); });
 }
 
 }

@@ -20,15 +20,20 @@ constexpr std::size_t mostCompared = 50;
 }
 
 RunsPage::RunsPage(Desk& desk)
-    : m_desk(desk), m_folder(shrinkable(makeLabel({}, Tone::Muted))), m_filter(new QLineEdit), m_table(new RunTable("runs", desk)),
+    : m_desk(desk), m_folder(shrinkable(makeLabel({}, Tone::Muted))), m_filter(new QLineEdit),
+      m_table(new RunTable("runs", desk)),
       m_new(makeAction(this, {"newRun", tr("New Experiment…")}, [&desk] { emit desk.newExperimentWanted(); })),
-      m_dashboard(new Dashboard("comparedCurves", desk)), m_differences(new TableOf<std::string>("differences", tr("Differences"))),
-      m_tabs(new QTabWidget) {
-    auto* choose = makeAction(this, {"chooseWorkspace", tr("Folder…"), tr("List another folder, and put new runs there"), {}, "folder"}, [this] {
-        const auto folder = QFileDialog::getExistingDirectory(this, tr("Choose a Folder for Runs"), toQt(m_desk.workspace().folder()));
-        if (!folder.isEmpty()) emit workspaceChosen(toPath(folder));
-    });
-    makeAction(this, {"find", tr("Filter"), {}, QKeySequence::Find}, [this] { m_filter->setFocus(Qt::ShortcutFocusReason); });
+      m_dashboard(new Dashboard("comparedCurves", desk)),
+      m_differences(new TableOf<std::string>("differences", tr("Differences"))), m_tabs(new QTabWidget) {
+    auto* choose = makeAction(
+        this, {"chooseWorkspace", tr("Folder…"), tr("List another folder, and put new runs there"), {}, "folder"},
+        [this] {
+            const auto folder = QFileDialog::getExistingDirectory(this, tr("Choose a Folder for Runs"),
+                                                                  toQt(m_desk.workspace().folder()));
+            if (!folder.isEmpty()) emit workspaceChosen(toPath(folder));
+        });
+    makeAction(this, {"find", tr("Filter"), {}, QKeySequence::Find},
+               [this] { m_filter->setFocus(Qt::ShortcutFocusReason); });
     m_folder->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     m_filter->setObjectName("filter");
     m_filter->setPlaceholderText(tr("Filter"));
@@ -43,7 +48,10 @@ RunsPage::RunsPage(Desk& desk)
 
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    layout->addLayout(rowOf(QList<QWidget*>{makeLabel(tr("Runs"), Tone::PageTitle), m_folder, buttonFor(choose), m_filter} + m_table->makeButtons(), m_folder));
+    layout->addLayout(
+        rowOf(QList<QWidget*>{makeLabel(tr("Runs"), Tone::PageTitle), m_folder, buttonFor(choose), m_filter} +
+                  m_table->makeButtons(),
+              m_folder));
     layout->addWidget(makeSplitter("runsSplit", Qt::Vertical, m_table, m_tabs, 30), 1);
 
     connect(m_filter, &QLineEdit::textChanged, m_table, &DataTable::setFilter);
@@ -81,11 +89,12 @@ void RunsPage::showComparison() {
     TableOf<std::string>::Columns columns{{tr("Setting"), [](const std::string& key) { return textCell(key); }}};
     for (auto& run : plotted) {
         if (plotted.size() > 1) run.colour = m_desk.colourOf(run.summary.folder);
-        columns.push_back({toQt(run.summary.title()), [runs, index = runs->size(), colour = run.colour](const std::string& key) {
-                               auto cell = textCell(settingText(runs->at(index), key));
-                               cell.colour = colour;
-                               return cell;
-                           }});
+        columns.push_back(
+            {toQt(run.summary.title()), [runs, index = runs->size(), colour = run.colour](const std::string& key) {
+                 auto cell = textCell(settingText(runs->at(index), key));
+                 cell.colour = colour;
+                 return cell;
+             }});
         runs->push_back(run.summary);
     }
     const auto selected = static_cast<std::size_t>(m_table->selectedKeys().size());

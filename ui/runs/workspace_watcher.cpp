@@ -20,7 +20,8 @@ SharedListing listAgain(const std::filesystem::path& folder, WorkspaceScanner& s
     } catch (const std::exception& error) {
         listing.problems.emplace_back(error.what());
     }
-    if (before && !runsChanged && listing.queue == before->queue && listing.queueIsBeingWorkedOn == before->queueIsBeingWorkedOn)
+    if (before && !runsChanged && listing.queue == before->queue &&
+        listing.queueIsBeingWorkedOn == before->queueIsBeingWorkedOn)
         return before;
     listing.runs = scanner.runs();
     listing.differingSettings = differingSettings(listing.runs);
@@ -50,16 +51,16 @@ void WorkspaceWatcher::setWatched(bool watched) {
 void WorkspaceWatcher::refresh() {
     m_outdated = m_background.busy();
     if (m_outdated || !m_scanner) return;
-    m_background.run(
-        [folder = m_folder, scanner = m_scanner, before = m_listing](const Watcher&) { return listAgain(folder, *scanner, before); },
-        [this, scanner = m_scanner](const SharedListing& listing) {
-            if (m_outdated || m_watchers > 0) m_timer.start(m_outdated ? 0s : 2s);
-            if (scanner != m_scanner || listing == m_listing) return;
-            const auto before = std::exchange(m_listing, listing);
-            emit changed();
-            if (before && before->problems == listing->problems) return;
-            for (const auto& problem : listing->problems) emit warned(toQt(problem));
-        });
+    m_background.run([folder = m_folder, scanner = m_scanner,
+                      before = m_listing](const Watcher&) { return listAgain(folder, *scanner, before); },
+                     [this, scanner = m_scanner](const SharedListing& listing) {
+                         if (m_outdated || m_watchers > 0) m_timer.start(m_outdated ? 0s : 2s);
+                         if (scanner != m_scanner || listing == m_listing) return;
+                         const auto before = std::exchange(m_listing, listing);
+                         emit changed();
+                         if (before && before->problems == listing->problems) return;
+                         for (const auto& problem : listing->problems) emit warned(toQt(problem));
+                     });
 }
 
 }

@@ -43,7 +43,7 @@ Factor asWords(const GemmKernel& kernel, const Factor& left, bool shared) {
 }
 
 void multiplyBlock(const GemmKernel& kernel, const Factor& words, const Factor& right, Destination result,
- const Factor& nextRight) {
+                   const Factor& nextRight) {
     thread_local std::vector<float> buffer;
     const auto slice = blocksOf(blocksOf(words.depth, blocksOf(words.depth, deepestPanel)), vectorWords) * vectorWords;
     float* panel = alignedRoom(buffer, slice * kernel.panelWidth);
@@ -104,7 +104,7 @@ void gemm(const GemmKernel& kernel, const Factor& left, const Factor& right, con
             block.data += row * result.stride + column;
             if (block.bias) block.bias += column;
             multiplyBlock(kernel, partOf(words, row, bandRows, 0, words.depth), panelOf(task), block,
- task + 1 < end ? panelOf(task + 1) : Factor());
+                          task + 1 < end ? panelOf(task + 1) : Factor());
         }
     });
 }

@@ -19,8 +19,8 @@ struct Avx512Bfloat16 {
     static Vector pairLanes(Vector first, Vector second) {
         using Halves = std::uint16_t __attribute__((vector_size(64)));
         const auto halves = std::bit_cast<Halves>(pairNeighbours(first, second));
-        return std::bit_cast<Vector>(__builtin_shufflevector(halves, halves, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6,
-                                                             22, 7, 23, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29,
+        return std::bit_cast<Vector>(__builtin_shufflevector(halves, halves, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21,
+                                                             6, 22, 7, 23, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29,
                                                              14, 30, 15, 31));
     }
 

@@ -26,13 +26,16 @@ private slots:
     void outlineKeepsTheExtremesOfAnyStretch() {
         QVERIFY(rc::check([] {
             const auto count = *rc::gen::inRange(3, 6000);
-            const auto values = *rc::gen::container<std::vector<double>>(count, rc::gen::cast<double>(rc::gen::arbitrary<int>()));
+            const auto values =
+                *rc::gen::container<std::vector<double>>(count, rc::gen::cast<double>(rc::gen::arbitrary<int>()));
             const auto first = *rc::gen::inRange(0, count - 1);
             const auto end = *rc::gen::inRange(first + 1, count);
             const auto series = seriesOf(values);
             const Viewport view{.from = first + 0.5, .to = end + 0.5, .columns = *rc::gen::inRange(1, 40)};
             auto points = outline(*series->timeline, series->values, view);
-            std::erase_if(points, [&](const CurvePoint& point) { return point.position < view.from || point.position > view.to; });
+            std::erase_if(points, [&](const CurvePoint& point) {
+                return point.position < view.from || point.position > view.to;
+            });
             const auto drawn = std::ranges::minmax(points, {}, &CurvePoint::value);
             const auto real = std::ranges::minmax(std::span(values).subspan(first, end - first));
             RC_ASSERT(drawn.min.value == real.min && drawn.max.value == real.max);

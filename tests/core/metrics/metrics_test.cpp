@@ -24,7 +24,8 @@ private slots:
     void mistakesAreFiledByPairAndConfidence() {
         Scores scores{.labels = 3};
         // The true label, the predicted one, and its logit beside two zeros.
-        for (const auto& [truth, predicted, logit] : {std::tuple(0, 0, 5.F), {2, 1, 1.F}, {2, 1, 3.F}, {1, 2, 2.F}, {0, 1, 4.F}})
+        for (const auto& [truth, predicted, logit] :
+             {std::tuple(0, 0, 5.F), {2, 1, 1.F}, {2, 1, 3.F}, {1, 2, 2.F}, {0, 1, 4.F}})
             for (int label = 0; label < 3; ++label) {
                 scores.logits.push_back(label == predicted ? logit : 0);
                 scores.truth.push_back(label == truth ? 1 : 0);

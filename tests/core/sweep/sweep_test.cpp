@@ -21,8 +21,12 @@ private slots:
         const Sweep sweep{{{"optimizer.lr", "1e-6..1e-2"}, {"seed", "1, 2"}}, 200};
         const auto trials = trialsOf({}, sweep);
         QCOMPARE(trials.size(), 400U);
-        QVERIFY(std::ranges::all_of(trials, [](const Trial& trial) { return trial.config.optimizer.lr >= 1e-6 && trial.config.optimizer.lr <= 1e-2; }));
-        VERIFY_NEAR(std::ranges::count_if(trials, [](const Trial& trial) { return trial.config.optimizer.lr < 1e-4; }) / 400.0, 0.5, 0.12);
+        QVERIFY(std::ranges::all_of(trials, [](const Trial& trial) {
+            return trial.config.optimizer.lr >= 1e-6 && trial.config.optimizer.lr <= 1e-2;
+        }));
+        VERIFY_NEAR(std::ranges::count_if(trials, [](const Trial& trial) { return trial.config.optimizer.lr < 1e-4; }) /
+                        400.0,
+                    0.5, 0.12);
         QCOMPARE(trialsOf({}, sweep).back().assignments, trials.back().assignments);
     }
 
@@ -53,16 +57,22 @@ private slots:
 
     void batchRanksPlotsAndOutlivesAFailure() {
         const Sandbox sandbox;
-        const auto swept = batch({"sweep", sandbox.configFile(), "--vary", "optimizer.lr=1e-7,1e30,1e-3", "--output", sandbox / "runs", "--json"});
+        const auto swept = batch({"sweep", sandbox.configFile(), "--vary", "optimizer.lr=1e-7,1e30,1e-3", "--output",
+                                  sandbox / "runs", "--json"});
         QCOMPARE(swept.code, 1);
         const auto sweep = swept.json()["sweeps"][0];
-        QVERIFY(swept.json()["failed"].size() == 1 && sweep["runs"][0]["settings"]["optimizer.lr"] == "0.001" && sweep["runs"][2]["status"] == "failed");
+        QVERIFY(swept.json()["failed"].size() == 1 && sweep["runs"][0]["settings"]["optimizer.lr"] == "0.001" &&
+                sweep["runs"][2]["status"] == "failed");
         QVERIFY(!QImage(sweep["plot"].get<std::string>().c_str()).isNull());
 
         const std::string best = sweep["runs"][0]["run"];
-        QVERIFY(batch({"runs", best, "--name", "mine", "--tags", "a, b", "--json"}).json()[0]["tags"] == Json({"a", "b"}));
+        QVERIFY(batch({"runs", best, "--name", "mine", "--tags", "a, b", "--json"}).json()[0]["tags"] ==
+                Json({"a", "b"}));
         VERIFY_HAS(batch({"runs", sandbox / "runs"}).out, "mine");
-        QCOMPARE(batch({"plot", sandbox / "runs", "--output", sandbox / "all.png", "--metric", "valid_auc", "--axis", "epoch"}).code, 0);
+        QCOMPARE(batch({"plot", sandbox / "runs", "--output", sandbox / "all.png", "--metric", "valid_auc", "--axis",
+                        "epoch"})
+                     .code,
+                 0);
         QCOMPARE(QImage((sandbox / "all.png").c_str()).width(), 1280);
         VERIFY_HAS(batch({"plot", best, "--output", sandbox / "x.png", "--metric", "los"}).err, "no metric named");
         const auto scored = batch({"evaluate", best, "--json"}).json();

@@ -88,11 +88,13 @@ private slots:
         Script script("m", {0.1, 0.9, 0.5, 0.3, 0.4});
         script.hooks.onEvent = [&](const Event& event) {
             const auto* saved = std::get_if<CheckpointEvent>(&event);
-            if (saved && saved->name.ends_with("0.1")) setPinned(checkpointNamed(listCheckpoints(run), saved->name), true);
+            if (saved && saved->name.ends_with("0.1"))
+                setPinned(checkpointNamed(listCheckpoints(run), saved->name), true);
             if (saved && saved->name.ends_with("0.9")) deleteCheckpoint(run, saved->name);
         };
         sandbox.train("run", {"train.epochs=5", "checkpoint={topk: 2, last: false}"}, script.hooks, 8);
-        QCOMPARE(namesIn(run / "checkpoints"), Names({"epoch_0-batch_1-m_0.1", "epoch_2-batch_1-m_0.5", "epoch_4-batch_1-m_0.4"}));
+        QCOMPARE(namesIn(run / "checkpoints"),
+                 Names({"epoch_0-batch_1-m_0.1", "epoch_2-batch_1-m_0.5", "epoch_4-batch_1-m_0.4"}));
     }
 
     void inexactMonitorIsNamedAndKeptInFolderNames() {
