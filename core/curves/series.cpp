@@ -90,11 +90,16 @@ std::vector<CurvePoint> outline(const Timeline& timeline, const Values& values, 
     auto first = indexAt(view.from);
     const auto end = indexAt(view.to);
     if (first > 0) add(first - 1, values[first - 1]);
-    const double columnWidth = (view.to - view.from) / view.columns;
-    for (int column = 1; first < end; ++column) {
-        const auto next = column < view.columns ? indexAt(view.from + column * columnWidth) : end;
-        if (next - first <= 2) {
-            for (auto i = first; i < next; ++i) add(i, values[i]);
+    // Stretches that line up with the blocks are quick to sum up, and don't flicker as the view is dragged.
+    const auto perColumn = (end - first + view.columns - 1) / view.columns;
+    std::size_t block = 1;
+    while (block * blockSize * 2 <= perColumn) block *= blockSize;
+    const auto stretch = perColumn <= 2 ? 1 : (perColumn + block - 1) / block * block;
+    while (first < end) {
+        const auto column = first / stretch;
+        const auto next = std::min(end, (column + 1) * stretch);
+        if (next - first == 1) {
+            add(first, values[first]);
         } else {
             const auto found = values.extremes(first, next);
             const double lowest = view.logarithmic ? found.lowestPositive : found.lowest;

@@ -87,7 +87,8 @@ struct CurvePoint {
     double value = 0;  // NaN for a gap
 };
 
-// The points in view and one on each side. Where there are more than pixels, each column's lowest and highest.
+// The points in view and one on each side. Where there are more than pixels, the lowest and highest of
+// about each column.
 std::vector<CurvePoint> outline(const Timeline& timeline, const Values& values, const Viewport& view);
 
 struct Band {

@@ -8,10 +8,10 @@
 #include "ui/main_window.h"
 #include "ui/plots/curve_plot.h"
 
-#include <QAbstractEventDispatcher>
 #include <QApplication>
 #include <QElapsedTimer>
 #include <QProcess>
+#include <QScopedValueRollback>
 #include <QTableView>
 #include <QTemporaryDir>
 #include <QTest>
@@ -31,6 +31,29 @@ double secondsFor(const std::function<void()>& work) {
     work();
     return static_cast<double>(timer.nsecsElapsed()) / 1e9;
 }
+
+// Times each event that the GUI thread handles.
+class TimedApplication final : public QApplication {
+public:
+    using QApplication::QApplication;
+
+    bool notify(QObject* receiver, QEvent* event) override {
+        if (QThread::currentThread() != thread() || m_busy) return QApplication::notify(receiver, event);
+        const QScopedValueRollback busy(m_busy, true);
+        bool handled = false;
+        const double seconds = secondsFor([&] { handled = QApplication::notify(receiver, event); });
+        load = {load.total + seconds, std::max(load.longest, seconds)};
+        return handled;
+    }
+
+    struct Load {
+        double total = 0;
+        double longest = 0;
+    } load;
+
+private:
+    bool m_busy = false;
+};
 
 void waitUntil(const std::function<bool()>& holds, int checkMilliseconds) {
     QEventLoop loop;
@@ -115,26 +138,17 @@ double takeTrainingSeconds(const fs::path& workspace) {
     return seconds;
 }
 
-// Returns the longest that the GUI thread was busy at a stretch, from the click on Train to the end.
-double trainInWindow(const fs::path& config) {
+// Returns what the GUI thread did from the click on Train to the end.
+TimedApplication::Load trainInWindow(const fs::path& config) {
     ui::MainWindow window;
     showFully(window);
     window.open(config);
     QTest::qWait(5000);
-    QElapsedTimer busy;
-    qint64 longest = 0;
-    auto* dispatcher = QAbstractEventDispatcher::instance();
-    QObject::connect(dispatcher, &QAbstractEventDispatcher::awake, &window, [&] {
-        if (!busy.isValid()) busy.start();
-    });
-    QObject::connect(dispatcher, &QAbstractEventDispatcher::aboutToBlock, &window, [&] {
-        if (busy.isValid()) longest = std::max(longest, busy.elapsed());
-        busy.invalidate();
-    });
+    auto& load = dynamic_cast<TimedApplication&>(*qApp).load;
+    load = {};
     QTimer::singleShot(0, window.findChild<QAction*>("train"), &QAction::trigger);
     waitUntil([&] { return !window.findChild<QWidget*>("trainingBar")->isVisible(); }, 1000);
-    dispatcher->disconnect(&window);
-    return static_cast<double>(longest);
+    return load;
 }
 
 void compareTraining(const fs::path& given, const fs::path& work, int rounds) {
@@ -146,13 +160,13 @@ void compareTraining(const fs::path& given, const fs::path& work, int rounds) {
                     {"--batch", config.c_str(), "--output", (work / "runs/batch").c_str()});
         batch.waitForFinished(-1);
         const double alone = takeTrainingSeconds(work / "runs");
-        const double stall = trainInWindow(config);
+        const auto load = trainInWindow(config);
         const double shown = takeTrainingSeconds(work / "runs");
-        std::cout
-            << std::format(
-                   "Training: {:.1f} s in the window, {:.1f} s with --batch, ratio {:.3f}; longest stall {:.0f} ms\n",
-                   shown, alone, shown / alone, stall)
-            << std::flush;
+        std::cout << std::format("Training: {:.1f} s in the window, {:.1f} s with --batch, ratio {:.3f}. ", shown,
+                                 alone, shown / alone)
+                  << std::format("GUI thread: busy {:.2f} s, at most {:.0f} ms at once\n", load.total,
+                                 1e3 * load.longest)
+                  << std::flush;
     }
 }
 
@@ -164,7 +178,7 @@ int main(int argc, char** argv) {
     keepFreedMemory();
     const QTemporaryDir work;
     for (const char* name : {"XDG_CONFIG_HOME", "XDG_DATA_HOME"}) qputenv(name, work.filePath(name).toUtf8());
-    const QApplication application(argc, argv);
+    const tests::TimedApplication application(argc, argv);
     ui::setUpApplication();
     const auto arguments = QApplication::arguments();
     if (arguments.value(1) == "--start") {

@@ -205,11 +205,12 @@ void DataTable::fitColumns() {
         widths[column] += by;
         spare -= by;
     };
+    const auto fill = [&](int column) { widen(column, std::min(spare, wanted[column] - widths[column])); };
+    for (int column = 0; column < columns && spare > 0; ++column)
+        if (column != m_wideColumn) fill(column);
     // Where there has to be a scroll bar anyway, squeezing gains nothing.
     if (m_wideColumn < columns && widths[m_wideColumn] + spare >= std::min(widths[m_wideColumn], unit * 8))
-        widen(m_wideColumn, std::min(spare, wanted[m_wideColumn] - widths[m_wideColumn]));
-    for (int column = 0; column < columns && spare > 0; ++column)
-        widen(column, std::min(spare, wanted[column] - widths[column]));
+        fill(m_wideColumn);
     for (int column = 0; column < columns && spare > 0; ++column)
         widen(column, std::min(spare / (columns - column), unit * 3));
     if (m_wideColumn < columns && spare > 0) widen(m_wideColumn, spare);

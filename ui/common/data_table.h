@@ -21,7 +21,7 @@ public:
     DataTable(const char* name, const QString& title);
 
     void setContents(TableContents contents);
-    // This column is the first to get spare room, and the first to give way.
+    // This column gets the spare room, and is the first to give way.
     void setWideColumn(int column) { m_wideColumn = column; }
     // Keeps the first row selected until the user picks another.
     void followFirstRow() { m_followsFirstRow = true; }

@@ -55,6 +55,16 @@ public:
                          hint == SH_DialogButtonBox_ButtonsHaveIcons;
         return off ? 0 : QProxyStyle::styleHint(hint, option, widget, data);
     }
+    void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
+                       const QWidget* widget) const override {
+        QProxyStyle::drawPrimitive(element, option, painter, widget);
+        if (element != PE_IndicatorCheckBox) return;
+        painter->save();  // Fusion's outline is lost on a dark window
+        painter->setPen(translucent(option->palette.color(QPalette::Text), 70));
+        painter->setBrush(Qt::NoBrush);
+        painter->drawRect(QRectF(option->rect).adjusted(0.5, 0.5, -0.5, -0.5));
+        painter->restore();
+    }
     void drawControl(ControlElement element, const QStyleOption* option, QPainter* painter,
                      const QWidget* widget) const override {
         if (element == CE_ToolBar)

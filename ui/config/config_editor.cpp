@@ -19,6 +19,7 @@ constexpr int textTab = 1;
 
 QWidget* pageOf(QWidget* body, QLabel* foot, int margin) {
     auto* page = new QWidget;
+    page->setAutoFillBackground(true);
     auto* layout = new QVBoxLayout(page);
     layout->setContentsMargins({});
     layout->setSpacing(0);

@@ -119,7 +119,7 @@ void ConfusionMatrix::sizeCells() {
     const int labels = std::max(1, m_model.rowCount({}));
     const QSize room = contentsRect().size();
     const bool shrunk = m_whole && m_model.numbersColumns();
-    QSize cell(unit * 2 + 4, unit * 3 / 2);
+    QSize cell(unit * 2 + 4, unit * 3 / 2 + 4);
     if (shrunk) cell = QSize(room.width() / labels, room.height() / labels).expandedTo({1, 1});
     if (!m_model.numbersColumns())
         cell = QSize((room.width() - verticalHeader()->sizeHint().width() - unit) / labels,
@@ -132,6 +132,7 @@ void ConfusionMatrix::sizeCells() {
     horizontalHeader()->setTextElideMode(m_model.numbersColumns() ? Qt::ElideNone : Qt::ElideRight);
     horizontalHeader()->setDefaultSectionSize(cell.width());
     verticalHeader()->setDefaultSectionSize(cell.height());
+    updateGeometries();
 }
 
 void ConfusionMatrix::resizeEvent(QResizeEvent* event) {

@@ -9,7 +9,7 @@
 namespace trainyard::ui {
 namespace {
 
-constexpr std::size_t mostBoldTraces = 12;  // Qt draws a pen wider than a pixel far more slowly
+constexpr std::size_t mostFineTraces = 12;  // more are drawn coarsely, to keep dragging smooth
 constexpr std::size_t mostDots = 60;
 
 QString valueText(double value) { return std::isfinite(value) ? QLocale().toString(value, 'g', 4) : "–"; }
@@ -47,7 +47,8 @@ bool CurvePlot::smooths(const Trace& trace) const {
 }
 
 QCPGraph* CurvePlot::addValues(const Timeline& timeline, const Values& values, const QPen& pen) {
-    const int columns = std::max(1, qRound(width() * devicePixelRatio()) - fontMetrics().height() * 5);
+    const int pixels = qRound((width() - fontMetrics().height() * 5) * devicePixelRatio());
+    const int columns = std::max(1, m_chart.traces.size() <= mostFineTraces ? pixels : pixels / 2);
     QList<QPointF> points;
     for (const auto& point :
          outline(timeline, values, {m_view.axis, m_view.from, m_view.to, columns, m_view.logarithmic})) {
@@ -75,21 +76,22 @@ void CurvePlot::addTrace(const Trace& trace) {
         if (values.size() <= mostDots) graph->setScatterStyle({QCPScatterStyle::ssDisc, validation ? 6.0 : 3.0});
         return;
     }
-    const bool few = m_chart.traces.size() <= mostBoldTraces;
+    const bool few = m_chart.traces.size() <= mostFineTraces;
     const bool isNoisy = m_chart.metric != "lr";
     if (smooths(trace)) {
         addValues(timeline, values, QPen(translucent(colour, m_chart.ofOneRun ? 70 : 40), 0))->setAntialiased(false);
         auto& smoother = m_smoothers.try_emplace(trace.series, m_view.smoothing).first->second;
-        addValues(timeline, smoother.follow(values), QPen(colour, few && m_chart.ofOneRun ? 1.5 : 0))
-            ->setAntialiased(few);
+        addValues(timeline, smoother.follow(values), QPen(colour, m_chart.ofOneRun ? 1.5 : 0))->setAntialiased(few);
     } else {
-        auto* graph = addValues(timeline, values, QPen(colour, few && !isNoisy ? 1.5 : 0));
+        auto* graph = addValues(timeline, values, QPen(colour, m_chart.ofOneRun && !isNoisy ? 1.5 : 0));
         graph->setAntialiased(few && (!isNoisy || graph->dataCount() < width()));
     }
 }
 
 bool CurvePlot::fill() {
     m_inView = {};
+    // Qt draws a wide pen fastest a segment at a time, and a thin one as a whole.
+    canvas().setPlottingHint(QCP::phFastPolylines, m_chart.ofOneRun);
     for (const bool eachStep : {true, false})  // so that the sparse curves lie on top
         for (const auto& trace : m_chart.traces)
             if ((trace.kind == Trace::Kind::EachStep) == eachStep) addTrace(trace);

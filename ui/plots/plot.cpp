@@ -38,7 +38,6 @@ Plot::Plot() : m_canvas(new Canvas([this](QPainter& painter) { paintWords(painte
     m_canvas->setMinimumSize(unit * 12, unit * 8);
     m_canvas->setAttribute(Qt::WA_TransparentForMouseEvents);
     m_canvas->setFocusPolicy(Qt::NoFocus);
-    m_canvas->setPlottingHint(QCP::phFastPolylines);
     m_canvas->setAutoAddPlottableToLegend(false);
     m_canvas->axisRect()->setMinimumMargins({unit * 7 / 2, unit * 2, unit * 3 / 2, unit});
     connect(m_canvas, &QCustomPlot::beforeReplot, this, &Plot::prepare);
@@ -98,7 +97,9 @@ QCPGraph* Plot::addGraph(const QList<QPointF>& points, const QPen& pen) {
 void Plot::fitValues(double lowest, double highest, bool logarithmic) {
     auto* axis = m_canvas->yAxis;
     axis->setScaleType(logarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
-    axis->setTicker(logarithmic ? QSharedPointer<QCPAxisTickerLog>::create() : QSharedPointer<QCPAxisTicker>::create());
+    const auto logTicker = QSharedPointer<QCPAxisTickerLog>::create();
+    logTicker->setLogBase(highest < 50 * lowest ? 2 : 10);
+    axis->setTicker(logarithmic ? logTicker : QSharedPointer<QCPAxisTicker>::create());
     axis->ticker()->setTickCount(std::clamp(height() / (fontMetrics().height() * 4), 3, 8));
     const double margin = 0.06 * (highest > lowest ? highest - lowest : std::max(std::fabs(highest), 1e-9));
     const double factor = logarithmic ? std::max(1.02, std::pow(highest / lowest, 0.06)) : 1;

@@ -39,7 +39,7 @@ private slots:
             const auto drawn = std::ranges::minmax(points, {}, &CurvePoint::value);
             const auto real = std::ranges::minmax(std::span(values).subspan(first, end - first));
             RC_ASSERT(drawn.min.value == real.min && drawn.max.value == real.max);
-            RC_ASSERT(std::ssize(points) <= 2 * view.columns);
+            RC_ASSERT(std::ssize(points) <= 2 * (view.columns + 1));
         }));
     }
 
