@@ -5,6 +5,7 @@
 #include "ui/plots/figure.h"
 
 #include <format>
+#include <ranges>
 
 namespace trainyard::app {
 namespace {
@@ -135,8 +136,8 @@ Reply plotCommand(const Options& options, Terminal& terminal) {
     for (const auto& folder : options.runs) {
         const auto found = listRuns(folder);
         if (found.empty()) throw InputError({.file = folder, .cause = "There is no run here"});
-        for (auto run = found.rbegin(); run != found.rend(); ++run)
-            runs.push_back(readPlottedRun(run->folder, static_cast<int>(runs.size())));
+        for (const auto& run : std::views::reverse(found))
+            runs.push_back(readPlottedRun(run.folder, static_cast<int>(runs.size())));
     }
     std::vector<Chart> charts;
     for (const auto& given : options.metrics.empty() ? usualMetrics(runs) : options.metrics) {

@@ -5,6 +5,7 @@
 #include "core/config/config_file.h"
 #include "core/config/fields.h"
 
+#include <algorithm>
 #include <cmath>
 #include <format>
 #include <set>

@@ -17,7 +17,7 @@ public:
 
     // Calls `work` with a Watcher, then `done` with any result on the GUI thread. If it throws, emits failed.
     template <typename Work, typename Done>
-    void run(Work work, Done done) {
+    void run(const Work& work, const Done& done) {
         start([work, done](const Watcher& watcher) -> std::function<void()> {
             if constexpr (std::is_void_v<decltype(work(watcher))>) {
                 work(watcher);

@@ -72,7 +72,7 @@ QVariant ConfusionModel::data(const QModelIndex& index, int role) const {
 
 QVariant ConfusionModel::headerData(int section, Qt::Orientation orientation, int role) const {
     if (section < 0 || section >= rowCount({})) return {};
-    const auto name = nameOf(m_order[section]);
+    auto name = nameOf(m_order[section]);
     const auto number = QString::number(section + 1);
     if (role == Qt::ToolTipRole) return plainToolTip(name);
     if (role != Qt::DisplayRole) return {};

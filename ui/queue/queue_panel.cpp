@@ -7,6 +7,8 @@
 
 #include <QToolButton>
 
+#include <ranges>
+
 namespace trainyard::ui {
 
 QueuePanel::QueuePanel(Desk& desk)
@@ -83,7 +85,7 @@ void QueuePanel::refreshActions() {
 void QueuePanel::changeSelected(void (RunQueue::*change)(const std::string&), bool thenWork) {
     m_desk.changeQueue(
         [change, entries = m_table->selection()](RunQueue& queue) {
-            for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) (queue.*change)(entry->folder);
+            for (const auto& entry : std::views::reverse(entries)) (queue.*change)(entry.folder);
         },
         thenWork);
 }

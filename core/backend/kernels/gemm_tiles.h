@@ -129,7 +129,8 @@ private:
         void step() {
             for (std::int64_t i = 0; i < m_linesPerStep && m_rowsLeft > 0; ++i) {
                 __builtin_prefetch(m_row + m_column, 0, 2);
-                if ((m_column += lineFloats) < m_columns) continue;
+                m_column += lineFloats;
+                if (m_column < m_columns) continue;
                 m_column = 0;
                 if (--m_rowsLeft > 0) m_row += m_pitch;
             }
