@@ -3,8 +3,10 @@
 #include <openssl/evp.h>
 #include <sentencepiece_processor.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <limits>
 #include <stdexcept>
 
 namespace trainyard {
@@ -45,20 +47,63 @@ public:
     SentencePiece(const std::string& model, bool fairseqIds) : m_fairseqIds(fairseqIds) {
         if (const auto status = m_processor.LoadFromSerializedProto(model); !status.ok())
             throw std::invalid_argument(status.ToString());
+        for (int id = 0; id < size(); ++id) {
+            m_unknownScore = std::min<double>(m_unknownScore, m_processor.GetScore(id));
+            m_longestPiece = std::max(m_longestPiece, m_processor.IdToPiece(id).size());
+        }
+        m_unknownScore -= 10;
     }
 
     int size() const { return m_processor.GetPieceSize(); }
 
     void append(std::string_view text, TokenIds& ids) const override {
-        for (const int id : m_processor.EncodeAsIds({text.data(), text.size()})) {
-            const int moved = id == m_processor.unk_id() ? 3 : id + 1;
-            ids.push_back(m_fairseqIds ? moved : id);
+        constexpr std::string_view wordStart = "\u2581";
+        const auto normalized = m_processor.Normalize({text.data(), text.size()});
+        for (std::string_view rest = normalized; !rest.empty();) {
+            const auto word = rest.substr(0, rest.find(wordStart, 1));
+            for (const int id : piecesOf(word)) {
+                const int moved = id == m_processor.unk_id() ? 3 : id + 1;
+                ids.push_back(m_fairseqIds ? moved : id);
+            }
+            rest.remove_prefix(word.size());
         }
     }
 
 private:
+    // The library's own search sums floats over the whole text, so it breaks ties such as "...." by rounding.
+    // transformers sums doubles word by word, and keeps the first.
+    std::vector<int> piecesOf(std::string_view word) const {
+        struct Path {
+            double score = -std::numeric_limits<double>::infinity();
+            std::size_t from = 0;
+            int id = 0;
+        };
+        const auto afterLetter = [&](std::size_t at) {
+            for (++at; at < word.size() && (static_cast<unsigned char>(word[at]) & 0xc0U) == 0x80U;) ++at;
+            return at;
+        };
+        const int unknown = m_processor.unk_id();
+        std::vector<Path> best(word.size() + 1);
+        best[0].score = 0;
+        for (std::size_t from = 0; from < word.size(); from = afterLetter(from)) {
+            for (auto to = afterLetter(from); to <= word.size() && to - from <= m_longestPiece; to = afterLetter(to)) {
+                const int found = m_processor.PieceToId({word.data() + from, to - from});
+                const int id = m_processor.IsControl(found) ? unknown : found;
+                if (id == unknown && to != afterLetter(from)) continue;
+                const double score = best[from].score + (id == unknown ? m_unknownScore : m_processor.GetScore(id));
+                if (score > best[to].score) best[to] = {score, from, id};
+            }
+        }
+        std::vector<int> pieces;
+        for (auto to = word.size(); to > 0; to = best[to].from)
+            if (pieces.empty() || best[to].id != unknown || pieces.back() != unknown) pieces.push_back(best[to].id);
+        return {pieces.rbegin(), pieces.rend()};
+    }
+
     sentencepiece::SentencePieceProcessor m_processor;
     bool m_fairseqIds;
+    double m_unknownScore = 0;
+    std::size_t m_longestPiece = 4;  // in bytes; no less than any one letter
 };
 
 }

@@ -18,6 +18,7 @@ AWKWARD = [
     "it's 3.14, isn't it?!  I'LL pay $5 😀👍🏽 #ok",
     "special [SEP] and [MASK] and </s> and <mask> in text",
     "한국어 ไทย हिन्दी العربية русский",
+    "Lions fan.... Thanks for the beer",
     "x" * 120,
     "",
 ]
