@@ -1,20 +1,9 @@
 #include "core/train/forecast.h"
 
 #include "core/base/numbers.h"
-
-#include <chrono>
+#include "core/base/timing.h"
 
 namespace trainyard {
-namespace {
-
-template <typename Work>
-double secondsFor(const Work& work) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-}
 
 Pace measurePace(const Plan& plan, Learner& learner, const Watcher& watcher) {
     constexpr std::int64_t mostTokens = 600;

@@ -2,6 +2,7 @@
 
 #include "core/backend/kernels/gemm.h"
 #include "core/base/platform.h"
+#include "core/base/timing.h"
 #include "core/config/config_file.h"
 #include "core/predict/predictor.h"
 #include "core/train/session.h"
@@ -9,13 +10,6 @@
 
 namespace trainyard::tests {
 namespace {
-
-template <typename Work>
-double secondsFor(const Work& work) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 // Times each save, until training goes on.
 class SaveTimer final : public Callback {

@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/platform.h"
+#include "core/base/timing.h"
 #include "core/config/config_file.h"
 #include "core/config/example.h"
 #include "ui/application.h"
@@ -9,7 +10,6 @@
 #include "ui/plots/curve_plot.h"
 
 #include <QApplication>
-#include <QElapsedTimer>
 #include <QProcess>
 #include <QScopedValueRollback>
 #include <QTableView>
@@ -24,13 +24,6 @@ namespace trainyard::tests {
 namespace {
 
 namespace fs = std::filesystem;
-
-double secondsFor(const std::function<void()>& work) {
-    QElapsedTimer timer;
-    timer.start();
-    work();
-    return static_cast<double>(timer.nsecsElapsed()) / 1e9;
-}
 
 // Times each event that the GUI thread handles.
 class TimedApplication final : public QApplication {
