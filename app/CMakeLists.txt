@@ -1,5 +1,7 @@
 add_executable(trainyard
   batch.cpp
+  erniekit_command.cpp
+  federation_commands.cpp
   main.cpp
   model_commands.cpp
   run_commands.cpp

@@ -1,5 +1,7 @@
 #include "app/commands.h"
 #include "core/base/platform.h"
+#include "core/cluster/following.h"
+#include "core/cluster/launching.h"
 
 #include <CLI/CLI.hpp>
 
@@ -13,14 +15,13 @@ public:
     CommandLine() {
         m_app.add_flag("--json", m_options.json, "Put one JSON value on stdout");
         m_app.require_subcommand(1);
-        m_app.footer("With no command, it trains: trainyard --batch CONFIG. CONFIG may be the word example.\n"
+        m_app.footer("With no command, it trains: trainyard --batch CONFIG. CONFIG may be example or example-generation.\n"
                      "Exit codes: 0 done, 1 failed while running, 2 bad usage, configuration or data, 130 stopped.");
-        const auto* config = "A YAML file, or example";
         const auto* checkpoint = "A checkpoint folder, or a run for its best one";
 
-        auto* train = withSet(add("train", trainCommand, "Train a model", "CONFIG", config));
+        auto* train = withConfig(add("train", trainCommand, "Train a model"));
         train->add_option("--output", m_options.output, "The run folder (default: runs/<name>-<time>)");
-        withSet(add("check", checkCommand, "Read the configuration, data and model; train nothing", "CONFIG", config));
+        withConfig(add("check", checkCommand, "Read the configuration, data and model; train nothing"));
 
         auto* resume = withSet(add("resume", resumeCommand, "Go on with a run", "RUN", "A run folder"));
         resume->add_option("--from", m_options.from, "A checkpoint's name (default: the newest resumable one)");
@@ -34,7 +35,7 @@ public:
             ->check(CLI::IsMember({"valid", "test"}))
             ->excludes(data);
 
-        auto* predict = withSet(add("predict", predictCommand, "Label texts", "CHECKPOINT", checkpoint));
+        auto* predict = withSet(add("predict", predictCommand, "Label texts, or write from them", "CHECKPOINT", checkpoint));
         predict->add_option("--data", m_options.data, "A data file");
         predict->add_option("--text", m_options.texts, "A text; may be repeated")->allow_extra_args(false);
         predict->add_option("--text-pair", m_options.pairs, "The second text of a pair")->allow_extra_args(false);
@@ -52,6 +53,7 @@ public:
         sweep->add_option("--output", m_options.output, "The folder for its runs (default: runs)");
 
         addWorkspaceCommands();
+        addFederationCommands();
         add("reference", referenceCommand, "Print every configuration key, as Markdown");
     }
 
@@ -79,6 +81,24 @@ private:
         auto* parser = m_app.add_subcommand(name, purpose)->fallthrough();
         if (!subject.empty()) parser->add_option(subject, m_options.subject, subjectHelp)->required();
         return parser;
+    }
+
+    CLI::App* withConfig(CLI::App* parser) {
+        parser->add_option("CONFIG", m_options.subject, "A YAML file, or example");
+        parser->add_option("--param_path", m_options.paramPath, "An ERNIE-kit configuration, in place of CONFIG");
+        return withSet(parser);
+    }
+
+    void addFederationCommands() {
+        withSet(add("coordinate", coordinateCommand, "Average the weights of a federation's sites", "CONFIG", "A YAML file"))
+            ->add_option("--output", m_options.output, "The run folder (default: runs/<name>-<time>)");
+        auto* agent = withSet(add("agent", agentCommand, "Relay a site's calls to its coordinator, and keep the averages"));
+        agent->add_option("CONFIG", m_options.subject, "A YAML file with a federation section");
+        agent->add_option("--output", m_options.output, "The folder for the averages (default: rounds)");
+        auto* credentials = add("credentials", credentialsCommand, "Make a federation's certificate and tokens");
+        repeatable(credentials, "--host", m_options.hosts, "A name or address that sites reach the coordinator by");
+        repeatable(credentials, "--site", m_options.sites, "A site's id")->required();
+        credentials->add_option("--output", m_options.output, "A folder")->required();
     }
 
     void addWorkspaceCommands() {
@@ -141,10 +161,8 @@ Reply failure(const std::exception& error, const Options& options, Terminal& ter
     return {options.json ? jsonText(json) : "", stopped ? StoppedByUser : fault};
 }
 
-Reply execute(const CommandLine& line) {
-    std::stop_source stop;
-    onStopSignal([stop] { stop.request_stop(); });
-    Terminal terminal(stop.get_token());
+Reply execute(const CommandLine& line, const std::stop_token& stop, Group* group) {
+    Terminal terminal(stop, group);
     try {
         return line.command()(line.options(), terminal);
     } catch (const std::exception& error) {
@@ -152,14 +170,37 @@ Reply execute(const CommandLine& line) {
     }
 }
 
+int lead(Strings arguments, const std::stop_token& stop, Group* group) {
+    if (group && arguments == Strings{"rank"}) {
+        serveLauncher(*group);
+        return Done;
+    }
+    CommandLine line;
+    if (const auto code = line.parse(std::move(arguments))) return *code;
+    const auto reply = execute(line, stop, group);
+    std::cout << reply.text << std::flush;
+    return std::cout || reply.code != Done ? reply.code : FailedWhileRunning;
+}
+
 }
 
 int runBatch(Strings arguments) {
-    CommandLine line;
-    if (const auto code = line.parse(std::move(arguments))) return *code;
-    const auto reply = execute(line);
-    std::cout << reply.text << std::flush;
-    return std::cout || reply.code != Done ? reply.code : FailedWhileRunning;
+    std::unique_ptr<Group> group;
+    try {
+        group = joinLaunchedGroup();
+    } catch (const InputError& error) {
+        std::cerr << "Error: " << error.what() << '\n';
+        return BadInput;
+    }
+    std::stop_source stop;
+    onStopSignal([stop] { stop.request_stop(); });
+    if (group && !group->leads()) {
+        followLeader(*group);
+        return Done;
+    }
+    const int code = lead(std::move(arguments), stop.get_token(), group.get());
+    if (group) dismissRanks(*group, code == Done ? FailedWhileRunning : code);
+    return code;
 }
 
 }

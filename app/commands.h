@@ -2,6 +2,7 @@
 
 #include "app/terminal.h"
 #include "core/curves/series.h"
+#include "core/erniekit/erniekit.h"
 #include "core/train/session.h"
 
 namespace trainyard::app {
@@ -10,6 +11,7 @@ enum ExitCode { Done = 0, FailedWhileRunning = 1, BadInput = 2, StoppedByUser = 
 
 struct Options {
     std::string subject;  // the configuration, run, checkpoint or folder
+    std::string paramPath;
     Strings assignments;
     std::string output;
     std::string data;
@@ -37,6 +39,9 @@ struct Options {
     bool logarithmic = false;
     bool groupSeeds = false;
 
+    Strings hosts;
+    Strings sites;
+
     bool json = false;
 };
 
@@ -51,9 +56,12 @@ using Command = Reply(const Options&, Terminal&);
 Command trainCommand, resumeCommand, checkCommand, referenceCommand, sweepCommand;
 Command checkpointsCommand, runsCommand, plotCommand;
 Command evaluateCommand, predictCommand, exportCommand;
+Command ernieKitCommand, coordinateCommand, agentCommand, credentialsCommand;
 
 // What several commands share.
 Config configOf(const Options& options);
+ErnieKitJob ernieKitJobOf(const Options& options);
+Reply replyFor(const RunSummary& run, const Options& options, Terminal& terminal);
 RunHooks hooksFor(Terminal& terminal);
 Json bestJson(const RunSummary& run);
 Json runsJson(const Runs& runs, const Strings& settings);

@@ -74,8 +74,22 @@ std::string reportText(const Analysis& analysis) {
     return formatTable(labels, 1) + "\n" + confusionText(analysis) + "\n" + formatTable(metrics, 1);
 }
 
+std::string reportText(const WritingReport& report) {
+    std::string text;
+    const auto shown = std::min(mostListed, report.writings.size());
+    for (std::size_t i = 0; i < shown; ++i) {
+        const auto& each = report.writings[i * report.writings.size() / shown];
+        text += std::format("Source:    {}\nOutput:    {}\nReference: {}\n\n", each.source, each.output, each.references.front());
+    }
+    std::vector<Strings> metrics{{"sources", std::to_string(report.writings.size())}};
+    for (const auto& [name, value] : report.metrics) metrics.push_back({name, formatMetric(value)});
+    return printable(text) + formatTable(metrics, 1);
+}
+
 Examples typedRows(const Options& options, const Predictor& predictor) {
-    const bool takesPairs = predictor.dataSettings().textPair.has_value();
+    if (predictor.sourceCount() > 2)
+        throw InputError({.cause = std::format("This model takes {} sources", predictor.sourceCount()), .remedy = "Give them in a file, with --data"});
+    const bool takesPairs = predictor.sourceCount() == 2;
     if ((takesPairs || !options.pairs.empty()) && options.pairs.size() != options.texts.size())
         throw InputError({.cause = takesPairs ? "This model was trained on pairs of texts" : "Some texts have no pair",
                           .remedy = "Give one --text-pair for each --text"});
@@ -90,6 +104,7 @@ std::string answersText(const std::vector<Prediction>& predictions, const LabelS
     std::string text;
     for (const auto& prediction : predictions) {
         Strings parts;
+        if (labels.names.empty()) parts.push_back(replaced(prediction.text, "\n", " "));
         for (const int label : prediction.labels)
             parts.push_back(std::format("{} ({:.4f})", labels.names[label], prediction.probabilities[label]));
         text += (parts.empty() ? "No label is above the threshold" : join(parts, ", ")) + "\n";
@@ -105,12 +120,17 @@ Reply evaluateCommand(const Options& options, Terminal& terminal) {
     const auto rows = std::make_shared<Examples>(
         options.data.empty()
             ? heldOutRows(predictor.folder(), options.split == "test" ? Split::Test : Split::Validation)
-            : loadLabelledRows(options.data, predictor.dataSettings(), predictor.labels(), warnings));
+            : predictor.readAnswered(options.data, warnings));
     terminal.warn(warnings);
+    Json json{{"checkpoint", predictor.folder().string()}};
+    if (predictor.writes()) {
+        const auto report = predictor.evaluateWriting(*rows, terminal.watcher());
+        json.update(toJson(report));
+        return {options.json ? jsonText(json) : reportText(report)};
+    }
     const Analysis analysis(rows, predictor.evaluate(*rows, terminal.watcher()));
     if (!options.json) return {reportText(analysis)};
-    Json json{{"checkpoint", predictor.folder().string()}};
-    json.update(toJson(analysis.evaluation));
+    json.update(toJson(analysis.evaluation, analysis.report));
     json.update(mistakesJson(analysis));
     return {jsonText(json)};
 }
@@ -118,7 +138,7 @@ Reply evaluateCommand(const Options& options, Terminal& terminal) {
 Reply predictCommand(const Options& options, Terminal& terminal) {
     if (options.data.empty() == options.texts.empty())
         throw InputError(
-            {.cause = "predict needs something to label", .remedy = "Give either --data FILE or --text TEXT"});
+            {.cause = "predict needs some text", .remedy = "Give either --data FILE or --text TEXT"});
     checkKeepsData(options.data, options.output);
     Predictor predictor(options.subject, options.assignments, terminal.watcher());
     Strings warnings;

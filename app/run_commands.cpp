@@ -26,6 +26,14 @@ std::string profileText(const DataProfile& profile, const TokenLengths& lengths,
         profile.count(Kind::ValidationLeak), profile.count(Kind::TestLeak));
 }
 
+bool namesErnieKitFile(const Options& options) {
+    if (options.subject.empty() == options.paramPath.empty())
+        throw InputError({.cause = "Name one configuration", .remedy = "Give a YAML file, example, or --param_path FILE.json"});
+    return !options.paramPath.empty() || isErnieKitFile(options.subject);
+}
+
+}
+
 Reply replyFor(const RunSummary& run, const Options& options, Terminal& terminal) {
     const bool stopped = run.info.status == RunStatus::Stopped;
     if (stopped) terminal.say("To go on: trainyard --batch resume " + run.folder.string());
@@ -43,23 +51,28 @@ Reply replyFor(const RunSummary& run, const Options& options, Terminal& terminal
     return {printable(text), code};
 }
 
-}
-
 Config configOf(const Options& options) {
+    if (namesErnieKitFile(options)) {
+        const auto job = ernieKitJobOf(options);
+        if (job.predicts)
+            throw InputError({.file = job.config.file, .cause = "This is for prediction, and trains nothing",
+                              .remedy = "Run it with trainyard --batch --param_path"});
+        return job.config;
+    }
     if (isDataFile(options.subject))
         throw InputError({.file = options.subject,
                           .cause = "This is data, not a configuration",
                           .remedy = std::format("Write a .yaml file that holds: data: {{train: {}}}",
                                                 fs::path(options.subject).filename().string())});
-    const bool isExample = options.subject == "example" && !fs::is_regular_file(options.subject);
-    return loadConfig(isExample ? unpackExample() : fs::path(options.subject), options.assignments);
+    return loadConfig(isExampleName(options.subject) ? unpackExample(options.subject) : fs::path(options.subject), options.assignments);
 }
 
 RunHooks hooksFor(Terminal& terminal) {
-    return {.watcher = terminal.watcher(), .onEvent = [&](const Event& event) { terminal.show(event); }};
+    return {.watcher = terminal.watcher(), .onEvent = [&](const Event& event) { terminal.show(event); }, .group = terminal.group()};
 }
 
 Reply trainCommand(const Options& options, Terminal& terminal) {
+    if (namesErnieKitFile(options)) return ernieKitCommand(options, terminal);
     return replyFor(train({.config = configOf(options), .folder = options.output}, hooksFor(terminal)), options,
                     terminal);
 }
@@ -70,7 +83,11 @@ Reply resumeCommand(const Options& options, Terminal& terminal) {
 }
 
 Reply checkCommand(const Options& options, Terminal& terminal) {
-    const auto config = configOf(options);
+    auto config = configOf(options);
+    if (terminal.group()) config.train.processes = terminal.group()->size();
+    if (config.coordinates())
+        throw InputError({.file = config.file, .cause = "A coordinator's labels and steps depend on its sites",
+                          .remedy = "Check a site's configuration"});
     const auto dataset = readPlannedData(config);
     auto plan = makePlan(config, terminal.watcher(), {.dataset = &dataset});
     const auto learner = makeLearner(plan);
@@ -79,15 +96,16 @@ Reply checkCommand(const Options& options, Terminal& terminal) {
     const TokenLengths lengths(dataset.train, plan.model.tokenizer, terminal.watcher());
     const double seconds = estimateSeconds(plan, measurePace(plan, *learner, terminal.watcher()));
     if (!options.json)
-        return {printable(std::format("{}\n{}\nTime: about {}\n{}Labels: {}\n", modelSummary(plan, *learner),
+        return {printable(std::format("{}\n{}\nTime: about {}\n{}{}", modelSummary(plan, *learner),
                                       join(briefing(plan, *learner), "\n"), formatEstimate(seconds),
                                       profileText(profile, lengths, plan.config.data.maxLength),
-                                      listOf(plan.labels.names, 100)))};
+                                      plan.infilling ? "" : "Labels: " + listOf(plan.labels.names, 100) + "\n"))};
     return {
         jsonText({{"task", plan.config.task},
                   {"rows", {{"train", plan.train.size()}, {"valid", plan.valid.size()}, {"test", plan.test.size()}}},
                   {"labels", plan.labels.names},
-                  {"total_steps", plan.steps.total},
+                  {"total_steps", plan.steps.scheduled},
+{"updates", plan.steps.total},
                   {"warmup_steps", plan.steps.warmup},
                   {"warnings", plan.warnings},
                   {"notes", plan.notes},

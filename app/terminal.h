@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/watcher.h"
+#include "core/cluster/group.h"
 #include "core/store/events.h"
 
 #include <chrono>
@@ -10,12 +11,14 @@ namespace trainyard::app {
 // Shows progress on stderr: as a bar on a terminal, and as a line now and then elsewhere.
 class Terminal {
 public:
-    explicit Terminal(std::stop_token stop);
+    // `group` is the MPI job that this process leads, if any.
+    Terminal(std::stop_token stop, Group* group);
     Terminal(const Terminal&) = delete;
     Terminal& operator=(const Terminal&) = delete;
     ~Terminal();
 
     Watcher watcher();
+    Group* group() const { return m_group; }
     void show(const Event& event);
     void say(const std::string& text);
     void warn(const Strings& warnings);
@@ -27,6 +30,7 @@ private:
     void clearBar();
 
     std::stop_token m_stop;
+    Group* m_group;
     bool m_interactive;
     bool m_barShown = false;
     std::chrono::steady_clock::time_point m_lastProgress;

@@ -9,9 +9,14 @@ add_subdirectory(backend)
 set(suites
   app/batch_test.cpp
   app/fault_test.cpp
+  app/federation_process_test.cpp
+  app/ranks_test.cpp
   core/config/config_test.cpp
   core/curves/curves_test.cpp
   core/data/data_test.cpp
+  core/erniekit/erniekit_test.cpp
+  core/federation/federation_test.cpp
+  core/generate/generation_test.cpp
   core/hub/hub_test.cpp
   core/metrics/metrics_test.cpp
   core/model/model_test.cpp
@@ -23,6 +28,8 @@ set(suites
   core/train/resume_test.cpp
   core/train/schedule_test.cpp
   ui/experiment_page_test.cpp
+  ui/federation_window_test.cpp
+  ui/generation_window_test.cpp
   ui/plot_test.cpp
   ui/run_page_test.cpp
   ui/workspace_test.cpp)

@@ -15,13 +15,16 @@ add_library(trainyard_ui STATIC
   common/table_model.cpp
   common/theme.cpp
   common/widgets.cpp
+  common/writing_table.cpp
   config/config_document.cpp
   config/config_editor.cpp
   config/config_form.cpp
   config/config_keeper.cpp
   config/field_row.cpp
   config/yaml_highlighter.cpp
+  experiment/credentials_dialog.cpp
   experiment/experiment_page.cpp
+  experiment/federation_actions.cpp
   experiment/preview_pane.cpp
   experiment/sweep_dialog.cpp
   model/analysis_tabs.cpp
@@ -41,6 +44,8 @@ add_library(trainyard_ui STATIC
   queue/sweep_panel.cpp
   run/run_follower.cpp
   run/run_page.cpp
+  run/samples_panel.cpp
+  run/sites_panel.cpp
   run/train_controller.cpp
   run/training_bar.cpp
   runs/notes_dialog.cpp

@@ -1,6 +1,7 @@
 #include "ui/application.h"
 
 #include "core/base/platform.h"
+#include "core/config/example.h"
 #include "ui/common/theme.h"
 #include "ui/main_window.h"
 
@@ -44,8 +45,8 @@ int runWindow(char* programName, const std::string& subject) {
         if (alive) QMetaObject::invokeMethod(alive, &MainWindow::shutDown, Qt::QueuedConnection);
     });
     window.show();
-    if (subject == "example" && !std::filesystem::exists(subject))
-        window.openExample();
+    if (isExampleName(subject))
+        window.openExample(subject);
     else
         window.open(subject);
     return QApplication::exec();

@@ -88,7 +88,8 @@ void MainWindow::makeMenus() {
     file->addAction(tr("&New from Data File…"), QKeySequence::New, this, &MainWindow::chooseDataFile);
     file->addAction(tr("&Open Configuration…"), QKeySequence::Open, this, &MainWindow::chooseConfig);
     file->addAction(tr("Open &Folder…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, this, &MainWindow::chooseFolder);
-    file->addAction(tr("Open &Example"), this, &MainWindow::openExample);
+    file->addAction(tr("Open the &Example"), this, [this] { openExample("example"); });
+    file->addAction(tr("Open the &Generation Example"), this, [this] { openExample("example-generation"); });
     file->addSeparator();
     file->addActions(m_experiment->fileActions());
     file->addSeparator();
@@ -125,7 +126,12 @@ void MainWindow::addThemes(QMenu& menu) {
 }
 
 void MainWindow::connectPages() {
-    connect(m_start, &StartPage::exampleChosen, this, &MainWindow::openExample);
+    connect(m_start, &StartPage::exampleChosen, this, [this] { openExample("example"); });
+    connect(m_start, &StartPage::generationExampleChosen, this, [this] { openExample("example-generation"); });
+    connect(m_start, &StartPage::federationWanted, this, [this] {
+        showPage(m_experiment);
+        m_experiment->hostAction()->trigger();
+    });
     connect(m_start, &StartPage::dataFileWanted, this, &MainWindow::chooseDataFile);
     connect(m_start, &StartPage::configWanted, this, &MainWindow::chooseConfig);
     connect(m_start, &StartPage::folderWanted, this, &MainWindow::chooseFolder);
@@ -175,7 +181,7 @@ void MainWindow::chooseDataFile() { open(m_desk.askForData(this, tr("Train on a 
 
 void MainWindow::chooseConfig() {
     open(toPath(
-        QFileDialog::getOpenFileName(this, tr("Open a Configuration"), {}, tr("YAML (*.yaml *.yml);;All files (*)"))));
+        QFileDialog::getOpenFileName(this, tr("Open a Configuration"), {}, tr("YAML or ERNIE-kit JSON (*.yaml *.yml *.json);;All files (*)"))));
 }
 
 void MainWindow::chooseFolder() {
@@ -186,7 +192,9 @@ void MainWindow::open(const fs::path& path) {
     if (!path.empty()) openFound([path] { return subjectAt(path); });
 }
 
-void MainWindow::openExample() { openFound(exampleSubject); }
+void MainWindow::openExample(const std::string& name) {
+    openFound([name] { return exampleSubject(name); });
+}
 
 void MainWindow::openFound(const std::function<Subject()>& find, const fs::path& weights) {
     m_background.cancel();
@@ -221,6 +229,7 @@ void MainWindow::showExperiment(const Subject& subject, const fs::path& weights)
         document.setText(*subject.unsavedText);
         m_banner->showNotice(tr("Your unsaved edits are back. Undo takes them away."));
     }
+    for (const auto& warning : subject.warnings) m_banner->addWarning(toQt(warning));
     if (subject.config.ownsFile || subject.config.file != subject.path) rememberWork(toQt(subject.path));
     if (!weights.empty()) startFrom(weights);
 }

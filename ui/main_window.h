@@ -30,7 +30,7 @@ public:
 
     // A configuration, a data file, a run, a model, or a folder of runs or of checkpoints.
     void open(const std::filesystem::path& path);
-    void openExample();
+    void openExample(const std::string& name);
     // Closes with no questions, once any run has saved.
     void shutDown();
 

@@ -27,14 +27,19 @@ StartPage::StartPage() : m_recent(new TableOf<Entry>("recent", tr("Recent work")
     addChoice("example", "play", tr("Try the e&xample"),
               tr("Sort model-written support messages by topic. It takes seconds and needs no download."),
               &StartPage::exampleChosen);
+    addChoice("generationExample", "play", tr("Try the &generation example"),
+              tr("Learn to write a message from an order's record. It needs no download either."),
+              &StartPage::generationExampleChosen);
     addChoice("openData", "runs", tr("Train on a &data file…"),
-              tr("CSV, TSV, JSON Lines or Parquet, with a column of text and a column of labels."),
+              tr("CSV, TSV, JSON Lines or Parquet, with a column of text and one of labels or of texts to write."),
               &StartPage::dataFileWanted);
     addChoice("openConfig", "experiment", tr("Open a &configuration…"),
-              tr("A YAML file, the same as trainyard --batch takes."), &StartPage::configWanted);
+              tr("A YAML file, the same as trainyard --batch takes, or ERNIE-kit's JSON."), &StartPage::configWanted);
     addChoice("openFolder", "folder", tr("&Open a folder…"),
               tr("A run to look at or resume, a folder of runs or of checkpoints, or a model."),
               &StartPage::folderWanted);
+    addChoice("host", "queue", tr("Ho&st a federation"),
+              tr("Average what several sites learn, while their data stays with them."), &StartPage::federationWanted);
 
     m_recent->setEmptyState(tr("Nothing yet. Your runs, configurations and unsaved edits will be listed here."));
     m_recent->setWideColumn(3);

@@ -14,6 +14,8 @@ public:
 
 signals:
     void exampleChosen();
+    void generationExampleChosen();
+    void federationWanted();
     void dataFileWanted();
     void configWanted();
     void folderWanted();

@@ -7,6 +7,7 @@
 #include "core/config/example.h"
 #include "core/data/proposal.h"
 #include "core/data/table.h"
+#include "core/erniekit/erniekit.h"
 #include "core/store/foreign_checkpoints.h"
 #include "ui/common/text.h"
 
@@ -47,6 +48,18 @@ Subject experiment(ConfigDocument::Source config, fs::path workspace = {}) {
     return subject;
 }
 
+// An ERNIE-kit file opens as a proposal, so saving writes our YAML and leaves theirs alone.
+Subject translated(const fs::path& file, const fs::path& yamlFile) {
+    const auto job = readErnieKit(file);
+    if (job.predicts)
+        throw InputError({.file = file,
+                          .cause = "This is for prediction, and trains nothing",
+                          .remedy = "Open the model and use Predict a File, or run trainyard --batch --param_path"});
+    auto subject = experiment({job.yaml, yamlFile, false, file});
+    subject.warnings = job.config.notices;
+    return subject;
+}
+
 }
 
 Subject subjectAt(const fs::path& given) {
@@ -61,14 +74,16 @@ Subject subjectAt(const fs::path& given) {
     const auto besideData = folder / (path.stem().string() + ".yaml");
     if (!fs::exists(path) && draftFor(path)) return experiment({"", isDataFile(path) ? besideData : path, false, path});
     if (isDataFile(path)) return experiment({proposeConfig(path), besideData, false, path});
+    if (isErnieKitFile(path)) return translated(path, besideData);
     if (const auto extension = lowerAscii(path.extension().string()); extension != ".yaml" && extension != ".yml")
         loadConfig(path);  // so that a spreadsheet or a picture is refused, and not shown as broken YAML
-    if (path == exampleFile()) return exampleSubject();
+    if (const auto name = path.stem().string(); isExampleName(name) && path == exampleFile(name))
+        return exampleSubject(name);
     return experiment({readConfigText(path), path, true, path}, ifWritable(folder, folder / "runs"));
 }
 
-Subject exampleSubject() {
-    const auto file = unpackExample();
+Subject exampleSubject(const std::string& name) {
+    const auto file = unpackExample(name);
     return experiment({readConfigText(file), file, false, file});
 }
 

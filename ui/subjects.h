@@ -13,11 +13,12 @@ struct Subject {
     std::filesystem::path workspace;  // empty for the user's usual one
     ConfigDocument::Source config;
     std::optional<std::string> unsavedText;
+    Strings warnings;
 };
 
 // Throws InputError. A run's config.yaml is its record, so it opens as a proposal for the next run.
 Subject subjectAt(const std::filesystem::path& given);
-Subject exampleSubject();
+Subject exampleSubject(const std::string& name);
 // An empty configuration that has no file yet.
 ConfigDocument::Source untitledConfig();
 

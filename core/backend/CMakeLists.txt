@@ -12,9 +12,14 @@ find_package(Torch REQUIRED GLOBAL)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(trainyard_backend STATIC
+  batch.cpp
+  cached_decoding.cpp
   classifier.cpp
   device.cpp
   encoder.cpp
+  gradient_pool.cpp
+  host_summation.cpp
+  infiller.cpp
   layers.cpp
   optimizer.cpp
   parameters.cpp
@@ -22,6 +27,7 @@ add_library(trainyard_backend STATIC
   torch_learner.cpp
   zip_archive.cpp
   kernels/aten_kernels.cpp
+  kernels/attention_layout.cpp
   kernels/attention_loops.cpp
   kernels/cpu_kernels.cpp
   kernels/gemm.cpp
@@ -31,6 +37,20 @@ target_include_directories(trainyard_backend PUBLIC "${root}")
 target_compile_features(trainyard_backend PUBLIC cxx_std_20)
 target_link_libraries(trainyard_backend PRIVATE torch OpenMP::OpenMP_CXX)
 target_precompile_headers(trainyard_backend PRIVATE <ATen/core/Tensor.h>)
+
+# PyTorch's wheels keep NCCL beside them.
+if(TARGET c10_cuda)
+  set(wheel "${TORCH_INSTALL_PREFIX}/../nvidia/nccl")
+  find_path(NCCL_INCLUDE_DIR nccl.h HINTS "${wheel}/include")
+  find_library(NCCL_LIBRARY NAMES nccl libnccl.so.2 NAMES_PER_DIR HINTS "${wheel}/lib")
+  if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
+    message(STATUS "Ranks on GPUs will use ${NCCL_LIBRARY}")
+    target_sources(trainyard_backend PRIVATE cuda/nccl_summation.cpp)
+    target_include_directories(trainyard_backend SYSTEM PRIVATE "${NCCL_INCLUDE_DIR}")
+    target_link_libraries(trainyard_backend PRIVATE "${NCCL_LIBRARY}" c10_cuda)
+    target_compile_definitions(trainyard_backend PRIVATE TRAINYARD_NCCL)
+  endif()
+endif()
 
 set(loops kernels/attention_loops.cpp kernels/row_loops.cpp)
 set_source_files_properties(${loops} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -1,16 +1,17 @@
 #pragma once
 
 #include "core/backend/encoder.h"
+#include "core/backend/model.h"
 
 namespace trainyard::backend {
 
 // The encoder, then a dense layer and the logits.
-class Classifier {
+class Classifier final : public Model {
 public:
     Classifier(ParameterStore& store, const LearnerSpec& spec);
 
-    at::Tensor forward(Pass& pass, const Batch& batch);
-    void backward(const Pass& pass, const Batch& batch, const at::Tensor& gradient);
+    at::Tensor forward(Pass& pass, const Batch& batch) override;
+    BatchResult learn(Pass& pass, const Batch& batch, const LossSpec& loss, double share) override;
 
 private:
     EncoderSpec m_spec;
@@ -21,13 +22,5 @@ private:
     Dropout m_dropout;
     at::Tensor m_slope;
 };
-
-struct Loss {
-    at::Tensor value;
-    at::Tensor gradient;
-};
-
-// Cross-entropy, or binary cross-entropy for several labels, with weights and smoothing as PyTorch defines them.
-Loss classificationLoss(const LossSpec& spec, const at::Tensor& logits, const std::vector<float>& targets);
 
 }

@@ -6,11 +6,11 @@ namespace trainyard::backend {
 
 class Embeddings {
 public:
-    Embeddings(const Builder& builder, const EncoderSpec& spec);
+    Embeddings(const Builder& builder, const EncoderSpec& spec, bool trainsTypes);
 
     at::Tensor forward(Pass& pass, const Batch& batch);
     void backward(const Pass& pass, const Batch& batch, const at::Tensor& gradient);
-    bool learns() const { return m_tokenTable->weight.trainable(); }
+    bool learns() const { return m_learns; }
 
 private:
     enum class Index { Token, Position, Type, Task };
@@ -23,6 +23,7 @@ private:
 
     std::vector<std::int64_t> rowsOf(Index index, const Batch& batch) const;
 
+    bool m_learns;
     std::vector<Table> m_tables;
     Parameter* m_tokenTable = nullptr;
     AddNorm m_norm;
@@ -33,16 +34,19 @@ private:
 
 class EncoderLayer {
 public:
-    // The last layer computes only each sequence's first row, which is all that the head reads.
-    EncoderLayer(const Builder& builder, const EncoderSpec& spec, bool firstRowsOnly);
+    // The last layer computes only the rows that the head reads.
+    EncoderLayer(const Builder& builder, const EncoderSpec& spec, bool outputsOnly);
 
     at::Tensor forward(Pass& pass, const Batch& batch, const at::Tensor& input);
     at::Tensor backward(const Pass& pass, const Batch& batch, const at::Tensor& gradient, bool wantsInputGradient);
+    // See Encoder::extend.
+    at::Tensor extend(Pass& pass, const at::Tensor& input, const at::Tensor& cache, std::int64_t firstRow, RowLists seen);
     bool learns() const { return m_learns; }
+    std::size_t firstParameter() const { return m_firstParameter; }
 
 private:
     struct Saved {
-        at::Tensor firstRows;
+        at::Tensor outputRows;
         Projections projections;
         at::Tensor probabilities;
         Dropout dropout;
@@ -51,8 +55,10 @@ private:
 
     AttentionLayout layoutOf(const Batch& batch) const;
     Projections split(const at::Tensor& projected, const at::Tensor& separateQuery) const;
+    at::Tensor afterAttention(Pass& pass, const at::Tensor& context, const at::Tensor& residual);
 
     EncoderSpec m_spec;
+    std::size_t m_firstParameter;
     bool m_learns;
     std::optional<Linear> m_separateQuery;
     Linear m_projection;
@@ -64,13 +70,17 @@ private:
     Saved m_saved;
 };
 
-// From packed tokens to one vector a sequence.
+// From packed tokens to the vectors that the head reads.
 class Encoder {
 public:
     Encoder(ParameterStore& store, const LearnerSpec& spec);
 
     at::Tensor forward(Pass& pass, const Batch& batch);
     void backward(const Pass& pass, const Batch& batch, at::Tensor gradient);
+    // Runs new tokens, of which the second half are queries, against earlier keys and values. Their own go into
+    // each layer's cache from `firstRow` on. Returns the queries' vectors.
+    at::Tensor extend(Pass& pass, const Batch& batch, const std::vector<at::Tensor>& caches, std::int64_t firstRow,
+                      RowLists seen);
     bool learns() const { return m_lowestLearningLayer < m_layers.size() || m_embeddings.learns(); }
 
 private:

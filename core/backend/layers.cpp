@@ -4,8 +4,11 @@
 
 namespace trainyard::backend {
 
-Dropout Pass::nextDropout(double rate) {
-    return dropoutKey ? Dropout(rate, mixKey(*dropoutKey, dropoutSites++)) : Dropout();
+Dropout Pass::nextDropoutFrom(double rate, std::int64_t firstIndex) {
+    if (!dropoutKey) return {};
+    Dropout dropout(rate, mixKey(*dropoutKey, dropoutSites++));
+    dropout.offset += static_cast<std::uint32_t>(firstIndex);
+    return dropout;
 }
 
 void Pass::record(const std::string& name, const std::string& type, at::IntArrayRef input,
@@ -62,7 +65,7 @@ at::Tensor Linear::forward(Pass& pass, const at::Tensor& input) {
     }
     auto output = pass.multiply(input, m_weight.value.t(), {.bias = m_bias.value});
     for (auto& adapter : m_adapters) {
-        adapter.dropout = pass.nextDropout(m_adapterDropout);
+        adapter.dropout = pass.nextDropout(m_adapterDropout, input);
         const auto reduced = pass.multiply(pass.kernels.dropout(input, adapter.dropout), adapter.down.value.t());
         pass.addProduct(output.narrow(1, adapter.firstColumn, m_outputs), reduced, adapter.up.value.t(),
                         m_adapterScale);
@@ -101,7 +104,7 @@ AddNorm::AddNorm(const Builder& builder, const std::string& name, const EncoderS
 
 at::Tensor AddNorm::forward(Pass& pass, at::Tensor input, const at::Tensor& residual) {
     pass.record(m_name, "LayerNorm", input.sizes(), {m_gain, m_shift});
-    m_dropout = pass.nextDropout(m_rate);
+    m_dropout = pass.nextDropout(m_rate, input);
     auto result = pass.kernels.addNorm(input, m_dropout, residual, m_gain, m_shift, m_epsilon);
     if (pass.keepForBackward) m_saved = {.normalized = result.normalized, .inverseDeviation = result.inverseDeviation};
     return result.output;

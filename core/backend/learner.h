@@ -1,5 +1,8 @@
 #pragma once
 
+#include "core/backend/batch.h"
+#include "core/backend/decoding.h"
+#include "core/backend/peers.h"
 #include "core/backend/specs.h"
 #include "core/backend/tensor_data.h"
 
@@ -7,19 +10,10 @@
 
 namespace trainyard {
 
-// Sequences packed end to end, with no padding.
-struct Batch {
-    std::vector<std::int64_t> tokens;
-    std::vector<std::int64_t> types;
-    std::vector<std::int64_t> offsets{0};  // row r is tokens[offsets[r], offsets[r + 1])
-    std::vector<float> targets;            // rows by labels, 1 for each true label; empty when predicting
-
-    std::int64_t rows() const { return std::ssize(offsets) - 1; }
-};
-
 struct BatchResult {
     double loss = 0;
-    std::vector<float> logits;  // rows by labels
+    std::vector<float> logits;  // rows by labels; none for generation
+    std::int64_t pooledBytes = 0;
 };
 
 struct ParameterInfo {
@@ -47,8 +41,18 @@ public:
     // Applies and clears the pending gradient, and returns its norm before clipping. Updates count from 1.
     // If the norm is not finite, nothing changes.
     virtual double update(double learningRate, std::int64_t updateNumber) = 0;
+    // A row of logits for each output.
     virtual std::vector<float> predict(const Batch& batch) = 0;
     virtual std::vector<LayerSummary> summarize(const Batch& batch) = 0;
+
+    // For generation: each query's cross-entropy, and a decoding that the learner has to outlive.
+    virtual std::vector<float> answerLosses(const Batch& batch) = 0;
+    virtual std::unique_ptr<Decoding> startDecoding(const Batch& sources) = 0;
+
+    // Lets batches pool their gradients with those of other processes. A batch may then have no rows.
+    virtual void join(Peers& peers, bool gpuOfItsOwn) = 0;
+    // FedProx: each update also pulls the weights towards where they are now, by `strength` times their distance.
+    virtual void anchorWeights(double strength) = 0;
 
     virtual std::vector<ParameterInfo> parameters() const = 0;
     virtual NamedTensors weights() const = 0;

@@ -26,7 +26,19 @@ Optimizer::Optimizer(const OptimizerSpec& spec, ParameterStore& store, const Ker
     }
 }
 
+void Optimizer::anchor(double strength) {
+    m_pull = strength;
+    for (auto& slot : m_slots) {
+        slot.anchor = slot.parameter->weight.value.clone();
+        slot.parameter->useAllRows();
+    }
+}
+
 double Optimizer::step(double learningRate, std::int64_t updateNumber) {
+    for (const auto& slot : m_slots)
+        if (const auto& [value, gradient] = slot.parameter->weight; slot.anchor.defined())
+            gradient.add_(value.sub(slot.anchor), m_pull);
+
     std::vector<at::Tensor> parts;
     parts.reserve(m_slots.size());
     for (const auto& slot : m_slots)

@@ -10,6 +10,8 @@ public:
 
     // See Learner::update.
     double step(double learningRate, std::int64_t updateNumber);
+    // See Learner::anchorWeights.
+    void anchor(double strength);
     NamedTensors state() const;
     void setState(const NamedTensors& state);
 
@@ -17,6 +19,7 @@ private:
     struct Slot {
         Parameter* parameter = nullptr;
         std::vector<at::Tensor> moments;
+        at::Tensor anchor;
     };
 
     void adam(const Slot& slot, double gradientScale, double learningRate, std::int64_t updateNumber) const;
@@ -25,6 +28,7 @@ private:
     OptimizerSpec m_spec;
     const Kernels& m_kernels;
     std::vector<Slot> m_slots;
+    double m_pull = 0;
 };
 
 }

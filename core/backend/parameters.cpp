@@ -17,12 +17,21 @@ at::Tensor Parameter::zeros() const {
     return at::from_blob(memory, weight.value.sizes(), [](void* block) { std::free(block); }, at::kFloat);
 }
 
+void Parameter::touch(std::int64_t row) {
+    if (!usedRows.empty()) usedRows[row] = touchedRows[row] = 1;
+}
+
+void Parameter::useAllRows() {
+    usedRows.clear();
+    touchedRows.clear();
+}
+
 void Parameter::restore(const at::Tensor& target, const TensorData& saved) {
     importTensor(target, saved, name);
     if (usedRows.empty()) return;
     const auto nonZero = target.ne(0).any(1).cpu();
-    for (std::size_t row = 0; row < usedRows.size(); ++row)
-        if (nonZero.const_data_ptr<bool>()[row]) usedRows[row] = 1;
+    for (std::int64_t row = 0; row < std::ssize(usedRows); ++row)
+        if (nonZero.const_data_ptr<bool>()[row]) touch(row);
 }
 
 ParameterStore::ParameterStore(const LearnerSpec& spec, WeightSource source)
@@ -33,17 +42,31 @@ Weight ParameterStore::add(const std::vector<std::string>& names, const Shape& s
     Shape stackedShape = shape;
     stackedShape[0] *= std::ssize(names);
     Parameter stacked{.role = role, .weight = {.value = at::empty(stackedShape, at::TensorOptions(m_device))}};
-    if (trainable) stacked.weight.gradient = stacked.zeros();
+    if (trainable) stacked.weight.gradient = role == Role::TokenTable ? stacked.zeros() : newGradient(stackedShape);
     for (std::int64_t i = 0; i < std::ssize(names); ++i) {
         const auto part = [&](const at::Tensor& whole) {
             return whole.defined() ? whole.narrow(0, i * shape[0], shape[0]) : whole;
         };
         auto& parameter = m_parameters.emplace_back(
             Parameter{names[i], role, {part(stacked.weight.value), part(stacked.weight.gradient)}});
-        if (trainable && role == Role::TokenTable) parameter.usedRows.resize(shape[0]);
+        if (trainable && role == Role::TokenTable) parameter.usedRows = parameter.touchedRows = std::vector<std::uint8_t>(shape[0]);
         initialize(parameter);
     }
     return stacked.weight;
+}
+
+at::Tensor ParameterStore::newGradient(const Shape& shape) {
+    constexpr std::int64_t bucketFloats = 2 << 20;
+    constexpr std::int64_t cacheLine = 16;
+    const auto count = elementCount(shape);
+    const auto room = (count + cacheLine - 1) / cacheLine * cacheLine;
+    if (m_buckets.empty() || m_buckets.back().used + room > m_buckets.back().memory.numel())
+        m_buckets.push_back({.memory = at::empty({std::max(room + room / 64, bucketFloats)}, at::TensorOptions(m_device)),
+                             .firstParameter = m_parameters.size()});
+    auto& bucket = m_buckets.back();
+    const auto gradient = bucket.memory.narrow(0, bucket.used, room).zero_();
+    bucket.used += room;
+    return gradient.narrow(0, 0, count).view(shape);
 }
 
 Parameter& ParameterStore::at(const std::string& name) {

@@ -15,12 +15,25 @@ struct Parameter {
     Role role = Role::Matrix;
     Weight weight;
     std::vector<std::uint8_t> usedRows;  // see UsedRows; filled only for a trainable TokenTable
+    std::vector<std::uint8_t> touchedRows;  // the same, since the ranks last pooled an update's gradients
 
+    void touch(std::int64_t row);
+    // For a table all of whose rows get a gradient.
+    void useAllRows();
     bool decays() const { return role != Role::Bias && role != Role::Gain; }
     // Zeros of its shape. A token table's take memory only for the rows that come to be written.
     at::Tensor zeros() const;
     // Fills its gradient or one of its optimizer moments from a saved copy.
     void restore(const at::Tensor& target, const TensorData& saved);
+};
+
+// The gradients of neighbouring parameters in one piece, which ranks can sum in one go.
+struct Bucket {
+    at::Tensor memory;
+    std::int64_t used = 0;
+    std::size_t firstParameter = 0;
+
+    at::Tensor gradients() const { return memory.narrow(0, 0, used); }
 };
 
 class ParameterStore {
@@ -32,17 +45,22 @@ public:
     Parameter& at(const std::string& name);
     std::deque<Parameter>& all() { return m_parameters; }
     const std::deque<Parameter>& all() const { return m_parameters; }
+    // They hold every gradient but the token table's.
+    const std::vector<Bucket>& buckets() const { return m_buckets; }
+    at::Device device() const { return m_device; }
     // Lets go of the weights file once the model is built.
     void releaseSource() { m_source = nullptr; }
 
 private:
     void initialize(const Parameter& parameter) const;
+    at::Tensor newGradient(const Shape& shape);
 
     at::Device m_device;
     std::uint64_t m_seed;
     double m_deviation;
     WeightSource m_source;
     std::deque<Parameter> m_parameters;
+    std::vector<Bucket> m_buckets;
 };
 
 ParameterInfo describe(const Parameter& parameter);

@@ -72,12 +72,19 @@ struct ComputeSpec {
     bool fusedKernels = true;  // false runs the plain ATen form on the CPU too
 };
 
+struct InfillSpec {
+    std::int64_t maskToken = 0;
+    std::int64_t targetType = 1;
+    bool tiedOutput = true;
+};
+
 struct LearnerSpec {
     EncoderSpec encoder;
     std::int64_t labels = 0;
     std::optional<TrainingSpec> training;  // empty for a model that only predicts
     ComputeSpec compute;
     std::uint64_t seed = 0;
+    std::optional<InfillSpec> infilling;  // a head that writes, in place of one for `labels`
 };
 
 }

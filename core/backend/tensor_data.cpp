@@ -56,4 +56,10 @@ std::vector<float> toFloats(const TensorData& tensor) {
     return converted<float>(tensor);
 }
 
+TensorData toBFloat16(const TensorData& tensor) {
+    const auto floats = toFloats(tensor);
+    const auto owner = std::make_shared<const std::vector<c10::BFloat16>>(floats.begin(), floats.end());
+    return {tensor.shape, ElementType::BFloat16, owner->data(), owner};
+}
+
 }

@@ -30,5 +30,7 @@ std::string shapeText(const Shape& shape);
 
 TensorData makeTensor(Shape shape, std::vector<float> values);
 std::vector<float> toFloats(const TensorData& tensor);
+// Rounded to the nearest.
+TensorData toBFloat16(const TensorData& tensor);
 
 }

@@ -1,4 +1,6 @@
+#include "core/backend/cached_decoding.h"
 #include "core/backend/classifier.h"
+#include "core/backend/gradient_pool.h"
 #include "core/backend/learner.h"
 #include "core/backend/optimizer.h"
 
@@ -15,13 +17,18 @@ using NoAutograd = c10::InferenceMode;
 
 std::vector<float> toVector(const at::Tensor& tensor) { return toFloats(exportTensor(tensor)); }
 
+std::unique_ptr<Model> makeModel(ParameterStore& store, const LearnerSpec& spec) {
+    if (spec.infilling) return std::make_unique<Infiller>(store, spec);
+    return std::make_unique<Classifier>(store, spec);
+}
+
 class TorchLearner final : public Learner {
 public:
     TorchLearner(const LearnerSpec& spec, const WeightSource& source)
         : m_spec(spec),
           m_kernels(spec.compute.device == "cpu" && spec.compute.fusedKernels ? makeCpuKernels()
                                                                               : std::make_unique<Kernels>()),
-          m_store(spec, source), m_model(m_store, spec), m_training(spec.training.value_or(TrainingSpec{})),
+          m_store(spec, source), m_model(makeModel(m_store, spec)), m_training(spec.training.value_or(TrainingSpec{})),
           m_optimizer(m_training.optimizer, m_store, *m_kernels) {
         m_store.releaseSource();
     }
@@ -33,10 +40,11 @@ public:
         pass.bfloat16 = m_spec.compute.bfloat16;
         pass.dropoutKey = dropoutKey;
         pass.keepForBackward = true;
-        const auto logits = m_model.forward(pass, batch);
-        const auto loss = classificationLoss(m_training.loss, logits, batch.targets);
-        m_model.backward(pass, batch, loss.gradient.mul_(share));
-        return {.loss = loss.value.item<double>(), .logits = toVector(logits)};
+        const bool pools = m_pool && batch.pooling != Pooling::None;
+        if (pools) pass.onGradientsComplete = [this](std::size_t first) { m_pool->release(first); };
+        auto result = batch.rows() > 0 ? m_model->learn(pass, batch, m_training.loss, share) : BatchResult();
+        if (pools) result.pooledBytes = m_pool->finish(batch.pooling);
+        return result;
     }
 
     double update(double learningRate, std::int64_t updateNumber) override {
@@ -47,7 +55,7 @@ public:
     std::vector<float> predict(const Batch& batch) override {
         const NoAutograd guard;
         auto pass = newPass();
-        return toVector(m_model.forward(pass, batch));
+        return toVector(m_model->forward(pass, batch));
     }
 
     std::vector<LayerSummary> summarize(const Batch& batch) override {
@@ -55,8 +63,27 @@ public:
         std::vector<LayerSummary> summary;
         auto pass = newPass();
         pass.summary = &summary;
-        m_model.forward(pass, batch);
+        m_model->forward(pass, batch);
         return summary;
+    }
+
+    std::vector<float> answerLosses(const Batch& batch) override {
+        const NoAutograd guard;
+        auto pass = newPass();
+        return toVector(infiller().answerLosses(pass, batch));
+    }
+
+    std::unique_ptr<Decoding> startDecoding(const Batch& sources) override {
+        const NoAutograd guard;
+        auto& model = infiller();
+        return std::make_unique<CachedDecoding>(model, *m_spec.infilling, newPass(), sources);
+    }
+
+    void join(Peers& peers, bool gpuOfItsOwn) override { m_pool.emplace(m_store, peers, gpuOfItsOwn); }
+
+    void anchorWeights(double strength) override {
+        const NoAutograd guard;
+        m_optimizer.anchor(strength);
     }
 
     std::vector<ParameterInfo> parameters() const override {
@@ -89,6 +116,11 @@ public:
     }
 
 private:
+    Infiller& infiller() {
+        if (!m_spec.infilling) throw std::logic_error("This model classifies, and cannot write");
+        return static_cast<Infiller&>(*m_model);
+    }
+
     // A run is scored in float32, so that its figures are those that its checkpoints give anywhere.
     Pass newPass() const { return {.kernels = *m_kernels, .bfloat16 = m_spec.compute.bfloat16 && !m_spec.training}; }
 
@@ -103,9 +135,10 @@ private:
     LearnerSpec m_spec;
     std::unique_ptr<Kernels> m_kernels;
     ParameterStore m_store;
-    Classifier m_model;
+    std::unique_ptr<Model> m_model;
     TrainingSpec m_training;
     Optimizer m_optimizer;
+    std::optional<GradientPool> m_pool;
 };
 
 }

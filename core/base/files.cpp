@@ -1,7 +1,9 @@
 #include "core/base/files.h"
 
+#include "core/base/error.h"
 #include "core/base/platform.h"
 
+#include <algorithm>
 #include <vector>
 
 namespace trainyard {
@@ -93,6 +95,16 @@ void recoverFolders(const fs::path& parent) {
         else
             fs::rename(path, original);
     }
+}
+
+std::vector<fs::path> filesAt(const fs::path& path) {
+    if (!fs::is_directory(path)) return {path};
+    std::vector<fs::path> files;
+    for (const auto& entry : fs::directory_iterator(path))
+        if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.')) files.push_back(entry.path());
+    if (files.empty()) throw InputError({.file = path, .cause = "This folder holds no files"});
+    std::ranges::sort(files);
+    return files;
 }
 
 std::uintmax_t folderSize(const fs::path& folder) {

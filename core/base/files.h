@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace trainyard {
 
@@ -22,6 +23,8 @@ void removeFolder(const std::filesystem::path& folder);
 // Clears up after a replaceFolder or removeFolder in `parent` that was cut short.
 void recoverFolders(const std::filesystem::path& parent);
 
+// The path itself or, for a folder, the files in it that are not hidden, by name. Throws InputError if there are none.
+std::vector<std::filesystem::path> filesAt(const std::filesystem::path& path);
 std::uintmax_t folderSize(const std::filesystem::path& folder);
 // Free space where `path` is or would be.
 std::uintmax_t freeSpace(const std::filesystem::path& path);

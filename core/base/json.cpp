@@ -1,21 +1,53 @@
 #include "core/base/json.h"
 
 #include "core/base/error.h"
-#include "core/base/files.h"
+#include "core/base/platform.h"
 
 #include <format>
+#include <set>
 
 namespace trainyard {
 
-Json readJsonObject(const std::filesystem::path& file) {
-    // Copying and printing a value recurse, so a deep one would overflow the stack.
-    const auto limitDepth = [&](int depth, Json::parse_event_t, Json&) {
-        if (depth > 64) throw InputError({.file = file, .cause = "The JSON is nested more than 64 levels deep"});
+bool nestsTooDeep(std::string_view json) {
+    int depth = 0;
+    bool inString = false;
+    for (std::size_t i = 0; i < json.size() && depth <= 64; ++i) {
+        const char mark = json[i];
+        if (mark == '"' || mark == '\n') inString = mark == '"' && !inString;
+        if (inString && mark == '\\') ++i;
+        if (!inString && (mark == '[' || mark == '{')) ++depth;
+        if (!inString && (mark == ']' || mark == '}')) depth = std::max(0, depth - 1);
+    }
+    return depth > 64;
+}
+
+Json parseJsonObject(std::string_view text, const std::filesystem::path& file, RepeatedKeys repeats) {
+    if (nestsTooDeep(text)) throw InputError({.file = file, .cause = "The JSON is nested more than 64 levels deep"});
+    std::vector<std::set<std::string>> keys;
+    const Json::parser_callback_t refuseRepeats = [&](int /*depth*/, Json::parse_event_t event, Json& value) {
+        if (event == Json::parse_event_t::object_start) keys.emplace_back();
+        if (event == Json::parse_event_t::object_end) keys.pop_back();
+        if (event == Json::parse_event_t::key && !keys.back().insert(value.get<std::string>()).second)
+            throw InputError({.file = file, .cause = "The key " + value.dump() + " is repeated", .remedy = "Delete one"});
         return true;
     };
-    auto value = Json::parse(readFile(file), limitDepth, false);
-    if (!value.is_object()) throw InputError({.file = file, .cause = "This is damaged: it is not a JSON object"});
-    return value;
+    try {
+        if (auto value = Json::parse(text, repeats == RepeatedKeys::Refused ? refuseRepeats : nullptr); value.is_object())
+            return value;
+    } catch (const Json::parse_error& error) {
+        throw InputError({.file = file,
+                          .line = 1 + std::ranges::count(text.substr(0, error.byte - 1), '\n'),
+                          .cause = "This is damaged: it is not valid JSON"});
+    } catch (const Json::out_of_range&) {
+        throw InputError({.file = file, .cause = "This is damaged: a number in it is out of range"});
+    }
+    throw InputError({.file = file, .cause = "This is damaged: it is not a JSON object"});
+}
+
+Json readJsonObject(const std::filesystem::path& file) {
+    const auto mapped = mapFile(file);
+    if (mapped.bytes.size() > 16'000'000) throw InputError({.file = file, .cause = "This is over 16 MB, which is too large"});
+    return parseJsonObject(mapped.bytes, file);
 }
 
 Json readVersionedJson(const std::filesystem::path& file, int supported) {

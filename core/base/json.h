@@ -8,7 +8,13 @@ namespace trainyard {
 
 using Json = nlohmann::ordered_json;
 
-// Throws InputError, naming the file, unless it holds a JSON object.
+enum class RepeatedKeys { LastWins, Refused };
+
+// Whether brackets outside strings go deeper than 64 levels. Copying and printing a value recurse, so such a one could
+// overflow the stack.
+bool nestsTooDeep(std::string_view json);
+// Each throws InputError, naming the file, unless it holds a JSON object.
+Json parseJsonObject(std::string_view text, const std::filesystem::path& file, RepeatedKeys repeats = RepeatedKeys::LastWins);
 Json readJsonObject(const std::filesystem::path& file);
 // The same, and refuses a file whose format_version is newer than `supported`.
 Json readVersionedJson(const std::filesystem::path& file, int supported);

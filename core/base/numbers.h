@@ -24,6 +24,9 @@ std::string formatCount(std::int64_t count);
 // Four decimals, or a dash for NaN.
 std::string formatMetric(double value);
 
+// A period of 0 is off.
+constexpr bool divides(std::int64_t period, std::int64_t count) { return period > 0 && count % period == 0; }
+
 constexpr std::int64_t divideRoundingUp(std::int64_t count, std::int64_t divisor) {
     return (count + divisor - 1) / divisor;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/strings.h"
+
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -54,7 +56,10 @@ std::string localTime(const char* format);
 
 std::string processorName();
 // Physical cores that this process may use.
-int usableCores();
+Strings usableCoreNames();
+inline int usableCores() { return static_cast<int>(usableCoreNames().size()); }
+// What this process could still take, within its own limits and those of its container.
+std::uintmax_t availableMemoryBytes();
 std::uintmax_t peakMemoryBytes();
 // Memory that is taken only as it is written, and goes straight back to the system when it is let go.
 std::shared_ptr<char> zeroedPages(std::size_t bytes);
@@ -64,7 +69,7 @@ void keepFreedMemory();
 // Columns of the terminal on stderr, or 0 if that is not a terminal.
 int terminalWidth();
 bool hasDisplay();
-// Calls `handler` on a thread of its own for each SIGINT, SIGTERM or SIGHUP.
+// Calls `handler` on a thread of its own for each SIGINT, SIGTERM, SIGHUP or SIGUSR1, which mpirun passes on.
 void onStopSignal(std::function<void()> handler);
 
 }

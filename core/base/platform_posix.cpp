@@ -1,4 +1,5 @@
 #include "core/base/error.h"
+#include "core/base/numbers.h"
 #include "core/base/platform.h"
 #include "core/base/strings.h"
 
@@ -151,7 +152,7 @@ std::string processorName() {
     return "unknown";
 }
 
-int usableCores() {
+Strings usableCoreNames() {
     std::set<std::string> cores;
 #ifdef __linux__
     cpu_set_t allowed;
@@ -164,7 +165,29 @@ int usableCores() {
         }
     }
 #endif
-    return static_cast<int>(cores.empty() ? std::max(1U, std::thread::hardware_concurrency()) : cores.size());
+    return cores.empty() ? Strings(std::max(1U, std::thread::hardware_concurrency())) : Strings(cores.begin(), cores.end());
+}
+
+std::uintmax_t availableMemoryBytes() {
+    constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
+    const auto kilobytes = [](const char* file, std::string_view key) -> std::int64_t {
+        std::ifstream lines(file);
+        for (std::string line; std::getline(lines, line);)
+            if (line.starts_with(key)) return 1024 * parseInteger(replaced(line.substr(key.size()), "kB", "")).value_or(0);
+        return 0;
+    };
+    auto room = kilobytes("/proc/meminfo", "MemAvailable:") + kilobytes("/proc/meminfo", "SwapFree:");
+    if (room == 0) room = unlimited;
+    const auto held = kilobytes("/proc/self/status", "RssAnon:");
+    for (fs::path group = split(firstLine("/proc/self/cgroup"), "::").back(); group.is_absolute();
+         group = group.parent_path()) {
+        const auto limit = parseInteger(firstLine("/sys/fs/cgroup" + (group / "memory.max").string()));
+        room = std::min(room, limit.value_or(unlimited) - held);
+        if (!group.has_relative_path()) break;
+    }
+    if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+        room = std::min(room, static_cast<std::int64_t>(limit.rlim_cur) - kilobytes("/proc/self/status", "VmSize:"));
+    return std::max<std::int64_t>(0, room);
 }
 
 std::uintmax_t peakMemoryBytes() {
@@ -214,6 +237,7 @@ void onStopSignal(std::function<void()> handler) {
     const auto notify = [](int) { [[maybe_unused]] const auto written = write(signalPipe[1], "", 1); };
     std::signal(SIGINT, notify);
     std::signal(SIGTERM, notify);
+    std::signal(SIGUSR1, notify);
     if (std::signal(SIGHUP, notify) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // under nohup
     // A closed pipe or a file size limit must be an error that we can report, not a sudden death.
     std::signal(SIGPIPE, SIG_IGN);

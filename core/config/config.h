@@ -32,17 +32,25 @@ struct DataConfig {
     std::filesystem::path valid;
     std::filesystem::path test;
     double validFraction = 0.1;
-    std::optional<Column> text;
+    std::vector<Column> text;
     std::optional<Column> textPair;
     std::vector<Column> label;
+    std::optional<Column> target;
     std::string labelSeparator;
     LabelNames labelNames;
     std::int64_t maxLength = 0;
+    std::int64_t maxTargetLength = 64;
     std::optional<bool> header;
     std::string delimiter = "auto";
     std::string quote = "auto";
     std::int64_t skipRows = 0;
     std::string encoding = "UTF-8";
+
+    std::vector<Column> sources() const {
+        auto columns = text;
+        if (textPair) columns.push_back(*textPair);
+        return columns;
+    }
 };
 
 struct LoraConfig {
@@ -61,11 +69,27 @@ struct ModelConfig {
     LoraConfig lora;
 };
 
+struct GenerationConfig {
+    std::int64_t beamSize = 1;
+    double lengthPenalty = 0;
+    std::int64_t noRepeatNgram = 0;
+    std::int64_t maxNewTokens = 0;
+    std::int64_t evalSources = 0;
+    double maskProb = 0.5;
+    bool randomNoise = false;
+    bool continuousPosition = true;
+    bool weightSharing = true;
+    std::int64_t targetType = 0;
+};
+
 struct TrainConfig {
     std::int64_t epochs = 3;
     std::int64_t batchSize = 32;
     std::int64_t gradientAccumulationSteps = 1;
     std::int64_t evalEveryNBatches = 0;
+    std::int64_t evalEveryNSteps = 0;
+    bool evalTest = false;
+    std::int64_t logEveryNSteps = 0;
     std::int64_t maxSteps = 0;
     ClassWeights classWeights;
     double labelSmoothing = 0;
@@ -73,6 +97,7 @@ struct TrainConfig {
     std::string device = "auto";
     std::string precision = "auto";
     std::int64_t threads = 0;
+    std::int64_t processes = 1;
 };
 
 struct OptimizerConfig {
@@ -91,6 +116,9 @@ struct ScheduleConfig {
     std::string second = "none";
     std::int64_t warmupSteps = 0;
     double warmupProportion = 0.1;
+    std::string stepCount = "exact";
+    std::int64_t distillEpochs = 0;
+    std::int64_t distillBatchSize = 0;
     std::int64_t stepEpochs = 4;
     struct Cyclic {
         double low = 1e-3;
@@ -125,6 +153,7 @@ struct CheckpointConfig {
     bool last = true;
     std::int64_t everyNEpochs = 0;
     std::int64_t everyNBatches = 0;
+    std::int64_t everyNSteps = 0;
     std::int64_t max = 0;
     bool modelOnly = true;
     bool peftOnly = true;
@@ -141,6 +170,30 @@ struct EarlyStoppingConfig {
     std::optional<double> baseline;
 };
 
+struct FederationConfig {
+    bool enabled = false;
+    std::string role = "site";
+    std::string address = "127.0.0.1:50051";
+    std::filesystem::path credentials;
+    std::string nameMap = "none";
+
+    std::string id;
+    std::int64_t stepsPerRound = 0;
+    double proximal = 0;
+    std::string transfer = "fp32";
+    bool useAgent = false;
+    std::string agentAddress = "127.0.0.1:50054";
+    double patience = 600;
+
+    std::int64_t sites = 2;
+    std::int64_t rounds = 10;
+    std::int64_t quorum = 1;
+    double deadline = 1800;
+    std::string weighting = "examples";
+    std::int64_t shards = 1;
+    std::int64_t maxMegabytes = 4000;
+};
+
 struct Origin {
     std::filesystem::path file;
     std::int64_t line = 0;
@@ -152,17 +205,22 @@ struct Config {
     std::int64_t seed = 42;
     DataConfig data;
     ModelConfig model;
+    GenerationConfig generation;
     TrainConfig train;
     OptimizerConfig optimizer;
     ScheduleConfig schedule;
     MetricsConfig metrics;
     CheckpointConfig checkpoint;
     EarlyStoppingConfig earlyStopping;
+    FederationConfig federation;
 
     std::filesystem::path file;             // where it was read from, if anywhere
     std::map<std::string, Origin> origins;  // of each key that the user gave
+    Strings notices;                        // from translating another tool's file
 
     std::string runName() const { return name.empty() ? (file.empty() ? data.train : file).stem().string() : name; }
+    bool generates() const { return task == "generation" || (task == "auto" && data.target); }
+    bool coordinates() const { return federation.enabled && federation.role == "coordinator"; }
     bool given(const std::string& key) const { return origins.contains(key); }
     // An error that points at the place where `key` was set.
     InputError errorAt(const std::string& key, std::string cause, std::string remedy) const {
@@ -170,5 +228,17 @@ struct Config {
         return InputError({origin.file, origin.line, key, std::move(cause), std::move(remedy)});
     }
 };
+
+// An error that names a setting but no file is about the place where that setting was made.
+template <typename Work>
+auto locatingErrors(const Config& config, const Work& work) {
+    try {
+        return work();
+    } catch (const InputError& error) {
+        const auto& problem = error.problem();
+        if (problem.key.empty() || !problem.file.empty()) throw;
+        throw config.errorAt(problem.key, problem.cause, problem.remedy);
+    }
+}
 
 }

@@ -120,7 +120,9 @@ std::string readConfigText(const fs::path& file) {
         throw InputError({.file = file,
                           .cause = "This is over 1 MB, which is too large for a configuration",
                           .remedy = "If it is data, name it under data.train in a .yaml file"});
-    return readFile(file);
+    auto text = readFile(file);
+    if (text.starts_with("\ufeff")) text.erase(0, 3);
+    return text;
 }
 
 Config parseConfig(const std::string& text, const fs::path& file) {
@@ -142,6 +144,10 @@ Config loadConfig(const fs::path& file, const Strings& assignments) {
     return config;
 }
 
+void assignYaml(Config& config, const std::string& key, const std::string& yaml) {
+    Parser(config, {}).read(key, parseYaml(yaml, {}), 0);
+}
+
 void assign(Config& config, const std::string& assignment) {
     try {
         const auto equals = assignment.find('=');
@@ -150,8 +156,7 @@ void assign(Config& config, const std::string& assignment) {
         const std::string key(trimmed(assignment.substr(0, equals)));
         const auto typed = assignment.substr(equals + 1);
         if (assignFormula(config, key, typed)) return;
-        const auto yaml = isSection(key) ? typed : typedToYaml(fieldFor(key), typed);
-        Parser(config, {}).read(key, parseYaml(yaml, {}), 0);
+        assignYaml(config, key, isSection(key) ? typed : typedToYaml(fieldFor(key), typed));
     } catch (const InputError& error) {
         auto problem = error.problem();
         problem.cause = std::format("--set {}: {}", assignment, problem.cause);
@@ -163,9 +168,18 @@ std::vector<std::pair<std::string, std::string>> settingsOf(const Config& config
     std::vector<std::pair<std::string, std::string>> settings;
     for (const auto& field : fields()) {
         const auto* toggle = findField(field.section() + ".enabled");
-        if (!toggle || yamlValue(config, *toggle) == "true") settings.emplace_back(field.key, yamlValue(config, field));
+        const auto value = yamlValue(config, field);
+        if ((!toggle || yamlValue(config, *toggle) == "true") && (field.matters(config) || value != yamlValue({}, field)))
+            settings.emplace_back(field.key, value);
     }
     return settings;
+}
+
+std::map<std::string, std::string> chosenSettings(const Config& config) {
+    std::map<std::string, std::string> chosen;
+    for (const auto& [key, value] : settingsOf(config))
+        if (config.given(key) || value != yamlValue({}, *findField(key))) chosen[key] = value;
+    return chosen;
 }
 
 Config configFrom(const std::map<std::string, std::string>& settings) {

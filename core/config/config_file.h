@@ -11,11 +11,14 @@ Config parseConfig(const std::string& text, const std::filesystem::path& file);
 Config loadConfig(const std::filesystem::path& file, const Strings& assignments = {});
 // Applies "key=value", as --set does. Relative paths start from the current folder.
 void assign(Config& config, const std::string& assignment);
+void assignYaml(Config& config, const std::string& key, const std::string& yaml);
 
-// Every setting, but none of a section that is switched off.
+// Every setting, but none of a section that is switched off, and no default that the task has no use for.
 std::string toYaml(const Config& config);
 // The same, as key and YAML value.
 std::vector<std::pair<std::string, std::string>> settingsOf(const Config& config);
+// Only those that were given or differ from their default: train.max_steps acts otherwise when train.epochs is given.
+std::map<std::string, std::string> chosenSettings(const Config& config);
 // The way back, from any subset of those.
 Config configFrom(const std::map<std::string, std::string>& settings);
 

@@ -4,10 +4,12 @@
 
 namespace trainyard {
 
-// Writes the embedded example into the user's data folder, where its runs can find it again to resume.
-// Returns its configuration file.
-std::filesystem::path unpackExample();
+// Writes the embedded examples into the user's data folder, where their runs can find them again to resume.
+// Returns the configuration file of the one named.
+std::filesystem::path unpackExample(const std::string& name = "example");
 // Where that is, without writing anything.
-std::filesystem::path exampleFile();
+std::filesystem::path exampleFile(const std::string& name = "example");
+// Whether this word on a command line means an example, and not a file.
+bool isExampleName(const std::string& word);
 
 }

@@ -22,6 +22,10 @@ struct Field {
         Common = 1U,        // on the form's first page
         FreeOnResume = 2U,  // may differ when a run is resumed
         Folder = 4U,        // names a folder rather than a file
+        ForLabels = 8U,
+        ForGeneration = 16U,
+        ForSite = 32U,
+        ForCoordinator = 64U,
     };
 
     std::string key;
@@ -33,6 +37,8 @@ struct Field {
     Strings choices;  // empty if any text will do
 
     bool has(Trait trait) const { return (traits & trait) != 0; }
+    // Whether the configuration's task and its role in a federation have any use for it.
+    bool matters(const Config& config) const;
     // The key up to its last dot.
     std::string section() const;
     // This field's being true brings the rest of its section into play.

@@ -122,13 +122,15 @@ Strings usualMetrics(const std::vector<PlottedRun>& runs) {
     if (runs.empty()) return {};
     const auto& monitor = runs.front().summary.info.monitor;
     // With several labels a row nearly every cell is right, so accuracy says little.
-    const bool multiLabel = runs.front().summary.setting("task") == "multi_label";
+    const auto task = runs.front().summary.setting("task");
+    auto wanted = task == "generation" ? Strings{"bleu", "rougeL"}
+                                       : Strings{task == "multi_label" ? "f1_micro" : "accuracy", "f1_macro"};
+    wanted.insert(wanted.begin(), monitor.starts_with("valid_") ? monitor.substr(6) : monitor);
     Strings metrics{"loss"};
-    for (const auto& metric : Strings{monitor.starts_with("valid_") ? monitor.substr(6) : monitor,
-                                      multiLabel ? "f1_micro" : "accuracy", "f1_macro"})
+    for (const auto& metric : wanted)
         if (metrics.size() < 3 && !metric.empty() && std::ranges::count(metrics, metric) == 0)
             metrics.push_back(metric);
-    if (runs.size() == 1) metrics.emplace_back("lr");
+    if (runs.size() == 1 && !runs.front().summary.coordinates()) metrics.emplace_back("lr");
     return metrics;
 }
 

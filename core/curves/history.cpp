@@ -16,6 +16,7 @@ std::shared_ptr<const Series> seriesIn(const Group& group, const std::string& me
 void History::add(const Event& event) {
     if (const auto* step = std::get_if<StepEvent>(&event)) addStep(*step);
     if (const auto* evaluation = std::get_if<EvalEvent>(&event)) addEvaluation(*evaluation);
+    if (const auto* site = std::get_if<SiteEvent>(&event)) addSite(*site);
     if (std::holds_alternative<CheckpointEvent>(event)) ++m_checkpointChanges;
     if (const auto* status = std::get_if<StatusEvent>(&event)) {
         m_totalSteps = status->totalSteps;
@@ -61,7 +62,22 @@ void History::addStep(const StepEvent& step) {
     m_lastStep = step;
 }
 
+void History::addSite(const SiteEvent& event) {
+    auto& site = m_sites[event.site];
+    site.latest = event;
+    if (event.state == "uploaded") site.examples = event.examples;
+    for (const auto& [metric, value] : event.metrics) {
+        auto& series = site.series[metric];
+        if (!series) series = std::make_shared<Series>();
+        const auto round = static_cast<double>(event.round);
+        if (series->timeline->firstFrom(Axis::Step, round) < series->timeline->size()) continue;  // a repeated upload
+        series->timeline->add(round, m_lastStep.seconds);
+        series->values.add(value);
+    }
+}
+
 void History::addEvaluation(const EvalEvent& evaluation) {
+    if (!evaluation.samples.empty()) m_samples.push_back(evaluation);
     if (evaluation.isTest) {
         m_testResults = evaluation.metrics;
         return;

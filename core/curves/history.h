@@ -8,6 +8,12 @@
 
 namespace trainyard {
 
+struct SiteHistory {
+    SiteEvent latest;
+    std::int64_t examples = 0;  // in its latest upload
+    std::map<std::string, std::shared_ptr<Series>> series;  // by metric, over the rounds
+};
+
 // All that a run's events say, arranged for drawing.
 class History {
 public:
@@ -28,6 +34,9 @@ public:
     const StepEvent& lastStep() const { return m_lastStep; }
     std::int64_t totalSteps() const { return m_totalSteps; }
     const Results& testResults() const { return m_testResults; }
+    // The evaluations that have samples of writing.
+    const std::vector<EvalEvent>& samples() const { return m_samples; }
+    const std::map<std::string, SiteHistory>& sites() const { return m_sites; }
     // How many saves and deletions there have been.
     std::int64_t checkpointChanges() const { return m_checkpointChanges; }
     // The latest lines, and how many there have been in all.
@@ -39,6 +48,7 @@ private:
 
     void addStep(const StepEvent& step);
     void addEvaluation(const EvalEvent& evaluation);
+    void addSite(const SiteEvent& event);
     Series& seriesFor(SeriesByName& group, const std::string& metric);
 
     Strings m_metrics;
@@ -49,6 +59,8 @@ private:
     StepEvent m_lastStep;
     std::int64_t m_totalSteps = 0;
     Results m_testResults;
+    std::vector<EvalEvent> m_samples;
+    std::map<std::string, SiteHistory> m_sites;
     std::int64_t m_checkpointChanges = 0;
     std::deque<std::string> m_log;
     std::size_t m_logLines = 0;

@@ -9,12 +9,16 @@
 namespace trainyard {
 
 EncodedRows::EncodedRows(const Examples& rows, const Tokenizer& tokenizer, std::int64_t maxLength,
+                         const Watcher& watcher)
+    : EncodedRows(rows, [&](const Example& row) { return tokenizer.encode(row.text, row.pair, maxLength); }, watcher) {}
+
+EncodedRows::EncodedRows(const Examples& rows, const std::function<Encoding(const Example&)>& encode,
                          const Watcher& watcher) {
     constexpr std::size_t rowsPerTask = 2048;
-    const auto encode = [&](std::size_t begin) {
+    const auto encodeFrom = [&](std::size_t begin) {
         std::vector<Encoding> encodings;
         for (auto row = begin; row < std::min(rows.size(), begin + rowsPerTask); ++row)
-            encodings.push_back(tokenizer.encode(rows[row].text, rows[row].pair, maxLength));
+            encodings.push_back(encode(rows[row]));
         return encodings;
     };
     const auto cores = static_cast<std::size_t>(usableCores());
@@ -22,7 +26,7 @@ EncodedRows::EncodedRows(const Examples& rows, const Tokenizer& tokenizer, std::
         watcher.report({"Tokenizing", size(), std::ssize(rows)});
         std::vector<std::future<std::vector<Encoding>>> tasks;
         for (; tasks.size() < cores && next < rows.size(); next += rowsPerTask)
-            tasks.push_back(std::async(tasks.empty() ? std::launch::deferred : std::launch::async, encode, next));
+            tasks.push_back(std::async(tasks.empty() ? std::launch::deferred : std::launch::async, encodeFrom, next));
         for (auto& task : tasks) {
             for (const auto& encoding : task.get()) {
                 m_tokens.insert(m_tokens.end(), encoding.ids.begin(), encoding.ids.end());
@@ -47,6 +51,18 @@ Batch EncodedRows::batch(std::span<const std::int64_t> rows, std::int64_t labels
         batch.offsets.push_back(std::ssize(batch.tokens));
     }
     return batch;
+}
+
+void forEachStretch(const EncodedRows& rows, std::span<const std::int64_t> which, StretchLimit limit,
+                    const Watcher& watcher, const std::string& task,
+                    const std::function<void(std::span<const std::int64_t>)>& work) {
+    const auto count = std::ssize(which);
+    for (std::int64_t first = 0, end = 0; first < count; first = end) {
+        watcher.report({task, first, count});
+        for (std::int64_t tokens = 0; end < count && tokens < limit.tokens && end - first < limit.rows; ++end)
+            tokens += rows.lengthOf(which[end]);
+        work(which.subspan(first, end - first));
+    }
 }
 
 std::vector<std::int64_t> rowOrder(std::int64_t rows, std::int64_t seed, std::int64_t epoch, bool shuffled) {

@@ -14,12 +14,19 @@ class EncodedRows {
 public:
     EncodedRows() = default;
     EncodedRows(const Examples& rows, const Tokenizer& tokenizer, std::int64_t maxLength, const Watcher& watcher = {});
+    // `encode` is called on several threads.
+    EncodedRows(const Examples& rows, const std::function<Encoding(const Example&)>& encode, const Watcher& watcher);
 
     std::int64_t size() const { return std::ssize(m_labels); }
     std::int64_t tokenCount() const { return std::ssize(m_tokens); }
     std::int64_t rowsCut() const { return m_rowsCut; }
     std::int64_t lengthOf(std::int64_t row) const { return m_offsets[row + 1] - m_offsets[row]; }
     const std::vector<int>& labelsOf(std::int64_t row) const { return m_labels[row]; }
+    std::span<const std::int32_t> tokensOf(std::int64_t row) const {
+        return std::span(m_tokens).subspan(m_offsets[row], lengthOf(row));
+    }
+    // The first text of a pair, or all the sources before a target.
+    std::span<const std::int32_t> firstPartOf(std::int64_t row) const { return tokensOf(row).first(m_firstTypeLengths[row]); }
 
     // With `labels` 0 the batch has no targets.
     Batch batch(std::span<const std::int64_t> rows, std::int64_t labels) const;
@@ -31,6 +38,17 @@ private:
     std::vector<std::vector<int>> m_labels;
     std::int64_t m_rowsCut = 0;
 };
+
+// A stretch ends with the row that reaches either.
+struct StretchLimit {
+    std::int64_t tokens = 0;
+    std::int64_t rows = INT64_MAX;
+};
+
+// Hands `which` to `work` a stretch at a time, and reports the progress.
+void forEachStretch(const EncodedRows& rows, std::span<const std::int64_t> which, StretchLimit limit,
+                    const Watcher& watcher, const std::string& task,
+                    const std::function<void(std::span<const std::int64_t>)>& work);
 
 // The order of the rows in an epoch depends on nothing else, which is what lets a run resume anywhere.
 std::vector<std::int64_t> rowOrder(std::int64_t rows, std::int64_t seed, std::int64_t epoch, bool shuffled);

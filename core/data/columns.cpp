@@ -1,5 +1,6 @@
 #include "core/data/columns.h"
 
+#include "core/base/files.h"
 #include "core/base/numbers.h"
 
 #include <algorithm>
@@ -14,12 +15,6 @@ constexpr std::size_t mostTitleRows = 20;
 constexpr std::size_t sampledRows = 2000;
 
 std::string folded(std::string_view name) { return replaced(lowerAscii(trimmed(name)), " ", "_"); }
-
-bool isTextName(std::string_view name) {
-    static const std::set<std::string> names{"text",    "sentence", "review",       "content",   "body",
-                                             "message", "comment",  "comment_text", "utterance", "tweet"};
-    return names.contains(folded(name));
-}
 
 bool isLabelName(std::string_view name) {
     static const std::set<std::string> names{"label",  "labels",    "category", "class", "intent",
@@ -40,9 +35,9 @@ Strings namesOf(const Table& table) {
 }
 
 Strings wantedNames(const DataConfig& data) {
-    auto columns = data.label;
-    for (const auto& column : {data.text, data.textPair})
-        if (column) columns.push_back(*column);
+    auto columns = data.sources();
+    columns.insert(columns.end(), data.label.begin(), data.label.end());
+    if (data.target) columns.push_back(*data.target);
     Strings names;
     for (const auto& column : columns)
         if (const auto* name = std::get_if<std::string>(&column)) names.push_back(folded(*name));
@@ -58,7 +53,8 @@ std::size_t headerCandidate(const Table& table, const Strings& wanted) {
         const auto present = [&](const std::string& name) { return std::ranges::count(cells, name) > 0; };
         if (!wanted.empty() && std::ranges::all_of(wanted, present)) return row;
         std::erase(cells, "");
-        const bool knownNames = std::ranges::any_of(cells, isTextName) && std::ranges::any_of(cells, isLabelName);
+        const bool knownNames = std::ranges::any_of(cells, isTextName) &&
+                                (std::ranges::any_of(cells, isLabelName) || std::ranges::any_of(cells, isTargetName));
         if (wanted.empty() && knownNames) return row;
         if (!firstFull && cells.size() > 1) firstFull = row;
     }
@@ -79,6 +75,11 @@ bool looksLikeData(const Table& table, std::size_t row, const DataConfig& data) 
     });
 }
 
+// A column's name is a word or two, which a source and its target seldom both are.
+bool looksLikePair(const Strings& cells) {
+    return std::ranges::any_of(cells, [](const std::string& cell) { return std::ranges::count(trimmed(cell), ' ') > 1 || cell.size() > 30; });
+}
+
 struct ColumnShape {
     std::size_t distinct = 0;
     std::size_t letters = 0;
@@ -95,6 +96,17 @@ ColumnShape shapeOf(const TableColumn& column) {
 
 }
 
+bool isTextName(std::string_view name) {
+    static const std::set<std::string> names{"text",    "sentence",     "review",    "content", "body",   "message", "comment",
+                                             "comment_text", "utterance", "tweet",   "source", "src",     "input", "mr"};
+    return names.contains(folded(name));
+}
+
+bool isTargetName(std::string_view name) {
+    static const std::set<std::string> names{"target", "tgt", "ref", "reference", "references", "output", "summary"};
+    return names.contains(folded(name));
+}
+
 Strings labelsIn(std::string_view cell, const std::string& separator) {
     Strings labels;
     for (const auto& item : split(cell, listSeparator))
@@ -103,13 +115,14 @@ Strings labelsIn(std::string_view cell, const std::string& separator) {
     return labels;
 }
 
-void settleHeader(Table& table, const DataConfig& data) {
+void settleHeader(Table& table, const DataConfig& data, Purpose purpose) {
     if (!table.delimited) return;
     const auto wanted = wantedNames(data);
     const auto row = data.header == false ? 0 : headerCandidate(table, wanted);
     const auto cells = rowOf(table, row);
-    const bool named = !wanted.empty() || std::ranges::any_of(cells, isTextName);
-    const bool isData = !named && looksLikeData(table, row, data);
+    const bool named = !wanted.empty() || std::ranges::any_of(cells, isTextName) ||
+                       (purpose == Purpose::Generation && std::ranges::any_of(cells, isTargetName));
+    const bool isData = !named && (purpose == Purpose::Generation ? looksLikePair(cells) : looksLikeData(table, row, data));
     const auto warn = [&](const std::string& text) {
         table.warnings.push_back(std::format("{}:{}: {}", table.file.filename().string(), table.lines[row], text));
     };
@@ -129,6 +142,16 @@ void settleHeader(Table& table, const DataConfig& data) {
     table.hasHeader = true;
     table.dropFirstRows(row + 1);
     if (table.rows() == 0) throw InputError({.file = table.file, .cause = "This has a header but no rows"});
+}
+
+std::vector<Table> openTables(const std::filesystem::path& path, const DataConfig& data, Purpose purpose, Strings& warnings) {
+    std::vector<Table> tables;
+    for (const auto& file : filesAt(path)) {
+        auto& table = tables.emplace_back(readTable(file, data));
+        settleHeader(table, data, purpose);
+        warnings.insert(warnings.end(), table.warnings.begin(), table.warnings.end());
+    }
+    return tables;
 }
 
 std::size_t findColumn(const Table& table, const Column& column, const std::string& key) {
@@ -178,7 +201,7 @@ ColumnGuess guessColumns(const Table& table, const DataConfig& data) {
     };
     std::optional<std::size_t> text;
     std::optional<std::size_t> label;
-    if (data.text) text = take(findColumn(table, *data.text, "data.text"));
+    for (const auto& column : data.text) text = take(findColumn(table, column, "data.text"));
     if (data.textPair) take(findColumn(table, *data.textPair, "data.text_pair"));
     for (const auto& column : data.label) label = take(findColumn(table, column, "data.label"));
     if (!text) text = takeNamed(isTextName);

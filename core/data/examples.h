@@ -12,15 +12,25 @@ struct LabelSet {
     bool byPosition = false;  // the data gives positions in `names`, not the names
 };
 
+enum class Split { Validation, Test };
+
 struct Example {
     std::string text;
     std::optional<std::string> pair;
     std::vector<int> labels;  // ascending
     std::int64_t line = 0;
+    Strings furtherTexts;  // a third source and more
+    Strings targets;
+
+    std::vector<std::string_view> sources() const;
 };
+
+// `sources` must not be empty.
+Example exampleOf(Strings sources);
 
 using Examples = std::vector<Example>;
 
+Examples withOneTargetEach(Examples rows);
 // How many rows have each label.
 std::vector<std::int64_t> labelCounts(const Examples& rows, std::size_t labels);
 

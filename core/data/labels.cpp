@@ -24,6 +24,19 @@ Strings listedNames(const DataConfig& data) {
 
 bool isNumber(const std::string& label) { return parseNumber(label).has_value(); }
 
+// A whole number that pandas saved as 1.0, or a truth value that a spreadsheet saved as TRUE, as it was before.
+std::string unconverted(const std::string& label) {
+    if (label == "TRUE" || label == "FALSE") return lowerAscii(label);
+    const auto digits = label.find_first_not_of("-0123456789");
+    return digits > 0 && digits != std::string::npos && label.substr(digits) == ".0" ? label.substr(0, digits) : label;
+}
+
+// Labels that share this are one.
+std::string identityOf(const std::string& label) {
+    const auto lower = lowerAscii(label);
+    return lower == "true" || lower == "false" ? lower : unconverted(label);
+}
+
 }
 
 LabelSet settleLabels(const std::set<std::string>& seen, bool multiLabel, const DataConfig& data) {
@@ -35,7 +48,9 @@ LabelSet settleLabels(const std::set<std::string>& seen, bool multiLabel, const 
                               .cause = std::format("data.label_names has {} twice", inQuotes(name)),
                               .remedy = "Delete one of the two"});
     if (labels.names.empty()) {
-        labels.names.assign(seen.begin(), seen.end());
+        std::map<std::string, std::string> spellings;
+        for (const auto& label : seen) spellings[identityOf(label)] = unconverted(label);
+        for (const auto& [identity, spelling] : spellings) labels.names.push_back(spelling);
         if (std::ranges::all_of(seen, isNumber))
             std::ranges::stable_sort(labels.names, {}, [](const std::string& name) { return parseNumber(name); });
     } else {
@@ -47,13 +62,16 @@ LabelSet settleLabels(const std::set<std::string>& seen, bool multiLabel, const 
             {.key = "data.label",
              .cause = std::format("There are {} labels, and the limit is {}", labels.names.size(), mostLabels),
              .remedy = "Check that data.label names the right column"});
-    if (labels.names.size() < (multiLabel ? 1U : 2U))
+    return labels;
+}
+
+void checkEnoughLabels(const LabelSet& labels) {
+    if (labels.names.size() < (labels.multiLabel ? 1U : 2U))
         throw InputError(
             {.key = "data.label",
              .cause = std::format("The training rows have {}, so there is nothing to tell apart",
                                   labels.names.empty() ? "no labels" : "only the label " + listOf(labels.names)),
              .remedy = "Check that data.label names the right column"});
-    return labels;
 }
 
 Strings labelWarnings(const LabelSet& labels) {
@@ -83,14 +101,17 @@ Strings labelWarnings(const LabelSet& labels) {
     return warnings;
 }
 
-LabelIndex::LabelIndex(const LabelSet& labels) : m_byPosition(labels.byPosition) {
-    for (const auto& name : labels.names) m_positions.emplace(name, static_cast<int>(m_positions.size()));
+LabelIndex::LabelIndex(const LabelSet& labels) : m_count(std::ssize(labels.names)), m_byPosition(labels.byPosition) {
+    for (int i = 0; i < m_count; ++i) m_positions.emplace(labels.names[i], i);
+    for (int i = 0; i < m_count; ++i) m_positions.emplace(identityOf(labels.names[i]), i);
 }
 
 std::optional<int> LabelIndex::find(const std::string& label) const {
-    if (const auto found = m_positions.find(label); found != m_positions.end()) return found->second;
+    auto found = m_positions.find(label);
+    if (found == m_positions.end()) found = m_positions.find(identityOf(label));
+    if (found != m_positions.end()) return found->second;
     const auto position = m_byPosition ? parseInteger(label) : std::nullopt;
-    if (!position || *position < 0 || *position >= std::ssize(m_positions)) return std::nullopt;
+    if (!position || *position < 0 || *position >= m_count) return std::nullopt;
     return static_cast<int>(*position);
 }
 

@@ -12,6 +12,9 @@ namespace trainyard {
 // other text in order of bytes. Throws InputError.
 LabelSet settleLabels(const std::set<std::string>& seen, bool multiLabel, const DataConfig& data);
 
+// Throws InputError unless there is something to tell apart.
+void checkEnoughLabels(const LabelSet& labels);
+
 // Points out labels that are probably meant to be one, or several.
 Strings labelWarnings(const LabelSet& labels);
 
@@ -22,6 +25,7 @@ public:
 
 private:
     std::unordered_map<std::string, int> m_positions;
+    std::int64_t m_count;
     bool m_byPosition;
 };
 

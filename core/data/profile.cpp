@@ -9,7 +9,8 @@ namespace {
 
 std::string likenessOf(const Example& row) {
     std::string folded;
-    icu::UnicodeString::fromUTF8(row.text + '\0' + row.pair.value_or("")).foldCase().toUTF8String(folded);
+    const auto sources = row.sources();
+    icu::UnicodeString::fromUTF8(join({sources.begin(), sources.end()}, {"", 1})).foldCase().toUTF8String(folded);
     std::erase_if(folded, [](char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); });
     return folded;
 }
@@ -29,7 +30,8 @@ DataProfile profileOf(const Dataset& dataset) {
                         labelCounts(dataset.valid, labels)};
     std::unordered_map<std::string, const Example*> trained;
     for (const auto& row : dataset.train)
-        if (const auto [entry, isNew] = trained.emplace(likenessOf(row), &row); !isNew)
+        if (const auto [entry, isNew] = trained.emplace(likenessOf(row), &row);
+            !isNew && row.targets == entry->second->targets)  // another target is another reference
             profile.twins.push_back({row.labels == entry->second->labels ? Twin::Kind::Repeat : Twin::Kind::Conflict,
                                      row.text, row.line, entry->second->line});
     for (const auto& [kind, rows] :
@@ -41,7 +43,12 @@ DataProfile profileOf(const Dataset& dataset) {
 }
 
 TokenLengths::TokenLengths(const Examples& rows, const Tokenizer& tokenizer, const Watcher& watcher) {
-    const EncodedRows encoded(rows, tokenizer, std::numeric_limits<std::int32_t>::max(), watcher);
+    const auto encode = [&](const Example& row) {
+        constexpr auto uncut = std::numeric_limits<std::int32_t>::max();
+        if (row.targets.empty()) return tokenizer.encode(row.text, row.pair, uncut);
+        return tokenizer.encode(std::ranges::max(row.sources(), {}, &std::string_view::size), std::nullopt, uncut);
+    };
+    const EncodedRows encoded(rows, encode, watcher);
     for (std::int64_t row = 0; row < encoded.size(); ++row) m_sorted.push_back(encoded.lengthOf(row));
     std::ranges::sort(m_sorted);
 }

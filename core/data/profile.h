@@ -32,7 +32,7 @@ struct DataProfile {
 
 DataProfile profileOf(const Dataset& dataset);
 
-// The lengths of rows in tokens, before any is cut.
+// The lengths of rows in tokens, before any is cut. For generation, of each row's longest source.
 class TokenLengths {
 public:
     TokenLengths() = default;

@@ -214,7 +214,7 @@ bool isDataFile(const fs::path& file) {
 }
 
 Table readTable(const fs::path& file, const DataConfig& format) {
-    if (!isDataFile(file))
+    if (!isDataFile(file) && (file.has_extension() || format.delimiter == "auto"))
         throw InputError({.file = file,
                           .cause = "Trainyard does not read this kind of file",
                           .remedy = "Save it as .csv, .tsv, .txt, .jsonl or .parquet"});

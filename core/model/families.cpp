@@ -52,6 +52,7 @@ EncoderSpec distilbertSpec(const Json& config) {
             .heads = valueOr(config, "n_heads", 12),
             .intermediate = valueOr(config, "hidden_dim", 3072),
             .positions = valueOr(config, "max_position_embeddings", 512),
+            .tokenTypes = valueOr(config, "added_type_vocab_size", 0),
             .activation = activationNamed(valueOr<std::string>(config, "activation", "gelu")),
             .headActivation = Activation::Relu,
             .hiddenDropout = valueOr(config, "dropout", 0.1),
@@ -63,7 +64,7 @@ EncoderSpec distilbertSpec(const Json& config) {
 
 std::vector<Family> makeFamilies() {
     const Family bert{.modelType = "bert",
-                      .architecture = "BertForSequenceClassification",
+                      .className = "Bert",
                       .prefix = "bert.",
                       .layerPrefix = "encoder.layer.",
                       .modules = {{"embeddings.token", "embeddings.word_embeddings"},
@@ -80,14 +81,18 @@ std::vector<Family> makeFamilies() {
                                   {"output", "output.dense"},
                                   {"output_norm", "output.LayerNorm"},
                                   {"head.dense", "pooler.dense"},
-                                  {"head.output", "classifier"}},
+                                  {"head.output", "classifier"},
+                                  {"writer.dense", "cls.predictions.transform.dense"},
+                                  {"writer.norm", "cls.predictions.transform.LayerNorm"},
+                                  {"writer.output.weight", "cls.predictions.decoder.weight"},
+                                  {"writer.output.bias", "cls.predictions.bias"}},
                       .headDenseInEncoder = true,
                       .headModules = {"pooler", "classifier"},
                       .readSpec = bertSpec};
     const auto like = [](Family family, const char* modelType, const std::string& className, const char* prefix,
                          std::map<std::string, std::string> otherModules) {
         family.modelType = modelType;
-        family.architecture = className + "ForSequenceClassification";
+        family.className = className;
         family.prefix = prefix;
         otherModules.merge(family.modules);
         family.modules = std::move(otherModules);
@@ -95,7 +100,8 @@ std::vector<Family> makeFamilies() {
     };
 
     auto roberta = like(bert, "roberta", "Roberta", "roberta.",
-                        {{"head.dense", "classifier.dense"}, {"head.output", "classifier.out_proj"}});
+                        {{"head.dense", "classifier.dense"}, {"head.output", "classifier.out_proj"},
+ {"writer.dense", "lm_head.dense"}, {"writer.norm", "lm_head.layer_norm"}, {"writer.output.weight", "lm_head.decoder.weight"}, {"writer.output.bias", "lm_head.bias"}});
     roberta.headDenseInEncoder = false;
     roberta.headModules = {"classifier"};
     roberta.readSpec = robertaSpec;
@@ -109,8 +115,10 @@ std::vector<Family> makeFamilies() {
                             {"intermediate", "ffn.lin1"},
                             {"output", "ffn.lin2"},
                             {"output_norm", "output_layer_norm"},
-                            {"head.dense", "pre_classifier"}});
+                            {"head.dense", "pre_classifier"},
+ {"writer.dense", "vocab_transform"}, {"writer.norm", "vocab_layer_norm"}, {"writer.output.weight", "vocab_projector.weight"}, {"writer.output.bias", "vocab_projector.bias"}});
     distilbert.layerPrefix = "transformer.layer.";
+    distilbert.typeCountKey = "added_type_vocab_size";
     distilbert.headDenseInEncoder = false;
     distilbert.headModules = {"pre_classifier", "classifier"};
     distilbert.readSpec = distilbertSpec;
@@ -158,6 +166,7 @@ EncoderSpec encoderSpecOf(const Json& config, const std::filesystem::path& file)
 }
 
 std::string storedName(const Family& family, const std::string& name) {
+    if (family.modules.contains(name)) return family.modules.at(name);
     const auto parts = split(name, ".");
     if (parts[0] == "layer")
         return std::format("{}{}{}.{}.{}", family.prefix, family.layerPrefix, parts[1], family.modules.at(parts[2]),

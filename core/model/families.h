@@ -10,12 +10,13 @@ namespace trainyard {
 // How one model_type differs from the others. They all run on the same encoder.
 struct Family {
     std::string modelType;
-    std::string architecture;  // the class in transformers
+    std::string className;     // in transformers, before ForSequenceClassification or ForMaskedLM
     std::string prefix;        // of the encoder's tensors, in a model with a head
     std::string layerPrefix;
     std::map<std::string, std::string> modules;  // from our name to theirs; those of a layer without its number
     bool headDenseInEncoder = false;             // BERT's pooler
     std::vector<std::string> headModules;        // what peft has to be told to keep
+    std::string typeCountKey = "type_vocab_size";
     EncoderSpec (*readSpec)(const Json& config) = nullptr;
 };
 

@@ -3,6 +3,7 @@
 #include "core/base/digest.h"
 #include "core/base/files.h"
 #include "core/hub/repository.h"
+#include "core/model/paddle_ports.h"
 
 #include <format>
 #include <set>
@@ -19,6 +20,7 @@ class Files {
 public:
     Files(const std::string& name, const std::string& revision, const Watcher& watcher) : m_name(name) {
         std::error_code ignored;
+        refusePaddleWeights(name);
         if (fs::is_directory(name, ignored)) return;
         if (!HubRepository::isValidName(name))
             throw InputError({.key = "model.base",
@@ -181,8 +183,10 @@ const Strings& suggestedModels() {
     return names;
 }
 
-ModelSource scratchModel(const std::vector<std::string_view>& texts) {
-    auto tokenizer = learnWordPiece(texts);
+ModelSource scratchModel(const std::string& vocabulary) {
+    TokenizerFiles tokenizer{{"vocab.txt", vocabulary},
+            {"tokenizer_config.json",
+             R"({"tokenizer_class": "BertTokenizer", "do_lower_case": true, "model_max_length": 512})"}};
     ModelSource model{.name = std::string(scratchModelName)};
     setConfig(model,
               {{"model_type", "bert"},

@@ -35,8 +35,8 @@ ModelSource openModel(const std::string& name, const std::string& revision, cons
 bool needsDownload(const std::string& name);
 // Names to offer, the smallest first.
 const Strings& suggestedModels();
-// A small BERT with no weights yet, and a vocabulary learnt from the texts.
-ModelSource scratchModel(const std::vector<std::string_view>& texts);
+// A small BERT with no weights yet, for a vocabulary from learnWordPiece.
+ModelSource scratchModel(const std::string& vocabulary);
 
 // The labels of the model's classification head, if it has one.
 Strings headLabels(const ModelSource& model);

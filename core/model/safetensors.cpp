@@ -33,7 +33,9 @@ NamedTensors tensorsOf(const MappedFile& file) {
     if (file.bytes.size() >= lengthBytes) std::memcpy(&headerSize, file.bytes.data(), lengthBytes);
     if (headerSize == 0 || headerSize > largestHeader || headerSize > file.bytes.size() - lengthBytes)
         throw std::invalid_argument("it has no valid header");
-    const auto header = nlohmann::json::parse(file.bytes.substr(lengthBytes, headerSize));
+    const auto text = file.bytes.substr(lengthBytes, headerSize);
+    if (nestsTooDeep(text)) throw std::invalid_argument("its header is nested too deeply");
+    const auto header = nlohmann::json::parse(text);
     const auto data = file.bytes.substr(lengthBytes + headerSize);
 
     NamedTensors tensors;
@@ -70,7 +72,7 @@ NamedTensors readSafetensors(const std::filesystem::path& file) {
     }
 }
 
-void writeSafetensors(const std::filesystem::path& file, const NamedTensors& tensors) {
+std::string safetensorsHeader(const std::vector<std::pair<std::string, TensorData>>& tensors) {
     nlohmann::json header{{"__metadata__", {{"format", "pt"}}}};
     std::size_t offset = 0;
     for (const auto& [name, tensor] : tensors) {
@@ -82,9 +84,12 @@ void writeSafetensors(const std::filesystem::path& file, const NamedTensors& ten
     auto text = header.dump();
     text.append((lengthBytes - text.size() % lengthBytes) % lengthBytes, ' ');  // aligns the data
     const auto length = std::bit_cast<std::array<char, lengthBytes>>(std::uint64_t{text.size()});
+    return std::string(length.begin(), length.end()) + text;
+}
 
+void writeSafetensors(const std::filesystem::path& file, const NamedTensors& tensors) {
     OutputFile output(file);
-    output.write(std::string(length.begin(), length.end()) + text);
+    output.write(safetensorsHeader({tensors.begin(), tensors.end()}));
     for (const auto& [name, tensor] : tensors) output.write({static_cast<const char*>(tensor.bytes), byteSize(tensor)});
     output.sync();
 }

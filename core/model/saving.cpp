@@ -9,14 +9,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void saveConfigAndTokenizer(const fs::path& folder, const ModelSource& model, const LabelSet& labels) {
-    auto config = model.config;
-    for (const auto* stale :
-         {"_name_or_path", "_num_labels", "num_labels", "torch_dtype", "transformers_version", "auto_map"})
-        config.erase(stale);
-    config["model_type"] = model.family->modelType;
-    config["architectures"] = {model.family->architecture};
-    config["dtype"] = "float32";
+void describeWriter(Json& config, const ModelSource& model, const NamedTensors& weights) {
+    for (const auto* stale : {"problem_type", "id2label", "label2id"}) config.erase(stale);
+    config["architectures"] = {model.family->className + "ForMaskedLM"};
+    config["tie_word_embeddings"] = !weights.contains("writer.output.weight");
+    if (const auto types = weights.find("embeddings.type.weight"); types != weights.end())
+        config[model.family->typeCountKey] = types->second.shape[0];
+}
+
+void describeClassifier(Json& config, const ModelSource& model, const LabelSet& labels) {
+    config["architectures"] = {model.family->className + "ForSequenceClassification"};
     config["problem_type"] = labels.multiLabel ? "multi_label_classification" : "single_label_classification";
     // Built as lists: an ordered object looks through all its keys for each one that is added.
     std::vector<std::pair<std::string, Json>> names;
@@ -27,6 +29,17 @@ void saveConfigAndTokenizer(const fs::path& folder, const ModelSource& model, co
     }
     config["id2label"] = Json::object_t(names.begin(), names.end());
     config["label2id"] = Json::object_t(ids.begin(), ids.end());
+}
+
+void saveConfigAndTokenizer(const fs::path& folder, const ModelSource& model, const LabelSet& labels,
+                            const NamedTensors& weights) {
+    auto config = model.config;
+    for (const auto* stale :
+         {"_name_or_path", "_num_labels", "num_labels", "torch_dtype", "transformers_version", "auto_map"})
+        config.erase(stale);
+    config["model_type"] = model.family->modelType;
+    config["dtype"] = "float32";
+    labels.names.empty() ? describeWriter(config, model, weights) : describeClassifier(config, model, labels);
     writeFile(folder / "config.json", jsonText(config));
     for (const auto& [name, contents] : model.tokenizerFiles) writeFile(folder / name, contents);
 }
@@ -39,7 +52,7 @@ void saveModel(const fs::path& folder, const ModelSource& model, const LabelSet&
     for (const auto& [name, tensor] : weights) tensors[storedName(*model.family, name)] = tensor;
     if (lora) mergeAdapters(tensors, lora->alpha / static_cast<double>(lora->rank));
     writeSafetensors(folder / "model.safetensors", tensors);
-    saveConfigAndTokenizer(folder, model, labels);
+    saveConfigAndTokenizer(folder, model, labels, weights);
 }
 
 void saveAdapter(const fs::path& folder, const ModelSource& model, const LabelSet& labels, const NamedTensors& trained,
@@ -54,7 +67,7 @@ void saveAdapter(const fs::path& folder, const ModelSource& model, const LabelSe
     writeSafetensors(folder / "adapter_model.safetensors", tensors);
     writeFile(folder / "adapter_config.json",
               jsonText({{"peft_type", "LORA"},
-                        {"task_type", "SEQ_CLS"},
+                        {"task_type", labels.names.empty() ? Json() : Json("SEQ_CLS")},
                         {"base_model_name_or_path", base.name},
                         {"revision", base.revision.empty() ? Json() : Json(base.revision)},
                         {"r", lora.rank},
@@ -63,8 +76,8 @@ void saveAdapter(const fs::path& folder, const ModelSource& model, const LabelSe
                         {"bias", "none"},
                         {"inference_mode", true},
                         {"target_modules", targets},
-                        {"modules_to_save", model.family->headModules}}));
-    saveConfigAndTokenizer(folder, model, labels);
+                        {"modules_to_save", labels.names.empty() ? Json() : Json(model.family->headModules)}}));
+    saveConfigAndTokenizer(folder, model, labels, trained);
 }
 
 }

@@ -3,7 +3,7 @@
 #include "core/data/examples.h"
 #include "core/model/model_source.h"
 
-// The tensors here go by the backend's names.
+// The tensors here go by the backend's names. A model with no labels is one that writes.
 namespace trainyard {
 
 // Writes config.json, model.safetensors and the tokenizer, as transformers loads them. Adapters are merged in.

@@ -48,6 +48,37 @@ std::optional<TensorData> scratchWeights(const ParameterInfo& parameter) {
     return makeTensor(parameter.shape, std::vector<float>(elementCount(parameter.shape)));
 }
 
+// New rows repeat the last one, or are zero, so that the model starts out as it was.
+TensorData withTypeRows(const NamedTensors& stored, const ModelSource& model, const ParameterInfo& parameter) {
+    const auto width = parameter.shape[1];
+    std::vector<float> values;
+    if (model.spec.tokenTypes > 0)
+        values = toFloats(storedTensor(stored, *model.family, {parameter.name, {model.spec.tokenTypes, width}},
+                                       model.weightFiles.front()));
+    while (std::ssize(values) < elementCount(parameter.shape))
+        values.push_back(model.spec.tokenTypes > 0 ? values[values.size() - width] : 0);
+    return makeTensor(parameter.shape, std::move(values));
+}
+
+std::unique_ptr<Learner> loadWriter(const NamedTensors& stored, const ModelSource& model, const LearnerSpec& spec,
+                                    const WeightSource& newWeights, Strings& notes) {
+    const auto& family = *model.family;
+    const auto has = [&](const std::string& name) { return stored.contains(bareName(family, storedName(family, name))); };
+    const bool hasHead = has("writer.dense.weight");
+    notes.emplace_back(hasHead ? "The output layer starts from the model's own language head"
+                               : "The model has no language head, so a new one is trained");
+    if (const auto added = spec.encoder.tokenTypes - model.spec.tokenTypes; added > 0)
+        notes.push_back(std::format("The model gets {}", countOf(added, "more type embedding")));
+    return makeLearner(spec, [&](ParameterInfo parameter) -> std::optional<TensorData> {
+        auto& name = parameter.name;
+        if (name == "embeddings.type.weight") return withTypeRows(stored, model, parameter);
+        if (name == "writer.output.weight" && !has(name)) name = "embeddings.token.weight";
+        if (name.find(".lora_") != std::string::npos || (name.starts_with("writer.") && !hasHead))
+            return newWeights(parameter);
+        return storedTensor(stored, family, parameter, model.weightFiles.front());
+    });
+}
+
 }
 
 void mergeAdapters(NamedTensors& tensors, double scale) {
@@ -79,9 +110,9 @@ void mergeAdapters(NamedTensors& tensors, double scale) {
 std::unique_ptr<Learner> loadLearner(const ModelSource& model, const LearnerSpec& spec, const Strings& labels,
                                      Strings& notes, const std::vector<float>& newHeadBias) {
     const auto newWeights = [&](const ParameterInfo& parameter) -> std::optional<TensorData> {
-        if (parameter.name == "head.output.bias" && !newHeadBias.empty())
+        if ((parameter.name == "head.output.bias" || parameter.name == "writer.output.bias") && !newHeadBias.empty())
             return makeTensor(parameter.shape, newHeadBias);
-        return scratchWeights(parameter);
+        return spec.infilling ? std::nullopt : scratchWeights(parameter);  // a writer needs its positions at once
     };
     if (model.weightFiles.empty()) return makeLearner(spec, newWeights);
     const auto& family = *model.family;
@@ -91,6 +122,8 @@ std::unique_ptr<Learner> loadLearner(const ModelSource& model, const LearnerSpec
         readInto(stored, family, adapter.file);
         mergeAdapters(stored, adapter.scale);
     }
+
+    if (spec.infilling) return loadWriter(stored, model, spec, newWeights, notes);
 
     const auto ownLabels = headLabels(model);
     const bool keepsHead = std::ranges::is_permutation(ownLabels, labels);

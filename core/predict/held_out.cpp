@@ -21,7 +21,7 @@ std::vector<Split> splitsOf(const fs::path& checkpoint) {
     const auto run = runOf(checkpoint);
     if (!run) return splits;
     const auto data = configFrom(readRunInfo(*run).settings).data;
-    if (!data.valid.empty() || data.validFraction > 0) splits.push_back(Split::Validation);
+    if (!data.valid.empty() || (data.validFraction > 0 && !data.train.empty())) splits.push_back(Split::Validation);
     if (!data.test.empty()) splits.push_back(Split::Test);
     return splits;
 }
@@ -37,6 +37,7 @@ Examples heldOutRows(const fs::path& checkpoint, Split split) {
             throw InputError({.cause = error.problem().cause, .remedy = "Name a labelled file to score it on"});
         }
         auto dataset = loadDataset(config);
+        if (config.federation.enabled && !config.generates()) relabel(dataset, headLabels(openModel(checkpoint.string(), "", {})));
         rows = std::move(split == Split::Test ? dataset.test : dataset.valid);
     }
     if (rows.empty())

@@ -5,8 +5,6 @@
 // The rows that a checkpoint's own run did not train on.
 namespace trainyard {
 
-enum class Split { Validation, Test };
-
 // Empty unless the checkpoint still lies in its run's folder.
 std::optional<std::filesystem::path> runOf(const std::filesystem::path& checkpoint);
 std::vector<Split> splitsOf(const std::filesystem::path& checkpoint);

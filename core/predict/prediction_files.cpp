@@ -14,9 +14,17 @@ Strings namesOf(const Prediction& prediction, const LabelSet& labels) {
     return names;
 }
 
+std::string sourceName(std::size_t number) {
+    return number == 0 ? "text" : number == 1 ? "text_pair" : std::format("text_{}", number + 1);
+}
+
 Json toJson(const Example& row, const Prediction& prediction, const LabelSet& labels) {
-    Json json{{"text", row.text}};
-    if (row.pair) json["text_pair"] = *row.pair;
+    Json json;
+    for (const auto source : row.sources()) json.emplace(sourceName(json.size()), source);
+    if (labels.names.empty()) {
+        json["output"] = prediction.text;
+        return json;
+    }
     const auto names = namesOf(prediction, labels);
     if (labels.multiLabel)
         json["labels"] = names;
@@ -35,14 +43,14 @@ std::string delimited(const Examples& rows, const std::vector<Prediction>& predi
     std::string text;
     const auto addLine = [&](const Strings& cells) { text += spreadsheetLine(cells, delimiter); };
     Strings header{"text"};
-    if (!rows.empty() && rows.front().pair) header.emplace_back("text_pair");
-    header.emplace_back(labels.multiLabel ? "labels" : "label");
+    while (!rows.empty() && header.size() < rows.front().sources().size()) header.push_back(sourceName(header.size()));
+    header.emplace_back(labels.names.empty() ? "output" : labels.multiLabel ? "labels" : "label");
     for (const auto& name : labels.names) header.push_back("p_" + name);
     addLine(header);
     for (std::size_t i = 0; i < rows.size(); ++i) {
-        Strings cells{rows[i].text};
-        if (const auto& pair = rows[i].pair) cells.push_back(*pair);
-        cells.push_back(join(namesOf(predictions[i], labels), ","));
+        const auto sources = rows[i].sources();
+        Strings cells(sources.begin(), sources.end());
+        cells.push_back(labels.names.empty() ? predictions[i].text : join(namesOf(predictions[i], labels), ","));
         for (const double probability : predictions[i].probabilities)
             cells.push_back(std::format("{:.6f}", probability));
         addLine(cells);

@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/config/config_file.h"
+#include "core/data/pairs.h"
 #include "core/model/saving.h"
 #include "core/model/weights.h"
 #include "core/train/compute.h"
@@ -20,6 +21,23 @@ Predictor::Predictor(const fs::path& source, const Strings& assignments, const W
     const bool ours = isCheckpointFolder(m_folder);
     if (ours) m_info = readCheckpointInfo(m_folder);
     m_model = openModel(m_folder.string(), "", watcher);
+    m_config = configFrom(m_info.settings);
+    m_config.metrics.threshold = m_info.threshold;
+    for (const auto& assignment : assignments) assign(m_config, assignment);
+    Strings unused;
+    LearnerSpec spec{.encoder = m_model.spec, .compute = settleCompute(m_config, unused)};
+    if (configFrom(m_info.settings).generates()) {
+        m_infilling.emplace(m_config, m_model).adapt(spec);
+    } else {
+        readLabels(ours);
+        auto& length = m_config.data.maxLength;
+        if (length == 0 || length > m_model.longestInput()) length = m_model.longestInput();
+        spec.labels = std::ssize(m_labels.names);
+    }
+    m_learner = loadLearner(m_model, spec, m_labels.names, unused);
+}
+
+void Predictor::readLabels(bool ours) {
     m_labels = {.names = headLabels(m_model),
                 .multiLabel = m_model.config.value("problem_type", Json()) == "multi_label_classification",
                 .byPosition = m_info.labelsByPosition || !ours};
@@ -27,25 +45,39 @@ Predictor::Predictor(const fs::path& source, const Strings& assignments, const W
         throw InputError({.file = m_folder,
                           .cause = "This model has no classification head",
                           .remedy = "Train it first, with model.base set to it"});
+}
 
-    m_config = configFrom(m_info.settings);
-    m_config.metrics.threshold = m_info.threshold;
-    for (const auto& assignment : assignments) assign(m_config, assignment);
-    auto& length = m_config.data.maxLength;
-    if (length == 0 || length > m_model.longestInput()) length = m_model.longestInput();
-    Strings unused;
-    const LearnerSpec spec{
-        .encoder = m_model.spec, .labels = std::ssize(m_labels.names), .compute = settleCompute(m_config, unused)};
-    m_learner = loadLearner(m_model, spec, m_labels.names, unused);
+Examples Predictor::readAnswered(const fs::path& file, Strings& warnings) const {
+    return writes() ? loadPairs(file, m_config.data, warnings) : loadLabelledRows(file, m_config.data, m_labels, warnings);
+}
+
+WritingReport Predictor::evaluateWriting(const Examples& rows, const Watcher& watcher) {
+    return Writer{*m_learner, m_infilling.value(), alone(), watcher}.score({rows, *m_infilling, watcher}, 0, "Writing");
+}
+
+std::vector<Prediction> Predictor::write(const Examples& rows, const Watcher& watcher) {
+    // Files with a row for each reference repeat their sources.
+    std::map<std::vector<std::string_view>, std::size_t> distinct;
+    std::vector<std::int64_t> firstRows;
+    for (std::int64_t row = 0; row < std::ssize(rows); ++row) {
+        if (rows[row].sources().size() != sourceCount())
+            throw InputError({.cause = std::format("This model takes {}", countOf(sourceCount(), "source"))});
+        if (distinct.emplace(rows[row].sources(), firstRows.size()).second) firstRows.push_back(row);
+    }
+    const auto texts = Writer{*m_learner, *m_infilling, alone(), watcher}.write(m_infilling->encode(rows, watcher), firstRows, "Writing");
+    std::vector<Prediction> predictions;
+    for (const auto& row : rows) predictions.push_back({.text = texts[distinct.at(row.sources())]});
+    return predictions;
 }
 
 Evaluation Predictor::evaluate(const Examples& rows, const Watcher& watcher) {
     const EncodedRows encoded(rows, m_model.tokenizer, m_config.data.maxLength, watcher);
     return {m_labels, threshold(), m_config.metrics.topK,
-            predictRows(*m_learner, encoded, m_labels, watcher, "Predicting")};
+            predictRows(*m_learner, encoded, m_labels, watcher, "Predicting", alone())};
 }
 
 std::vector<Prediction> Predictor::predict(const Examples& rows, const Watcher& watcher) {
+    if (writes()) return write(rows, watcher);
     const auto scores = evaluate(rows, watcher).scores;
     const auto probabilities = probabilitiesOf(scores);
     const auto decisions = decide(scores, probabilities, threshold());

@@ -6,6 +6,7 @@
 namespace trainyard {
 namespace {
 
+constexpr int formatVersion = 1;
 constexpr std::array statusNames{"running", "finished", "stopped", "failed", "interrupted"};
 
 struct ToJson {
@@ -22,12 +23,18 @@ struct ToJson {
                 {"metrics", toJson(event.metrics)}};
     }
     Json operator()(const EvalEvent& event) const {
-        return {{"type", "eval"},
+        Json json{{"type", "eval"},
                 {"step", event.step},
                 {"epoch", event.epoch},
                 {"seconds", event.seconds},
                 {"split", event.isTest ? "test" : "valid"},
                 {"metrics", toJson(event.metrics)}};
+        for (const auto& sample : event.samples) json["samples"].push_back(toJson(sample));
+        return json;
+    }
+    Json operator()(const SiteEvent& event) const {
+        return {{"type", "site"}, {"round", event.round}, {"site", event.site}, {"state", event.state},
+                {"examples", event.examples}, {"metrics", toJson(event.metrics)}};
     }
     Json operator()(const CheckpointEvent& event) const {
         return {{"type", "checkpoint"},
@@ -37,6 +44,7 @@ struct ToJson {
     }
     Json operator()(const StatusEvent& event) const {
         return {{"type", "status"},
+{"format_version", formatVersion},
                 {"step", event.step},
                 {"status", statusName(event.status)},
                 {"total_steps", event.totalSteps},
@@ -61,8 +69,13 @@ std::optional<Event> eventFrom(const Json& line) {
                          number("examples_per_second"),
                          number("seconds_left"),
                          metrics};
-    if (type == "eval")
-        return EvalEvent{whole("step"), whole("epoch"), number("seconds"), text("split") == "test", metrics};
+    if (type == "eval") {
+        EvalEvent event{whole("step"), whole("epoch"), number("seconds"), text("split") == "test", metrics};
+        for (const auto& each : line.value("samples", Json::array()))
+            event.samples.push_back({each.at("source"), each.at("output"), each.at("references"), each.at("line")});
+        return event;
+    }
+    if (type == "site") return SiteEvent{whole("round"), text("site"), text("state"), whole("examples"), metrics};
     if (type == "checkpoint") return CheckpointEvent{whole("step"), text("name"), text("action") == "deleted"};
     if (type == "status")
         return StatusEvent{
@@ -94,6 +107,10 @@ Json toJson(const Results& results) {
     return object;
 }
 
+Json toJson(const Writing& writing) {
+    return {{"line", writing.line}, {"source", writing.source}, {"output", writing.output}, {"references", writing.references}};
+}
+
 Results resultsFrom(const Json& object) {
     Results results;
     for (const auto& [name, value] : object.items()) results.emplace_back(name, numberOrNan(value));
@@ -106,6 +123,7 @@ std::string eventLine(const Event& event) {
 }
 
 std::optional<Event> parseEvent(std::string_view line) {
+    if (nestsTooDeep(line)) return std::nullopt;
     const auto parsed = Json::parse(line, nullptr, false);
     try {
         return parsed.is_object() ? eventFrom(parsed) : std::nullopt;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/json.h"
-#include "core/metrics/results.h"
+#include "core/metrics/text_overlap.h"
 
 #include <variant>
 
@@ -31,6 +31,7 @@ struct EvalEvent {
     double seconds = 0;
     bool isTest = false;
     Results metrics;
+    std::vector<Writing> samples;
 };
 
 struct CheckpointEvent {
@@ -47,16 +48,26 @@ struct StatusEvent {
     std::int64_t stepsPerEpoch = 0;
 };
 
+// What a site of a federation did.
+struct SiteEvent {
+    std::int64_t round = 0;
+    std::string site;
+    std::string state;  // joined, uploaded, refused, late, missing, reported or left
+    std::int64_t examples = 0;
+    Results metrics;
+};
+
 // These go to train.log, and all others to events.jsonl.
 struct MessageEvent {
     std::string text;
     bool isWarning = false;
 };
 
-using Event = std::variant<StepEvent, EvalEvent, CheckpointEvent, StatusEvent, MessageEvent>;
+using Event = std::variant<StepEvent, EvalEvent, CheckpointEvent, StatusEvent, MessageEvent, SiteEvent>;
 using EventSink = std::function<void(const Event&)>;
 
 Json toJson(const Results& results);
+Json toJson(const Writing& writing);
 Results resultsFrom(const Json& object);
 // A line of events.jsonl. Empty for a message.
 std::string eventLine(const Event& event);

@@ -15,6 +15,7 @@ struct RunSummary {
     const std::string& title() const { return notes.name.empty() ? info.name : notes.name; }
     // As YAML. Empty if its section is switched off.
     std::string setting(const std::string& key) const;
+    bool coordinates() const { return setting("federation.role") == "coordinator"; }
 };
 
 using Runs = std::vector<RunSummary>;

@@ -16,16 +16,6 @@ constexpr int formatVersion = 1;
 constexpr const char* queueFile = "queue.json";
 constexpr const char* workerLock = ".queue-worker.lock";
 
-// Defaults are left out unless they were given: train.max_steps acts otherwise when train.epochs is.
-Facts chosenSettings(const Config& config) {
-    const auto listed = settingsOf(Config());
-    const Facts defaults(listed.begin(), listed.end());
-    Facts chosen;
-    for (const auto& [key, value] : settingsOf(config))
-        if (config.given(key) || !defaults.contains(key) || defaults.at(key) != value) chosen[key] = value;
-    return chosen;
-}
-
 QueuedRun entryFor(Config config, std::string folder, std::string sweep) {
     config.name = config.runName();
     return {std::move(folder), config.name, std::move(sweep), chosenSettings(config)};

@@ -2,7 +2,6 @@
 
 #include <unicode/regex.h>
 
-#include <array>
 #include <queue>
 #include <stdexcept>
 
@@ -12,14 +11,20 @@ namespace {
 constexpr std::int32_t noToken = -1;
 
 // The vocabulary spells each byte as a visible character: itself if it is one, else the next from U+0100.
-std::array<std::int32_t, 256> idsOfBytes(const Vocabulary& vocabulary) {
-    std::array<std::int32_t, 256> ids{};
-    UChar32 standIn = 0x100;
-    for (UChar32 byte = 0; byte < 256; ++byte) {
-        const bool visible = (byte > 0x20 && byte < 0x7f) || (byte > 0xa0 && byte != 0xad);
+std::u16string spellingsOfBytes() {
+    std::u16string spellings;
+    char16_t standIn = 0x100;
+    for (char16_t byte = 0; byte < 256; ++byte)
+        spellings += (byte > 0x20 && byte < 0x7f) || (byte > 0xa0 && byte != 0xad) ? byte : standIn++;
+    return spellings;
+}
+
+std::vector<std::int32_t> idsOfBytes(const Vocabulary& vocabulary) {
+    std::vector<std::int32_t> ids;
+    for (const char16_t letter : spellingsOfBytes()) {
         std::string spelling;
-        const auto found = vocabulary.find(icu::UnicodeString(visible ? byte : standIn++).toUTF8String(spelling));
-        ids[byte] = found == vocabulary.end() ? noToken : found->second;
+        const auto found = vocabulary.find(icu::UnicodeString(letter).toUTF8String(spelling));
+        ids.push_back(found == vocabulary.end() ? noToken : found->second);
     }
     return ids;
 }
@@ -27,7 +32,7 @@ std::array<std::int32_t, 256> idsOfBytes(const Vocabulary& vocabulary) {
 class BytePair final : public Segmenter {
 public:
     BytePair(const Vocabulary& vocabulary, const Merges& merges, bool addPrefixSpace)
-        : m_byteIds(idsOfBytes(vocabulary)), m_addPrefixSpace(addPrefixSpace) {
+        : m_vocabulary(vocabulary), m_pieces(piecesById(m_vocabulary)), m_byteIds(idsOfBytes(vocabulary)), m_addPrefixSpace(addPrefixSpace) {
         for (const auto& [left, right] : merges) {
             if (!vocabulary.contains(left) || !vocabulary.contains(right) || !vocabulary.contains(left + right))
                 throw std::invalid_argument("a merge uses a token that is not in the vocabulary");
@@ -48,6 +53,17 @@ public:
             std::string word;
             appendWord(words->group(status).toUTF8String(word), ids);
         }
+    }
+
+    std::string decode(std::span<const std::int32_t> ids) const override {
+        static const auto spellings = spellingsOfBytes();
+        std::string bytes;
+        for (const auto id : ids) {
+            const auto piece = icu::UnicodeString::fromUTF8(m_pieces.contains(id) ? m_pieces.at(id) : "");
+            for (std::int32_t i = 0; i < piece.length(); ++i) bytes += static_cast<char>(spellings.find(piece[i]));
+        }
+        std::string text;  // a model may stop halfway through a character
+        return icu::UnicodeString::fromUTF8(bytes).toUTF8String(text);
     }
 
 private:
@@ -97,7 +113,9 @@ private:
             if (symbol.id != noToken) ids.push_back(symbol.id);
     }
 
-    std::array<std::int32_t, 256> m_byteIds;
+    Vocabulary m_vocabulary;
+    std::unordered_map<std::int32_t, std::string_view> m_pieces;
+    std::vector<std::int32_t> m_byteIds;
     std::unordered_map<std::uint64_t, Merge> m_merges;
     std::unique_ptr<icu::RegexPattern> m_words;
     bool m_addPrefixSpace;

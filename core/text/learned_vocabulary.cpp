@@ -7,7 +7,7 @@
 
 namespace trainyard {
 
-TokenizerFiles learnWordPiece(const std::vector<std::string_view>& texts) {
+std::string learnWordPiece(const std::vector<std::string_view>& texts) {
     constexpr std::size_t mostWords = 16'000;
     std::unordered_map<std::string, std::int64_t> counts;
     for (const auto text : texts)
@@ -28,9 +28,7 @@ TokenizerFiles learnWordPiece(const std::vector<std::string_view>& texts) {
 
     std::string vocabulary = "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n";
     for (const auto& piece : pieces) vocabulary += piece + "\n";
-    return {{"vocab.txt", vocabulary},
-            {"tokenizer_config.json",
-             R"({"tokenizer_class": "BertTokenizer", "do_lower_case": true, "model_max_length": 512})"}};
+    return vocabulary;
 }
 
 }

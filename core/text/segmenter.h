@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <unordered_map>
 
 namespace trainyard {
@@ -11,12 +12,20 @@ namespace trainyard {
 using TokenIds = std::vector<std::int32_t>;
 using Vocabulary = std::unordered_map<std::string, std::int32_t>;
 
+inline std::unordered_map<std::int32_t, std::string_view> piecesById(const Vocabulary& vocabulary) {
+    std::unordered_map<std::int32_t, std::string_view> pieces;
+    for (const auto& [piece, id] : vocabulary) pieces[id] = piece;
+    return pieces;
+}
+
 // Cuts text that holds no special token into a vocabulary's pieces. Safe to share between threads.
 class Segmenter {
 public:
     virtual ~Segmenter() = default;
     virtual std::string normalize(std::string_view text) const { return std::string(text); }
     virtual void append(std::string_view normalized, TokenIds& ids) const = 0;
+    // Readable text. Ids that are not the vocabulary's are left out.
+    virtual std::string decode(std::span<const std::int32_t> ids) const = 0;
 };
 
 struct WordPieceOptions {

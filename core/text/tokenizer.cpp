@@ -30,21 +30,41 @@ void splitAtAdded(std::string_view text, const std::vector<AddedToken>& tokens, 
     }
 }
 
-TokenIds idsOf(const Tokenizer& tokenizer, std::string_view text) {
+}
+
+TokenIds Tokenizer::idsOf(std::string_view text) const {
     TokenIds ids;
-    splitAtAdded(text, tokenizer.addedTokens, false, ids, [&](std::string_view raw) {
-        splitAtAdded(tokenizer.segmenter->normalize(raw), tokenizer.addedTokens, true, ids,
-                     [&](std::string_view plain) { tokenizer.segmenter->append(plain, ids); });
+    splitAtAdded(text, addedTokens, false, ids, [&](std::string_view raw) {
+        splitAtAdded(segmenter->normalize(raw), addedTokens, true, ids,
+                     [&](std::string_view plain) { segmenter->append(plain, ids); });
     });
     return ids;
 }
 
+std::string Tokenizer::decode(const TokenIds& ids) const {
+    Strings parts;
+    TokenIds plain;
+    const auto endStretch = [&] {
+        if (!plain.empty()) parts.emplace_back(trimmed(segmenter->decode(plain)));
+        plain.clear();
+    };
+    for (const auto id : ids) {
+        const auto added = std::ranges::find(addedTokens, id, &AddedToken::id);
+        if (added != addedTokens.end() && !added->special) {
+            endStretch();
+            parts.push_back(added->text);
+        } else if (id != start && id != separator && id != mask) {
+            plain.push_back(id);
+        }
+    }
+    endStretch();
+    return join(parts, " ");
 }
 
 Encoding Tokenizer::encode(std::string_view text, const std::optional<std::string>& pair,
                            std::int64_t maxLength) const {
-    auto first = idsOf(*this, text);
-    auto second = pair ? idsOf(*this, *pair) : TokenIds();
+    auto first = idsOf(text);
+    auto second = pair ? idsOf(*pair) : TokenIds();
     const auto room = static_cast<std::size_t>(std::max<std::int64_t>(0, maxLength - specialCount(pair.has_value())));
     Encoding encoding{.ids = {start}, .cut = first.size() + second.size() > room};
     if (encoding.cut) {

@@ -13,6 +13,7 @@ struct AddedToken {
     bool normalized = false;  // looked for after normalizing
     bool stripsLeft = false;
     bool stripsRight = false;
+    bool special = true;
 };
 
 struct Encoding {
@@ -27,12 +28,17 @@ struct Tokenizer {
     std::vector<AddedToken> addedTokens;
     std::int32_t start = 0;
     std::int32_t separator = 0;
+    std::int32_t mask = -1;  // if it has none
     bool doublesSeparator = false;  // RoBERTa's way with a pair, which also leaves all types at 0
     std::int64_t idLimit = 0;       // every id is below this
 
     std::int64_t specialCount(bool pair) const { return 2 + (pair ? 1 : 0) + (pair && doublesSeparator ? 1 : 0); }
     // Cuts the longer text first, to `maxLength` tokens in all.
     Encoding encode(std::string_view text, const std::optional<std::string>& pair, std::int64_t maxLength) const;
+    // With no start or separator added.
+    TokenIds idsOf(std::string_view text) const;
+    // Readable text, without the start, the separator or the mask.
+    std::string decode(const TokenIds& ids) const;
 };
 
 // The contents of a model's tokenizer files, by name.
@@ -41,7 +47,7 @@ using TokenizerFiles = std::map<std::string, std::string>;
 const Strings& tokenizerFileNames();
 // Throws std::invalid_argument if the files are missing, damaged or of another kind.
 Tokenizer loadTokenizer(const TokenizerFiles& files);
-// An uncased WordPiece vocabulary of the texts' common words and all their characters.
-TokenizerFiles learnWordPiece(const std::vector<std::string_view>& texts);
+// An uncased WordPiece vocabulary of the texts' common words and all their characters, a piece a line.
+std::string learnWordPiece(const std::vector<std::string_view>& texts);
 
 }

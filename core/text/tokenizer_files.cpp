@@ -51,6 +51,9 @@ public:
         const bool bert = !m_tokenizer.doublesSeparator;
         m_tokenizer.start = specialId("cls_token", bert ? "[CLS]" : "<s>");
         m_tokenizer.separator = specialId("sep_token", bert ? "[SEP]" : "</s>");
+        if (const auto mask = m_vocabulary.find(specialText("mask_token", bert ? "[MASK]" : "<mask>"));
+            mask != m_vocabulary.end())
+            m_tokenizer.mask = mask->second;
         for (const auto& [text, id] : m_vocabulary) {
             if (id < 0) throw std::invalid_argument("a token has a negative id");
             m_tokenizer.idLimit = std::max(m_tokenizer.idLimit, std::int64_t{id} + 1);
@@ -126,7 +129,7 @@ private:
 
     void addToken(const std::string& text, std::int32_t id, const SortedJson& traits) {
         AddedToken token{text, id, valueOr(traits, "normalized", false) && !valueOr(traits, "special", false),
-                         valueOr(traits, "lstrip", false), valueOr(traits, "rstrip", false)};
+                         valueOr(traits, "lstrip", false), valueOr(traits, "rstrip", false), valueOr(traits, "special", false)};
         if (token.normalized) token.text = trimmed(m_tokenizer.segmenter->normalize(text));
         if (token.text.empty() || std::ranges::count(m_tokenizer.addedTokens, id, &AddedToken::id) > 0) return;
         m_vocabulary[text] = id;
@@ -143,7 +146,7 @@ private:
         const auto usual = m_tokenizer.doublesSeparator ? Strings{"<s>", "</s>", "<unk>", "<pad>", "<mask>"}
                                                         : Strings{"[CLS]", "[SEP]", "[UNK]", "[PAD]", "[MASK]"};
         for (const auto& text : usual)
-            if (m_vocabulary.contains(text)) addToken(text, m_vocabulary.at(text), {{"lstrip", text == "<mask>"}});
+            if (m_vocabulary.contains(text)) addToken(text, m_vocabulary.at(text), {{"lstrip", text == "<mask>"}, {"special", true}});
     }
 
     const TokenizerFiles& m_files;

@@ -69,6 +69,14 @@ public:
         }
     }
 
+    std::string decode(std::span<const std::int32_t> ids) const override {
+        std::string text;
+        for (const auto id : ids)
+            if (const int own = id - (m_fairseqIds ? 1 : 0); own >= 0 && own < size() && !m_processor.IsControl(own))
+                text += m_processor.IdToPiece(own);
+        return replaced(text, "\u2581", " ");
+    }
+
 private:
     // The library's own search sums floats over the whole text, so it breaks ties such as "...." by rounding.
     // transformers sums doubles word by word, and keeps the first.

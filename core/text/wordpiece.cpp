@@ -1,4 +1,5 @@
 #include "core/text/segmenter.h"
+#include "core/text/word_spacing.h"
 
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
@@ -93,7 +94,7 @@ Strings wordsOf(std::string_view text) {
 class WordPiece final : public Segmenter {
 public:
     WordPiece(Vocabulary vocabulary, std::int32_t unknown, const WordPieceOptions& options)
-        : m_vocabulary(std::move(vocabulary)), m_unknown(unknown), m_options(options) {}
+        : m_vocabulary(std::move(vocabulary)), m_pieces(piecesById(m_vocabulary)), m_unknown(unknown), m_options(options) {}
 
     std::string normalize(std::string_view text) const override { return normalized(text, m_options); }
 
@@ -104,6 +105,17 @@ public:
             ids.resize(before);
             ids.push_back(m_unknown);
         }
+    }
+
+    std::string decode(std::span<const std::int32_t> ids) const override {
+        Strings words;
+        for (const auto id : ids) {
+            const auto piece = m_pieces.contains(id) ? m_pieces.at(id) : "";
+            const bool continues = piece.starts_with("##") && piece.size() > 2;
+            if (!piece.empty())
+                (continues && !words.empty() ? words.back() : words.emplace_back()) += piece.substr(continues ? 2 : 0);
+        }
+        return spacedWords(words);
     }
 
 private:
@@ -126,6 +138,7 @@ private:
     }
 
     Vocabulary m_vocabulary;
+    std::unordered_map<std::int32_t, std::string_view> m_pieces;
     std::int32_t m_unknown;
     WordPieceOptions m_options;
 };

@@ -1,6 +1,7 @@
 #include "core/train/briefing.h"
 
 #include "core/base/numbers.h"
+#include "core/train/task.h"
 
 #include <format>
 
@@ -30,13 +31,20 @@ std::int64_t rankedAndPeriodicKept(const Plan& plan) {
     const auto lastBatches = steps.total % steps.updatesPerEpoch * plan.config.train.gradientAccumulationSteps;
     auto periodic = timesDivided(wholeEpochs, policy.everyNEpochs) +
                     wholeEpochs * timesDivided(steps.batchesPerEpoch, policy.everyNBatches) +
-                    timesDivided(lastBatches, policy.everyNBatches);
+                    timesDivided(lastBatches, policy.everyNBatches) +
+ (policy.everyNSteps > 0 ? divideRoundingUp(steps.total, policy.everyNSteps) : 0);
     if (policy.max > 0) periodic = std::min(periodic, policy.max);
     if (!plan.keepsBest()) return periodic;
     const auto period = plan.config.train.evalEveryNBatches;
-    const auto evaluations = wholeEpochs * (1 + timesDivided(steps.batchesPerEpoch - 1, period)) +
+    const auto stepPeriod = plan.config.train.evalEveryNSteps;
+    const auto evaluations = stepPeriod > 0 ? divideRoundingUp(steps.total, stepPeriod) : wholeEpochs * (1 + timesDivided(steps.batchesPerEpoch - 1, period)) +
                              (lastBatches > 0 ? 1 + timesDivided(lastBatches - 1, period) : 0);
     return periodic + (policy.topk < 0 ? evaluations : std::min(evaluations, policy.topk));
+}
+
+std::string shapeOfRows(const Plan& plan) {
+    if (plan.infilling) return countOf(plan.infilling->sourceCount(), "source") + " and a target";
+    return countOf(plan.labelCount(), "label") + (plan.labels.multiLabel ? ", any number a row" : ", one a row");
 }
 
 }
@@ -64,7 +72,7 @@ std::string modelSummary(const Plan& plan, Learner& learner) {
         return std::format("{:<26} {:<12} {:<14} {:>12} {:>12}\n", name, type, input, total, trainable);
     };
     auto table = line("Layer", "Type", "Input", "Parameters", "Trainable");
-    for (const auto& layer : learner.summarize(plan.train.batch(rows, 0)))
+    for (const auto& layer : learner.summarize(makeTask(plan)->batch(rows, 0)))
         table += line(layer.name, layer.type, shapeText(layer.input), formatCount(layer.parameters),
                       formatCount(layer.trainable));
     const auto counts = countParameters(learner);
@@ -75,15 +83,21 @@ std::string modelSummary(const Plan& plan, Learner& learner) {
 Strings briefing(const Plan& plan, const Learner& learner) {
     const auto& config = plan.config;
     const auto& monitor = plan.checkpointMonitor;
-    Strings lines{std::format("Data: {} training, {} validation and {} test rows; {}, {}",
+    Strings lines{std::format("Data: {} training, {} validation and {} test rows; {}",
                               formatCount(plan.train.size()), formatCount(plan.valid.size()),
-                              formatCount(plan.test.size()), countOf(plan.labelCount(), "label"),
-                              plan.labels.multiLabel ? "any number a row" : "one a row"),
+                              formatCount(plan.test.size()), shapeOfRows(plan)),
                   std::format("Model: {} ({}), on {} in {} with {}", config.model.base, plan.model.family->modelType,
                               config.train.device, config.train.precision, countOf(config.train.threads, "thread")),
                   std::format("Steps: {} updates in {}, {} of them warm-up", formatCount(plan.steps.total),
                               countOf(plan.steps.epochs, "epoch"), formatCount(plan.steps.warmup)),
                   std::format("Disk: the checkpoints need up to {}", formatBytes(diskNeeded(plan, learner)))};
+    if (config.coordinates()) lines[2] = std::format("Rounds: {}", formatCount(plan.steps.total));
+    if (config.train.processes > 1 || plan.group->size() > 1)
+        lines.push_back(std::format("Ranks: {} sharing batches of {} rows",
+                                    plan.group->size() > 1 ? plan.group->size() : config.train.processes, plan.steps.batchRows));
+    if (config.schedule.stepCount == "erniekit")
+        lines.push_back(std::format("Device count: {}\nNum train examples: {}\nMax train steps: {}\nNum warmup steps: {}",
+                                    config.train.processes, plan.train.size(), plan.steps.scheduled, plan.steps.warmup));
     if (plan.keepsBest())
         lines.push_back(std::format("Monitor: {}, where {} is better", monitor.metric,
                                     monitor.largerBetter ? "larger" : "smaller"));

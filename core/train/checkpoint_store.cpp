@@ -3,37 +3,20 @@
 #include "core/base/files.h"
 #include "core/config/config_file.h"
 #include "core/model/safetensors.h"
-#include "core/model/weights.h"
 #include "core/store/retention.h"
-#include "core/train/trainer.h"
+#include "core/train/restoring.h"
 
 #include <format>
-#include <thread>
 
 namespace trainyard {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int stateVersion = 1;
-constexpr const char* stateFile = "trainer_state.json";
-constexpr const char* optimizerFile = "optimizer.safetensors";
-constexpr const char* pendingFile = "pending.safetensors";
-
-// Held while saving or loading, if checkpoint.process_exclusion is set.
-std::unique_ptr<OutputFile> takeTurn(const Plan& plan) {
-    if (!plan.config.checkpoint.processExclusion) return nullptr;
-    const auto folder = userCacheFolder() / "trainyard";
-    fs::create_directories(folder);
-    auto lock = std::make_unique<OutputFile>(folder / "checkpoint-turn.lock", OutputFile::Mode::Append);
-    while (!lock->tryLock()) std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    return lock;
-}
-
 void writeState(const fs::path& folder, const Snapshot& snapshot) {
-    Json state{{"format_version", stateVersion}};
+    Json state{{"format_version", trainerStateVersion}};
     state.update(snapshot.state);
-    writeFile(folder / stateFile, jsonText(state));
+    writeFile(folder / trainerStateFile, jsonText(state));
     writeSafetensors(folder / optimizerFile, snapshot.optimizer);
     if (!snapshot.pending.empty()) writeSafetensors(folder / pendingFile, snapshot.pending);
 }
@@ -44,7 +27,8 @@ Facts predictionSettings(const Config& config) {
     for (const auto& [key, value] : settingsOf(config)) {
         const bool aboutTrainingFiles =
             key == "data.train" || key == "data.test" || key == "data.label_names" || key.starts_with("data.valid");
-        if ((key.starts_with("data.") && !aboutTrainingFiles) || key == "metrics.top_k") settings[key] = value;
+        if ((key.starts_with("data.") && !aboutTrainingFiles) || key == "metrics.top_k" || key.starts_with("generation.") ||
+ (key == "task" && config.generates())) settings[key] = value;
     }
     return settings;
 }
@@ -183,35 +167,6 @@ void CheckpointStore::waitForSaves() const {
 void CheckpointStore::rotate(const Trainer& trainer) const {
     for (const auto& change : removeSurplus(trainer.plan().config.checkpoint, trainer.state().step))
         trainer.report(change);
-}
-
-void CheckpointStore::loadWeights(Trainer& trainer, const CheckpointInfo& info) const {
-    trainer.notify(&Callback::onLoadModel);
-    const auto turn = takeTurn(trainer.plan());
-    const auto adapter = fs::exists(info.folder / "adapter") ? info.folder / "adapter" : info.folder;
-    restoreTrainable(trainer.learner(), *trainer.plan().model.family,
-                     trainer.plan().training.lora ? adapter / "adapter_model.safetensors"
-                                                  : info.folder / "model.safetensors");
-}
-
-void CheckpointStore::resume(Trainer& trainer, const CheckpointInfo& info) const {
-    loadWeights(trainer, info);
-    const auto turn = takeTurn(trainer.plan());
-    try {
-        auto pending =
-            fs::exists(info.folder / pendingFile) ? readSafetensors(info.folder / pendingFile) : NamedTensors();
-        const auto logits = pending.extract(epochLogitsName);
-        trainer.restoreState(readVersionedJson(info.folder / stateFile, stateVersion),
-                             logits ? toFloats(logits.mapped()) : std::vector<float>());
-        trainer.learner().setGradients(pending);
-        trainer.learner().setOptimizerState(readSafetensors(info.folder / optimizerFile));
-    } catch (const Error&) {
-        throw;
-    } catch (const std::exception& error) {
-        throw InputError({.file = info.folder,
-                          .cause = "This checkpoint cannot be resumed: " + problemOf(error).cause,
-                          .remedy = "Choose another with --from"});
-    }
 }
 
 }

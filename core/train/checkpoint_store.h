@@ -36,9 +36,6 @@ public:
     void waitForSaves() const;
     // Deletes what the policy no longer keeps.
     void rotate(const Trainer& trainer) const;
-    void loadWeights(Trainer& trainer, const CheckpointInfo& info) const;
-    // Throws InputError if the checkpoint is damaged.
-    void resume(Trainer& trainer, const CheckpointInfo& info) const;
 
 private:
     using Changes = std::vector<CheckpointEvent>;

@@ -30,14 +30,15 @@ std::string deviceFor(const Config& config) {
 
 }
 
-ComputeSpec settleCompute(Config& config, Strings& warnings) {
+ComputeSpec settleCompute(Config& config, Strings& warnings, const Seat& seat) {
     auto& train = config.train;
     train.device = deviceFor(config);
-    if (train.threads == 0) train.threads = usableCores();
+    if (train.threads == 0) train.threads = std::max(1, usableCores() / seat.ranksOnCores);
     const bool bfloat16 = train.precision == "bf16";
     if (bfloat16 && train.device == "cpu" && !cpuHasBfloat16())
         warnings.emplace_back("This processor has no bf16 instructions, so bf16 will be far slower than fp32");
-    return {.device = train.device, .bfloat16 = bfloat16, .threads = static_cast<int>(train.threads)};
+    const auto firstGpu = train.device == "cpu" ? std::nullopt : parseInteger(train.device.substr(5));
+    return {.device = firstGpu ? std::format("cuda:{}", (*firstGpu + seat.number) % cudaDeviceCount()) : "cpu", .bfloat16 = bfloat16, .threads = static_cast<int>(train.threads)};
 }
 
 void settlePrecision(Config& config, const EncoderSpec& encoder, ComputeSpec& compute) {

@@ -4,10 +4,9 @@
 
 namespace trainyard {
 
-Json toJson(const Evaluation& evaluation) {
+Json toJson(const Evaluation& evaluation, const Report& report) {
     constexpr std::int64_t largestMatrix = 2000;
     const auto& scores = evaluation.scores;
-    const auto report = evaluation.report();
     Json json{{"rows", scores.rows()},
               {"threshold", scores.usesThreshold() ? Json(evaluation.threshold) : Json()},
               {"metrics", toJson(report.metrics)},

@@ -17,6 +17,6 @@ struct Evaluation {
 };
 
 // The metrics, a report for each label and, for single labels, the confusion matrix.
-Json toJson(const Evaluation& evaluation);
+Json toJson(const Evaluation& evaluation, const Report& report);
 
 }

@@ -2,18 +2,19 @@
 
 #include "core/base/numbers.h"
 #include "core/base/timing.h"
+#include "core/train/task.h"
 
 namespace trainyard {
 
 Pace measurePace(const Plan& plan, Learner& learner, const Watcher& watcher) {
-    constexpr std::int64_t mostTokens = 600;
+    constexpr double mostTokens = 600;
+    if (plan.train.size() == 0) return {};
     const auto order = rowOrder(plan.train.size(), plan.config.seed, 0, true);
     std::int64_t rows = 0;
-    for (std::int64_t tokens = 0;
-         rows < std::min(plan.config.train.batchSize, plan.train.size()) && tokens < mostTokens;)
-        tokens += plan.train.lengthOf(order[rows++]);
-    const auto batch = plan.train.batch(std::span(order).first(rows), plan.labelCount());
-    const auto tokens = static_cast<double>(batch.tokens.size());
+    double tokens = 0;
+    while (rows < std::min(plan.config.train.batchSize, plan.train.size()) && tokens < mostTokens)
+        tokens += static_cast<double>(plan.train.lengthOf(order[rows++]));
+    const auto batch = makeTask(plan)->batch(std::span(order).first(rows), 0);
 
     Pace pace;
     for (int round = 1; round <= 2; ++round) {  // the first also pays for the memory
@@ -22,15 +23,15 @@ Pace measurePace(const Plan& plan, Learner& learner, const Watcher& watcher) {
         pace.update = secondsFor([&] { learner.update(0, round); });
     }
     pace.scoring = secondsFor([&] { learner.predict(batch); }) / tokens;
+    // Decoding costs about as much again for each beam.
+    if (plan.infilling) pace.scoring *= static_cast<double>(1 + plan.infilling->search().beams);
     return pace;
 }
 
 double estimateSeconds(const Plan& plan, const Pace& pace) {
     const auto& steps = plan.steps;
-    const auto period = plan.config.train.evalEveryNBatches;
     const double epochs = static_cast<double>(steps.total) / static_cast<double>(steps.updatesPerEpoch);
-    const double evaluations =
-        std::ceil(epochs * static_cast<double>(period > 0 ? divideRoundingUp(steps.batchesPerEpoch, period) : 1));
+    const double evaluations = std::ceil(static_cast<double>(steps.total) * steps.evaluationsPerStep);
     const auto tokensOf = [](const EncodedRows& rows) { return static_cast<double>(rows.tokenCount()); };
     return epochs * tokensOf(plan.train) * pace.training + static_cast<double>(steps.total) * pace.update +
            (evaluations * tokensOf(plan.valid) + tokensOf(plan.test)) * pace.scoring;

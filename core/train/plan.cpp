@@ -2,11 +2,14 @@
 
 #include "core/base/files.h"
 #include "core/base/numbers.h"
+#include "core/base/platform.h"
 #include "core/config/config_file.h"
-#include "core/metrics/classification.h"
+#include "core/config/values.h"
 #include "core/model/weights.h"
 #include "core/store/checkpoints.h"
 #include "core/train/compute.h"
+#include "core/train/memory_check.h"
+#include "core/train/task.h"
 #include "core/train/training_spec.h"
 
 #include <format>
@@ -18,18 +21,6 @@ namespace fs = std::filesystem;
 
 constexpr std::int64_t usualMaxLength = 256;
 
-// An error that names a setting but no file is about the place where that setting was made.
-template <typename Work>
-auto locatingErrors(const Config& config, const Work& work) {
-    try {
-        return work();
-    } catch (const InputError& error) {
-        const auto& problem = error.problem();
-        if (problem.key.empty() || !problem.file.empty()) throw;
-        throw config.errorAt(problem.key, problem.cause, problem.remedy);
-    }
-}
-
 ModelSource findModel(Config& config, const Examples& rows, const Watcher& watcher, const PlanOptions& options) {
     if (!options.modelStandIn.empty()) return openModel(options.modelStandIn.string(), "", watcher);
     auto& base = config.model.base;
@@ -37,12 +28,7 @@ ModelSource findModel(Config& config, const Examples& rows, const Watcher& watch
         if (fs::is_directory(base)) base = resolvePath(modelFolderOf(base)).string();
         return openModel(base, options.modelRevision, watcher);
     }
-    std::vector<std::string_view> texts;
-    for (const auto& row : rows) {
-        texts.emplace_back(row.text);
-        if (row.pair) texts.emplace_back(*row.pair);
-    }
-    return scratchModel(texts);
+    return scratchModel(options.vocabulary.empty() ? vocabularyOf(rows) : options.vocabulary);
 }
 
 void settleMaxLength(Config& config, const ModelSource& model) {
@@ -63,18 +49,11 @@ void settleMaxLength(Config& config, const ModelSource& model) {
 
 void settleMonitors(Plan& plan, const PlanOptions& options) {
     auto& config = plan.config;
-    const std::vector<float> logits(plan.labelCount());
-    const Scores sample{plan.labelCount(), plan.labels.multiLabel, logits, std::vector<std::uint8_t>(logits.size())};
-    if (plan.searchesThreshold() && (!sample.usesThreshold() || plan.valid.size() == 0))
-        throw config.errorAt("metrics.threshold_search",
-                             plan.valid.size() == 0 ? "A threshold search needs validation rows"
-                                                    : "With more than two classes there is no threshold to search for",
-                             "Set metrics.threshold_search to none");
-    const auto measured = reportOn(sample, 0.5, config.metrics.topK).metrics;
-    Results all;
-    if (plan.valid.size() > 0) mergeResults(all, measured, "valid_");
-    mergeResults(all, measured);
-    plan.metrics.measured = namesOf(all);
+    const auto task = makeTask(plan);
+    auto& measured = plan.metrics.measured;
+    for (const auto& name : task->metricNames(true))
+        if (plan.validates()) measured.push_back("valid_" + name);
+    std::ranges::copy(task->metricNames(false), std::back_inserter(measured));
     plan.metrics.derived = compileFormulas(config.metrics.derived, plan.metrics.measured);
     if (options.monitor) {
         plan.metrics.derived.push_back(*options.monitor);
@@ -110,10 +89,10 @@ void warnOfOddSettings(Plan& plan) {
     const auto warn = [&](bool condition, const std::string& text) {
         if (condition) plan.warnings.push_back(text);
     };
-    warn(config.checkpoint.topk != 0 && plan.valid.size() == 0,
+    warn(config.checkpoint.topk != 0 && !plan.validates(),
          "There is no validation data, so checkpoint.topk keeps no checkpoint. Set data.valid or data.valid_fraction");
     warn(!plan.keepsBest() && !config.checkpoint.last &&
-             config.checkpoint.everyNEpochs + config.checkpoint.everyNBatches == 0,
+             config.checkpoint.everyNEpochs + config.checkpoint.everyNBatches + config.checkpoint.everyNSteps == 0,
          "These checkpoint settings save nothing, so the trained model will be lost");
     for (const auto& [key, period] : {std::pair{"checkpoint.every_n_batches", config.checkpoint.everyNBatches},
                                       {"train.eval_every_n_batches", config.train.evalEveryNBatches}})
@@ -123,34 +102,56 @@ void warnOfOddSettings(Plan& plan) {
     warn(plan.steps.warmup > plan.steps.total,
          std::format("The warm-up of {} updates is longer than the run of {}", plan.steps.warmup, plan.steps.total));
     warn(plan.train.rowsCut() * 100 > plan.train.size(),
-         std::format("data.max_length cuts {} of the {} training rows to {} tokens", formatCount(plan.train.rowsCut()),
-                     formatCount(plan.train.size()), config.data.maxLength));
+         std::format("data.max_length cuts {} of the {} training rows to {} tokens{}", formatCount(plan.train.rowsCut()),
+                     formatCount(plan.train.size()), config.data.maxLength,
+                     plan.infilling ? std::format(", or data.max_target_length to {}", config.data.maxTargetLength) : ""));
+    for (const auto& field : fields())
+        warn(!field.has(Field::ForSite) && !field.has(Field::ForCoordinator) && field.section() != "federation" &&
+                 !field.matters(config) && yamlValue(config, field) != yamlValue({}, field),
+             std::format("{} has no effect on the task {}", field.key, config.task));
+}
+
+void encodeLabelled(Plan& plan, const Dataset& dataset, const Watcher& watcher) {
+    settleMaxLength(plan.config, plan.model);
+    const auto encode = [&](const Examples& rows) {
+        return EncodedRows(rows, plan.model.tokenizer, plan.config.data.maxLength, watcher);
+    };
+    plan.train = encode(dataset.train);
+    plan.valid = encode(dataset.valid);
+    plan.test = encode(dataset.test);
+    if (plan.labels.multiLabel) plan.newHeadBias = priorLogits(plan.training.loss, plan.labels, dataset.train);
+}
+
+void encodePairs(Plan& plan, const Dataset& dataset, const Watcher& watcher) {
+    const auto& infilling = plan.infilling.emplace(plan.config, plan.model);
+    plan.train = infilling.encode(dataset.train, watcher);
+    plan.validReferences = {dataset.valid, infilling, watcher};
+    plan.testReferences = {dataset.test, infilling, watcher};
+    plan.valid = plan.validReferences.rows;
+    plan.test = plan.testReferences.rows;
+    plan.newHeadBias = tokenPriors(plan.train, plan.model.spec.vocabulary);
 }
 
 void fill(Plan& plan, const Watcher& watcher, const PlanOptions& options) {
     auto& config = plan.config;
     parseConfig(toYaml(config), {});  // a Config made in C++ has not met the field table's checks yet
-    plan.compute = settleCompute(config, plan.warnings);
+    plan.compute = settleCompute(config, plan.warnings, plan.group->seat);
     watcher.report({"Reading the data"});
     const auto own = options.dataset ? Dataset() : loadDataset(config);
     const auto& dataset = options.dataset ? *options.dataset : own;
     plan.warnings.insert(plan.warnings.end(), dataset.warnings.begin(), dataset.warnings.end());
     plan.labels = dataset.labels;
+    config.task = config.generates() ? "generation" : plan.labels.multiLabel ? "multi_label" : "single_label";
     config.data = dataset.settings;
-    config.task = plan.labels.multiLabel ? "multi_label" : "single_label";
     config.name = config.runName();
 
     plan.model = findModel(config, dataset.train, watcher, options);
-    settleMaxLength(config, plan.model);
     settlePrecision(config, plan.model.spec, plan.compute);
-    const auto& tokenizer = plan.model.tokenizer;
-    plan.train = EncodedRows(dataset.train, tokenizer, config.data.maxLength, watcher);
-    plan.valid = EncodedRows(dataset.valid, tokenizer, config.data.maxLength, watcher);
-    plan.test = EncodedRows(dataset.test, tokenizer, config.data.maxLength, watcher);
-    plan.steps = countSteps(config, plan.train.size());
-    config.train.epochs = plan.steps.epochs;
     plan.training = trainingSpecFor(config, plan.model.spec, plan.labels, dataset.train);
-    if (plan.labels.multiLabel) plan.newHeadBias = priorLogits(plan.training.loss, plan.labels, dataset.train);
+    (config.generates() ? encodePairs : encodeLabelled)(plan, dataset, watcher);
+    plan.steps = countSteps(config, plan.train.size());
+    if (config.schedule.stepCount == "exact") config.train.epochs = plan.steps.epochs;
+    checkMemory(plan, availableMemoryBytes());
 
     settleMonitors(plan, options);
     warnOfUndefinedAuc(plan, dataset.valid, "validation");
@@ -161,7 +162,8 @@ void fill(Plan& plan, const Watcher& watcher, const PlanOptions& options) {
 }
 
 Plan makePlan(Config config, const Watcher& watcher, const PlanOptions& options) {
-    Plan plan{.config = std::move(config)};
+    Plan plan{.config = std::move(config), .group = options.group};
+    plan.warnings = plan.config.notices;
     locatingErrors(plan.config, [&] { fill(plan, watcher, options); });
     return plan;
 }
@@ -170,9 +172,19 @@ Dataset readPlannedData(const Config& config) {
     return locatingErrors(config, [&] { return loadDataset(config); });
 }
 
+std::string vocabularyOf(const Examples& rows, std::string_view alsoFrom) {
+    std::vector<std::string_view> texts{alsoFrom};
+    for (const auto& row : rows) {
+        std::ranges::copy(row.sources(), std::back_inserter(texts));
+        texts.insert(texts.end(), row.targets.begin(), row.targets.end());
+    }
+    return learnWordPiece(texts);
+}
+
 std::unique_ptr<Learner> makeLearner(Plan& plan) {
     LearnerSpec spec{plan.model.spec, plan.labelCount(), plan.training, plan.compute,
                      static_cast<std::uint64_t>(plan.config.seed)};
+    if (plan.infilling) plan.infilling->adapt(spec);
     if (const auto rate = plan.config.model.dropout) {
         auto& encoder = spec.encoder;
         encoder.hiddenDropout = encoder.attentionDropout = encoder.headDropout = *rate;

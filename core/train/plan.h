@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/data/batches.h"
+#include "core/cluster/group.h"
 #include "core/data/dataset.h"
-#include "core/model/model_source.h"
+#include "core/generate/writer.h"
 #include "core/train/schedules.h"
 
 namespace trainyard {
@@ -15,6 +15,9 @@ struct Plan {
     EncodedRows train;
     EncodedRows valid;
     EncodedRows test;
+    std::optional<Infilling> infilling;  // for generation, as are the references
+    ReferenceSet validReferences;
+    ReferenceSet testReferences;
     StepCounts steps;
     TrainingSpec training;
     std::vector<float> newHeadBias;  // empty for zeros
@@ -25,9 +28,12 @@ struct Plan {
     Monitor plateauMonitor;
     Strings warnings;
     Strings notes;
+    Group* group = &alone();
 
     std::int64_t labelCount() const { return std::ssize(labels.names); }
-    bool keepsBest() const { return config.checkpoint.topk != 0 && valid.size() > 0; }
+    // A coordinator with no rows of its own goes by what the sites report.
+    bool validates() const { return valid.size() > 0 || config.coordinates(); }
+    bool keepsBest() const { return config.checkpoint.topk != 0 && validates(); }
     bool searchesThreshold() const { return config.metrics.thresholdSearch != "none"; }
     ScheduleSetup scheduleSetup() const {
         return {config.schedule, steps, config.optimizer.lr, model.spec.width, plateauMonitor};
@@ -40,11 +46,14 @@ struct PlanOptions {
     std::string modelRevision;
     std::filesystem::path modelStandIn;  // read instead of model.base
     const Dataset* dataset = nullptr;    // if it has been read already
+    std::string vocabulary;              // for scratch/tiny, in place of one learnt from the rows
+    Group* group = &alone();
 };
 
 // These throw InputError, pointing at the line of the setting at fault, or Stopped.
 Plan makePlan(Config config, const Watcher& watcher, const PlanOptions& options = {});
 Dataset readPlannedData(const Config& config);
+std::string vocabularyOf(const Examples& rows, std::string_view alsoFrom = {});
 // Adds to the plan's notes.
 std::unique_ptr<Learner> makeLearner(Plan& plan);
 

@@ -1,5 +1,6 @@
 #include "core/train/previewer.h"
 
+#include "core/base/files.h"
 #include "core/config/config_file.h"
 #include "core/config/values.h"
 #include "core/data/columns.h"
@@ -24,13 +25,13 @@ Facts basisOf(const Config& config, Strings more = {}) {
     return basis;
 }
 
-RowsPreview readFirstRows(const DataConfig& data) {
-    RowsPreview preview{readTable(data.train, data)};
+RowsPreview readFirstRows(const DataConfig& data, Purpose purpose) {
+    RowsPreview preview{readTable(filesAt(data.train).front(), data)};
     auto& table = preview.table;
-    settleHeader(table, data);
+    settleHeader(table, data, purpose);
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
         Config choice;
-        choice.data.text = referenceTo(table, i);
+        choice.data.text = {referenceTo(table, i)};
         preview.columnChoices.push_back(displayValue(choice, fieldFor("data.text")));
     }
     table.lines.resize(std::min(table.rows(), previewedRows));
@@ -45,7 +46,7 @@ RowsPreview readFirstRows(const DataConfig& data) {
 
 RowsPreview Previewer::rows(const Config& config) {
     if (config.data.train.empty()) return {};
-    return m_rows.get(basisOf(config), [&] { return readFirstRows(config.data); });
+    return m_rows.get(basisOf(config), [&] { return readFirstRows(config.data, purposeOf(config)); });
 }
 
 const Dataset& Previewer::datasetFor(const Config& config) {

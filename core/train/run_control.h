@@ -28,6 +28,12 @@ public:
         return m_paused;
     }
 
+    // For a process that passes orders on.
+    bool takeSaveOrder() {
+        const std::scoped_lock lock(m_mutex);
+        return std::exchange(m_saveWanted, false);
+    }
+
     // For the run: waits while it is paused. True if a save is wanted, which may be in the middle of a pause.
     bool awaitOrders(const std::stop_token& stop) {
         std::unique_lock lock(m_mutex);

@@ -25,6 +25,13 @@ std::string factOr(const Facts& facts, const std::string& key, const std::string
     return found == facts.end() ? fallback : found->second;
 }
 
+std::string hashOfData(const fs::path& path) {
+    if (!fs::is_directory(path)) return sha256OfFile(path);
+    std::string hashes;
+    for (const auto& file : filesAt(path)) hashes += sha256OfFile(file);
+    return sha256(hashes);
+}
+
 constexpr const char* startAfresh = "start a new run from its weights, with model.base set to this run";
 
 }
@@ -39,27 +46,32 @@ fs::path storedCheckpointFolder(const Config& config, const fs::path& run) {
     return *inside.begin() == ".." ? folder : inside;
 }
 
+RunInfo newRunInfo(const Config& config) {
+    std::random_device random;
+    const auto settings = settingsOf(config);
+    return {.id = std::format("{:08x}{:08x}", random(), random()),
+            .name = config.name,
+            .created = localTime("%Y-%m-%dT%H:%M:%S%z"),
+            .checkpointFolder = "checkpoints",
+            .versions = {{"trainyard", version()}, {"libtorch", torchVersion()}},
+            .settings = {settings.begin(), settings.end()}};
+}
+
 RunInfo describeRun(const Plan& plan, const fs::path& run) {
     const auto& config = plan.config;
-    std::random_device random;
-    RunInfo info{.id = std::format("{:08x}{:08x}", random(), random()),
-                 .name = config.name,
-                 .created = localTime("%Y-%m-%dT%H:%M:%S%z"),
-                 .totalSteps = plan.steps.total,
-                 .monitor = plan.checkpointMonitor.metric,
-                 .checkpointFolder = storedCheckpointFolder(config, run),
-                 .versions = {{"trainyard", version()}, {"libtorch", torchVersion()}},
-                 .hardware = {{"processor", processorName()},
-                              {"device", config.train.device},
-                              {"precision", config.train.precision},
-                              {"threads", std::to_string(config.train.threads)}},
-                 .data = {{"labels", sha256(join(plan.labels.names, "\n"))}},
-                 .model = {{"name", config.model.base},
-                           {"revision", plan.model.revision},
-                           {"fingerprint", fingerprint(plan.model)}}};
+    auto info = newRunInfo(config);
+    info.totalSteps = plan.steps.total;
+    info.monitor = plan.checkpointMonitor.metric;
+    info.checkpointFolder = storedCheckpointFolder(config, run);
+    info.hardware = {{"processor", processorName()},
+                     {"device", config.train.device},
+                     {"precision", config.train.precision},
+                     {"threads", std::to_string(config.train.threads)},
+                     {"ranks", std::to_string(plan.group->size())}};
+    info.data = {{"labels", sha256(join(plan.labels.names, "\n"))}};
+    info.model = {{"name", config.model.base}, {"revision", plan.model.revision}, {"fingerprint", fingerprint(plan.model)}};
     for (const auto& [split, file] : dataFiles(config))
-        if (!file.empty()) info.data[split] = sha256OfFile(file);
-    for (const auto& [key, value] : settingsOf(config)) info.settings[key] = value;
+        if (!file.empty()) info.data[split] = hashOfData(file);
     return info;
 }
 
@@ -96,7 +108,7 @@ void checkSameFiles(const RunInfo& info, const Config& config) {
         if (!file.empty() && !fs::exists(file))
             throw config.errorAt(key, std::format("{} is {}, and there is no such file", key, file.string()),
                                  std::format("If it has moved, add --set {}=PATH", key));
-        if ((file.empty() ? "" : sha256OfFile(file)) != factOr(info.data, split))
+        if ((file.empty() ? "" : hashOfData(file)) != factOr(info.data, split))
             throw InputError({.file = file,
                               .key = key,
                               .cause = std::format("The data in {} has changed since the run was started", key),

@@ -6,7 +6,8 @@
 // What makes a resumed run the same run.
 namespace trainyard {
 
-// A run.json for the plan, with a new id.
+// A run.json with a new id: for the settings alone, or for their plan.
+RunInfo newRunInfo(const Config& config);
 RunInfo describeRun(const Plan& plan, const std::filesystem::path& run);
 std::filesystem::path storedCheckpointFolder(const Config& config, const std::filesystem::path& run);
 

@@ -14,6 +14,8 @@ struct Point {
     std::int64_t epoch = 0;
 };
 
+double flat(const ScheduleSetup& /*setup*/, Point /*at*/) { return 1; }
+
 double constant(const ScheduleSetup& /*setup*/, Point at) { return at.s < at.warmup ? at.s / at.warmup : 1; }
 
 double linear(const ScheduleSetup& /*setup*/, Point at) {
@@ -23,7 +25,8 @@ double linear(const ScheduleSetup& /*setup*/, Point at) {
 
 double bertLinear(const ScheduleSetup& setup, Point at) {
     const double done = at.s / at.total;
-    const double share = setup.config.warmupSteps > 0 ? at.warmup / at.total : setup.config.warmupProportion;
+    const bool wholeSteps = setup.config.warmupSteps > 0 || setup.config.stepCount == "erniekit";
+    const double share = wholeSteps ? at.warmup / at.total : setup.config.warmupProportion;
     return done < share ? done / share : std::max(0.0, 1 - done);
 }
 
@@ -60,7 +63,7 @@ public:
     explicit Stateless(ScheduleSetup setup) : m_setup(std::move(setup)) {}
 
     double factor(std::int64_t updates, std::int64_t epoch) const override {
-        return Formula(m_setup, {static_cast<double>(updates), static_cast<double>(m_setup.steps.total),
+        return Formula(m_setup, {static_cast<double>(updates), static_cast<double>(std::max<std::int64_t>(1, m_setup.steps.scheduled)),
                                  static_cast<double>(m_setup.steps.warmup), epoch});
     }
 
@@ -133,7 +136,8 @@ std::unique_ptr<Schedule> makeSchedule(const std::string& type, const ScheduleSe
         {"cyclic", make<Stateless<cyclic>>},
         {"plateau", make<Plateau>},
         {"cosine_restarts", make<Stateless<cosineRestarts>>},
-        {"noam", make<Stateless<noam>>}};
+        {"noam", make<Stateless<noam>>},
+{"none", make<Stateless<flat>>}};
     return registry.at(type)(setup);
 }
 

@@ -1,5 +1,7 @@
 #include "core/train/scoring.h"
 
+#include "core/cluster/sharing.h"
+
 namespace trainyard {
 
 Scores scoresOf(std::vector<float> logits, const EncodedRows& rows, std::span<const std::int64_t> which,
@@ -12,16 +14,17 @@ Scores scoresOf(std::vector<float> logits, const EncodedRows& rows, std::span<co
 }
 
 Scores predictRows(Learner& learner, const EncodedRows& rows, const LabelSet& labels, const Watcher& watcher,
-                   const std::string& task) {
+                   const std::string& task, Peers& peers) {
     constexpr std::int64_t tokensPerBatch = 1024;  // enough for fast products, and few enough to stay in cache
     const auto all = rowOrder(rows.size(), 0, 0, false);
-    std::vector<float> logits;
-    for (std::int64_t first = 0, end = 0; first < rows.size(); first = end) {
-        watcher.report({task, first, rows.size()});
-        for (std::int64_t tokens = 0; end < rows.size() && tokens < tokensPerBatch; ++end) tokens += rows.lengthOf(end);
-        const auto part = learner.predict(rows.batch(std::span(all).subspan(first, end - first), 0));
-        logits.insert(logits.end(), part.begin(), part.end());
-    }
+    auto logits = sharedOut(peers, all, [&](std::span<const std::int64_t> own) {
+        std::vector<float> found;
+        forEachStretch(rows, own, {.tokens = tokensPerBatch}, watcher, task, [&](auto stretch) {
+            const auto part = learner.predict(rows.batch(stretch, 0));
+            found.insert(found.end(), part.begin(), part.end());
+        });
+        return found;
+    });
     return scoresOf(std::move(logits), rows, all, labels);
 }
 

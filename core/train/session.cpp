@@ -3,16 +3,17 @@
 #include "core/base/digest.h"
 #include "core/base/files.h"
 #include "core/base/numbers.h"
+#include "core/cluster/following.h"
+#include "core/cluster/launching.h"
 #include "core/config/config_file.h"
+#include "core/federation/parties.h"
 #include "core/train/briefing.h"
 #include "core/train/callbacks/checkpointing.h"
 #include "core/train/callbacks/early_stopping.h"
 #include "core/train/callbacks/reporting.h"
 #include "core/train/callbacks/steering.h"
-#include "core/train/evaluation.h"
+#include "core/train/restoring.h"
 #include "core/train/run_identity.h"
-#include "core/train/scoring.h"
-#include "core/train/trainer.h"
 
 #include <format>
 
@@ -24,11 +25,15 @@ namespace fs = std::filesystem;
 // Ties a trainer to a run folder.
 class Session {
 public:
-    Session(const Plan& plan, Learner& learner, RunWriter& run, const RunHooks& hooks)
-        : m_plan(plan), m_run(run), m_hooks(hooks), m_store(run), m_loadBest(std::make_shared<LoadBest>(m_store)),
-          m_trainer(plan, learner, callbacks(), [this](const Event& event) { report(event); }, hooks.watcher) {}
+    Session(const Plan& plan, Learner& learner, RunWriter& run, const RunHooks& hooks, std::shared_ptr<Party> party)
+        : m_plan(plan), m_run(run), m_hooks(hooks), m_party(std::move(party)), m_store(run),
+          m_loadBest(std::make_shared<LoadBest>(m_store)),
+          m_trainer(plan, learner, callbacks(), [this](const Event& event) { report(event); }, hooks.watcher,
+                    m_party ? m_party->updates() : nullptr) {
+        if (m_party) m_party->settleIn(run.folder());
+    }
 
-    void restore(const CheckpointInfo& checkpoint) { m_store.resume(m_trainer, checkpoint); }
+    void restore(const std::optional<CheckpointInfo>& start) { resumeFrom(m_trainer, start ? start->folder : ""); }
 
     RunSummary run() {
         try {
@@ -37,6 +42,7 @@ public:
             setStatus(RunStatus::Running);
             introduce();
             setStatus(m_trainer.run() && scoreTestRows() ? RunStatus::Finished : RunStatus::Stopped);
+            m_plan.group->inRun = false;
         } catch (const std::exception& error) {
             markFailed(describe(problemOf(error)));
             throw;
@@ -51,6 +57,7 @@ private:
         if (const auto& stopping = m_plan.config.earlyStopping; stopping.enabled)
             all.push_back(std::make_shared<EarlyStopping>(stopping, m_plan.stoppingMonitor));
         all.push_back(m_loadBest);
+        if (m_party) all.push_back(m_party);
         all.insert(all.end(), m_hooks.callbacks.begin(), m_hooks.callbacks.end());
         if (m_hooks.control) all.push_back(std::make_shared<Steering>(*m_hooks.control, m_store, m_hooks.watcher.stop));
         return all;
@@ -84,7 +91,7 @@ private:
 
     void introduce() {
         const auto step = m_trainer.state().step;
-        if (step == 0) m_trainer.log(modelSummary(m_plan, m_trainer.learner()));
+        if (step == 0 && m_plan.train.size() > 0) m_trainer.log(modelSummary(m_plan, m_trainer.learner()));
         for (const auto& line : briefing(m_plan, m_trainer.learner())) m_trainer.log(line);
         auto warnings = m_plan.warnings;
         const auto folder = m_run.claimCheckpointFolder();
@@ -99,19 +106,17 @@ private:
         if (m_plan.test.size() == 0) return true;
         const auto& state = m_trainer.state();
         const auto& best = m_loadBest->loaded();
-        Evaluation evaluation{.labels = m_plan.labels,
-                              .threshold = best ? best->threshold : state.threshold,
-                              .topK = m_plan.config.metrics.topK};
+        Measurement measured;
         try {
-            evaluation.scores =
-                predictRows(m_trainer.learner(), m_plan.test, m_plan.labels, m_hooks.watcher, "Testing");
+            measured = m_trainer.task().measure(m_trainer.learner(), Split::Test, best ? best->threshold : state.threshold,
+                                                m_hooks.watcher);
         } catch (const Stopped&) {
             return false;
         }
-        mergeResults(m_testResults, evaluation.report().metrics, "test_");
-        replaceFile(m_run.folder() / "test_report.json", jsonText(toJson(evaluation)));
-        report(
-            EvalEvent{state.step, state.epoch + (state.batch > 0 ? 1 : 0), m_trainer.seconds(), true, m_testResults});
+        mergeResults(m_testResults, measured.metrics, "test_");
+        replaceFile(m_run.folder() / "test_report.json", jsonText(measured.report));
+        report(EvalEvent{state.step, state.epoch + (state.batch > 0 ? 1 : 0), m_trainer.seconds(), true, m_testResults,
+                         measured.samples});
         m_trainer.log(
             std::format("Test, with {}: {}", best ? best->name : "the final weights",
                         headline(m_testResults, m_plan.labels.multiLabel ? Strings{"test_f1_micro"} : Strings())));
@@ -121,6 +126,7 @@ private:
     const Plan& m_plan;
     RunWriter& m_run;
     const RunHooks& m_hooks;
+    std::shared_ptr<Party> m_party;
     CheckpointStore m_store;
     std::shared_ptr<LoadBest> m_loadBest;
     Trainer m_trainer;
@@ -188,28 +194,53 @@ void storeSettings(RunWriter& run, const Plan& plan, const RunInfo& now) {
     info.outdatedConfig.clear();
 }
 
+// Under mpirun the job's size says how many batches make a step.
+void takeJobSize(Config& config, const Group& group) {
+    auto& processes = config.train.processes;
+    if (processes > 1 && processes != group.size())
+        throw config.errorAt("train.processes",
+                             std::format("train.processes is {}, but {} were started", processes, group.size()),
+                             "Leave it out: mpirun's number is used");
+    processes = group.size();
+}
+
 }
 
 RunSummary train(const NewRun& request, const RunHooks& hooks) {
+    auto config = request.config;
     if (!request.folder.empty()) checkFolderIsFree(request.folder);
-    checkCheckpointFolderIsFree(request.config);
-    auto plan = makePlan(request.config, hooks.watcher, {.monitor = hooks.monitor});
+    checkCheckpointFolderIsFree(config);
+    if (hooks.group) takeJobSize(config, *hooks.group);
+    if (onlyAverages(config)) return averageWithoutModel(request, hooks);
+    const auto party = makeParty(config, hooks);
+    if (!hooks.group && config.train.processes > 1) return trainInRanks(request, hooks);
+
+    PlanOptions options{.monitor = hooks.monitor, .group = hooks.group ? hooks.group : &alone()};
+    if (party) party->agree(config, options, {});
+    auto plan = makePlan(config, hooks.watcher, options);
     hooks.watcher.report({"Loading the model"});
     const auto learner = makeLearner(plan);
     hooks.watcher.report({"Starting"});
+    announceRun(plan, options, *learner, 0);
     const auto folder =
         resolvePath(request.folder.empty() ? newRunFolder(request.parent, plan.config.name) : request.folder);
     RunWriter run(folder, describeRun(plan, folder), toYaml(plan.config));
-    return Session(plan, *learner, run, hooks).run();
+    Session session(plan, *learner, run, hooks, party);
+    session.restore(std::nullopt);
+    return session.run();
 }
 
 RunSummary resume(const ResumedRun& request, const RunHooks& hooks) {
-    RunWriter run(resolvePath(request.folder));
+    auto writer = std::make_unique<RunWriter>(resolvePath(request.folder));
+    auto& run = *writer;
     auto& info = run.info();
     auto config = storedConfig(run.folder(), info);
     for (const auto& assignment : request.assignments) assign(config, assignment);
     checkSameSettings(info, config);
     checkSameFiles(info, config);
+    if (config.federation.enabled && (request.moreEpochs > 0 || (config.coordinates() && !request.from.empty())))
+        throw InputError({.cause = "A federation goes on only from where it is, for the rounds that were agreed",
+                          .remedy = "Start a new one, with model.base set to this run"});
     if (info.status == RunStatus::Finished && request.moreEpochs == 0 && request.from.empty()) {
         if (hooks.onEvent)
             hooks.onEvent(
@@ -217,18 +248,28 @@ RunSummary resume(const ResumedRun& request, const RunHooks& hooks) {
         return summarizeRun(run.folder());
     }
 
+    if (onlyAverages(config)) return resumeAveraging(run, config, hooks);
+    const auto party = makeParty(config, hooks);
+    // The number that the run began with decides its batches. Any other only shares them out differently.
+    const auto processes = std::exchange(config.train.processes, configFrom(info.settings).train.processes);
+    if (!hooks.group && processes > 1) {
+        writer.reset();
+        return resumeInRanks(request, processes, hooks);
+    }
+
     info.checkpointFolder = storedCheckpointFolder(config, run.folder());
     Strings warnings;
     const auto start = startingPoint(request, run, warnings);
-    const PlanOptions options{hooks.monitor, info.monitor, info.model["revision"],
-                              standInForModel(config, run.folder(), start)};
+    PlanOptions options{hooks.monitor, info.monitor, info.model["revision"], standInForModel(config, run.folder(), start)};
+    if (hooks.group) options.group = hooks.group;
+    if (party) party->agree(config, options, run.folder());
     auto plan = makePlan(config, hooks.watcher, options);
     auto now = describeRun(plan, run.folder());
     if (!options.modelStandIn.empty()) now.model = info.model;
     checkSameModelAndLabels(info, now, plan.config);
     if (now.hardware != info.hardware || now.versions != info.versions)
         warnings.emplace_back(
-            "The processor, device, precision, thread count or version is not what the run started with, so "
+            "The processor, device, precision, thread count, ranks or version is not what the run started with, so "
             "its results may differ in their last digits");
     if (request.moreEpochs > 0) extend(plan, info, request.moreEpochs);
 
@@ -237,8 +278,9 @@ RunSummary resume(const ResumedRun& request, const RunHooks& hooks) {
     plan.warnings.insert(plan.warnings.end(), warnings.begin(), warnings.end());
     plan.notes = {start ? std::format("Resuming from {} at step {}", start->name, start->step)
                         : "There is no resumable checkpoint yet, so the run starts again"};
-    Session session(plan, *learner, run, hooks);
-    if (start) session.restore(*start);
+    announceRun(plan, options, *learner, info.extensions);
+    Session session(plan, *learner, run, hooks, party);
+    session.restore(start);
     storeSettings(run, plan, now);
     return session.run();
 }

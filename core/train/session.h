@@ -14,6 +14,7 @@ struct RunHooks {
     Callbacks callbacks;                   // notified after the built-in ones
     std::optional<DerivedMetric> monitor;  // ranks the checkpoints, in place of checkpoint.monitor
     std::shared_ptr<RunControl> control;
+    Group* group = nullptr;  // the MPI job that this process leads, while the other ranks are in followLeader
 };
 
 struct NewRun {

@@ -10,6 +10,9 @@ struct StepCounts {
     std::int64_t updatesPerEpoch = 0;
     std::int64_t total = 0;
     std::int64_t warmup = 0;
+    std::int64_t scheduled = 0;  // the total that the schedules go by
+    std::int64_t batchRows = 1;  // of all ranks together
+    double evaluationsPerStep = 0;
 };
 
 StepCounts countSteps(const Config& config, std::int64_t trainingRows);

@@ -1,17 +1,19 @@
 #include "core/train/trainer.h"
 
+#include "core/base/numbers.h"
 #include "core/base/random.h"
-#include "core/train/scoring.h"
+#include "core/cluster/sharing.h"
 
 #include <format>
+#include <numeric>
 #include <set>
 #include <utility>
 
 namespace trainyard {
 
-Trainer::Trainer(const Plan& plan, Learner& learner, Callbacks callbacks, EventSink sink, Watcher watcher)
+Trainer::Trainer(const Plan& plan, Learner& learner, Callbacks callbacks, EventSink sink, Watcher watcher, UpdateSource* updates)
     : m_plan(plan), m_learner(learner), m_callbacks(std::move(callbacks)), m_sink(std::move(sink)),
-      m_watcher(std::move(watcher)), m_rate(plan.scheduleSetup()), m_state{.threshold = plan.config.metrics.threshold} {
+      m_watcher(std::move(watcher)), m_updates(updates), m_task(makeTask(plan)), m_rate(plan.scheduleSetup()), m_state{.threshold = plan.config.metrics.threshold} {
     std::set<std::string> names;
     for (const auto& callback : m_callbacks)
         if (!names.insert(callback->name()).second)
@@ -21,9 +23,9 @@ Trainer::Trainer(const Plan& plan, Learner& learner, Callbacks callbacks, EventS
 
 bool Trainer::run() {
     setClock(m_state.seconds);
-    notify(&Callback::onTrainBegin);
     bool finished = true;
     try {
+        notify(&Callback::onTrainBegin);
         do runDeferred();
         while (advance());
     } catch (const Stopped&) {
@@ -36,44 +38,94 @@ bool Trainer::run() {
 
 // The state alone says what comes next, so a run can be saved and resumed between any two of these.
 bool Trainer::advance() {
+    agreeWithRanks();
     if (m_state.evaluationDue)
         evaluate();
     else if (m_state.batch == m_plan.steps.batchesPerEpoch)
         endEpoch();
     else if (m_state.finishedEarly || m_state.step >= m_plan.steps.total)
         return false;
+    else if (m_stopWanted)
+        throw Stopped();
     else
-        trainBatch();
+        m_updates ? takeUpdate() : trainBatch();
     return true;
 }
 
-void Trainer::trainBatch() {
-    if (m_watcher.stop.stop_requested()) throw Stopped();
+// Only the leader has callbacks and a user. Ranks stop between updates, when no gradient is left with any of them.
+void Trainer::agreeWithRanks() {
+    auto& group = *m_plan.group;
+    const auto orders = group.gather({m_watcher.stop.stop_requested() ? 's' : ' ', m_state.finishedEarly ? 'f' : ' '}).front();
+    m_stopWanted = orders[0] == 's' && (group.size() == 1 || !withinWindow());
+    m_state.finishedEarly = orders[1] == 'f';
+}
+
+bool Trainer::evaluatesAfter(std::int64_t batches, bool updates) const {
     const auto& settings = m_plan.config.train;
-    const auto batches = m_plan.steps.batchesPerEpoch;
+    const auto step = m_state.step + (updates ? 1 : 0);
+    if (step == m_plan.steps.total || divides(settings.evalEveryNBatches, batches)) return true;
+    if (settings.evalEveryNSteps > 0) return updates && divides(settings.evalEveryNSteps, step);
+    return batches == m_plan.steps.batchesPerEpoch;
+}
+
+void Trainer::trainBatch() {
+    const auto window = m_plan.config.train.gradientAccumulationSteps;
     if (m_state.batch == 0) notify(&Callback::onTrainEpochBegin);
-    const auto rows = rowsOfBatches(m_state.batch, m_state.batch + 1);
-    const auto batch = m_plan.train.batch(rows, m_plan.labelCount());
+    const auto done = m_state.batch + 1;
+    const auto rows = rowsOfBatches(m_state.batch, done);
+    const auto batch = m_task->batch(rows, m_state.epoch);
     notify(&Callback::onTrainBatchBegin, batch);
 
-    const auto windowStart = m_state.batch - m_state.batch % settings.gradientAccumulationSteps;
-    const double mass = lossMass(rows);
-    const double share = mass / lossMass(rowsOfBatches(windowStart, windowStart + settings.gradientAccumulationSteps));
-    const auto dropoutKey = randomKey(m_plan.config.seed, RandomStream::Dropout, batchesTrained());
-    const auto result = m_learner.accumulate(batch, share, dropoutKey);
+    const bool updates = divides(window, done) || done == m_plan.steps.batchesPerEpoch;
+    const bool evaluates = evaluatesAfter(done, updates);
+    const bool maySave = evaluates || divides(m_plan.config.checkpoint.everyNBatches, done);
+    const auto windowStart = m_state.batch - m_state.batch % window;
+    const double mass = m_task->lossMass(rows);
+    const double windowMass = m_task->lossMass(rowsOfBatches(windowStart, windowStart + window));
+    const auto result =
+        accumulateShare(batch, rows, windowMass, updates ? Pooling::OnAllRanks : maySave ? Pooling::OnFirstRank : Pooling::None);
     requireFinite(result.loss, "loss");
 
-    ++m_state.batch;
-    m_state.windowLoss += share * result.loss;
+    m_state.batch = done;
+    m_state.windowLoss += mass / windowMass * result.loss;
     m_state.epochLoss += mass * result.loss;
     m_state.epochMass += mass;
     m_state.epochLogits.reserve(m_plan.train.size() * m_plan.labelCount());  // growing would hold two copies
     m_state.epochLogits.insert(m_state.epochLogits.end(), result.logits.begin(), result.logits.end());
-    BatchOutcome outcome{result.loss, batch.rows(),
-                         batchMetrics(scoresOf(result.logits, m_plan.train, rows, m_plan.labels), m_state.threshold)};
-    if (!withinWindow()) outcome.update = applyUpdate();
-    m_state.evaluationDue = m_state.batch == batches || m_state.step == m_plan.steps.total ||
-                            (settings.evalEveryNBatches > 0 && m_state.batch % settings.evalEveryNBatches == 0);
+    BatchOutcome outcome{result.loss, batch.rows(), m_task->batchMetrics(result.logits, rows, m_state.threshold)};
+    outcome.pooledBytes = result.pooledBytes;
+    if (updates) outcome.update = applyUpdate();
+    m_state.evaluationDue = evaluates;
+    notify(&Callback::onTrainBatchEnd, outcome);
+}
+
+// Each rank trains on its share of the batch. The result is the whole batch's.
+BatchResult Trainer::accumulateShare(const Batch& batch, std::span<const std::int64_t> rows, double windowMass,
+                                     Pooling pooling) {
+    auto& group = *m_plan.group;
+    const auto dropoutKey = randomKey(m_plan.config.seed, RandomStream::Dropout, batchesTrained());
+    if (group.size() == 1) return m_learner.accumulate(batch, m_task->lossMass(rows) / windowMass, dropoutKey);
+
+    const auto [first, end] = shareOf(group, batch.rows());
+    auto part = partOf(batch, first, end);
+    part.pooling = pooling;
+    const double mass = m_task->lossMass(rows.subspan(first, end - first));
+    auto result = m_learner.accumulate(part, mass / windowMass, dropoutKey);
+    const auto losses = gathered(group, std::vector{mass * result.loss});
+    result.loss = std::accumulate(losses.begin(), losses.end(), 0.0) / m_task->lossMass(rows);
+    result.logits = gathered(group, std::move(result.logits));
+    return result;
+}
+
+void Trainer::takeUpdate() {
+    notify(&Callback::onTrainEpochBegin);
+    notify(&Callback::onTrainBatchBegin, Batch());
+    const auto outcome = m_updates->nextUpdate(*this);
+    m_state.batch = 1;
+    ++m_state.step;
+    m_state.epochLoss = std::isfinite(outcome.loss) ? outcome.loss : 0;
+    m_state.epochMass = std::isfinite(outcome.loss) ? 1 : 0;
+    m_state.evaluationDue = true;
     notify(&Callback::onTrainBatchEnd, outcome);
 }
 
@@ -87,19 +139,22 @@ Update Trainer::applyUpdate() {
 
 void Trainer::evaluate() {
     notify(&Callback::onEvaluateBegin);
-    const auto& settings = m_plan.config.metrics;
     Results results;
     if (m_plan.valid.size() > 0) {
-        const auto scores = predictRows(m_learner, m_plan.valid, m_plan.labels, m_watcher, "Validating");
-        if (m_plan.searchesThreshold())
-            m_state.threshold = searchThreshold(scores, settings.thresholdSearch == "f1_macro").threshold;
-        mergeResults(results, reportOn(scores, m_state.threshold, settings.topK).metrics, "valid_");
+        auto measured = m_task->measure(m_learner, Split::Validation, m_state.threshold, m_watcher);
+        m_state.threshold = measured.threshold;
+        m_samples = std::move(measured.samples);
+        mergeResults(results, measured.metrics, "valid_");
+    } else if (m_updates) {
+        results = m_updates->validation(*this);
     }
-    if (m_state.batch == m_plan.steps.batchesPerEpoch || m_state.step == m_plan.steps.total) {
-        const auto scores = scoresOf(m_state.epochLogits, m_plan.train, rowsOfBatches(0, m_state.batch), m_plan.labels);
-        mergeResults(results, reportOn(scores, m_state.threshold, settings.topK).metrics);
-        mergeResults(results, {{"loss", m_state.epochLoss / m_state.epochMass}});
-    }
+    if (m_plan.config.train.evalTest && m_plan.test.size() > 0)
+        mergeResults(results, m_task->measure(m_learner, Split::Test, m_state.threshold, m_watcher).metrics, "test_");
+    const double loss = m_state.epochLoss / m_state.epochMass;
+    if (m_updates)
+        results.emplace_back("loss", loss);
+    else if (m_state.batch == m_plan.steps.batchesPerEpoch || m_state.step == m_plan.steps.total)
+        mergeResults(results, m_task->epochMetrics(m_state.epochLogits, rowsOfBatches(0, m_state.batch), m_state.threshold, loss));
     addDerived(results, m_plan.metrics.derived);
     if (m_plan.searchesThreshold()) results.emplace_back("threshold", m_state.threshold);
 
@@ -135,18 +190,9 @@ std::span<const std::int64_t> Trainer::rowsOfBatches(std::int64_t first, std::in
     if (std::exchange(m_orderEpoch, m_state.epoch) != m_state.epoch)
         m_order = rowOrder(m_plan.train.size(), config.seed, m_state.epoch, config.train.shuffle);
     const auto rowAt = [&](std::int64_t batch) {
-        return std::min(batch * config.train.batchSize, m_plan.train.size());
+        return std::min(batch * m_plan.steps.batchRows, m_plan.train.size());
     };
     return std::span(m_order).subspan(rowAt(first), rowAt(end) - rowAt(first));
-}
-
-// What a batch's mean loss was divided by. Weighing batches by it makes a window equal to one large batch.
-double Trainer::lossMass(std::span<const std::int64_t> rows) const {
-    const auto& loss = m_plan.training.loss;
-    if (loss.multiLabel || loss.classWeights.empty()) return static_cast<double>(rows.size());
-    double mass = 0;
-    for (const auto row : rows) mass += loss.classWeights[m_plan.train.labelsOf(row).front()];
-    return mass;
 }
 
 void Trainer::requireFinite(double value, const char* what) const {

@@ -1,23 +1,25 @@
 #pragma once
 
-#include "core/store/events.h"
-#include "core/train/callback.h"
-#include "core/train/plan.h"
+#include "core/train/party.h"
+#include "core/train/task.h"
 #include "core/train/trainer_state.h"
 
 #include <chrono>
 
 namespace trainyard {
 
-// The one training loop. It writes no file: whatever is kept, a callback keeps.
+// The one training loop. It writes no file: whatever is kept, a callback keeps. Each rank runs one, in step.
 class Trainer {
 public:
-    Trainer(const Plan& plan, Learner& learner, Callbacks callbacks, EventSink sink, Watcher watcher);
+    Trainer(const Plan& plan, Learner& learner, Callbacks callbacks, EventSink sink, Watcher watcher, UpdateSource* updates = nullptr);
 
     // False if it was stopped first.
     bool run();
 
     const Plan& plan() const { return m_plan; }
+    const Task& task() const { return *m_task; }
+    // Of the latest evaluation.
+    const std::vector<Writing>& samples() const { return m_samples; }
     const TrainerState& state() const { return m_state; }
     Learner& learner() { return m_learner; }
     // Spent on this run, over all its resumes.
@@ -47,13 +49,16 @@ public:
 
 private:
     bool advance();
+    void agreeWithRanks();
     void trainBatch();
+    BatchResult accumulateShare(const Batch& batch, std::span<const std::int64_t> rows, double windowMass, Pooling pooling);
+    void takeUpdate();
+    bool evaluatesAfter(std::int64_t batches, bool updates) const;
     Update applyUpdate();
     void evaluate();
     void endEpoch();
     void runDeferred();
     std::span<const std::int64_t> rowsOfBatches(std::int64_t first, std::int64_t end);
-    double lossMass(std::span<const std::int64_t> rows) const;
     void requireFinite(double value, const char* what) const;
 
     const Plan& m_plan;
@@ -61,6 +66,10 @@ private:
     Callbacks m_callbacks;
     EventSink m_sink;
     Watcher m_watcher;
+    UpdateSource* m_updates;
+    std::unique_ptr<Task> m_task;
+    std::vector<Writing> m_samples;
+    bool m_stopWanted = false;
     LearningRate m_rate;
     TrainerState m_state;
     std::vector<std::function<void()>> m_deferred;

@@ -28,6 +28,7 @@ std::vector<float> classWeightsFor(const Config& config, const LabelSet& labels,
     const auto fail = [&](const std::string& fault, const std::string& remedy) {
         return config.errorAt("train.class_weights", "train.class_weights " + fault, remedy);
     };
+    if (labels.names.empty()) return {};
     if (wanted.balanced) return balancedWeights(labels, rows);
     std::vector<float> weights(wanted.inOrder.begin(), wanted.inOrder.end());
     if (!wanted.byLabel.empty()) weights.assign(labels.names.size(), 1);

@@ -2,7 +2,7 @@
 #include "core/backend/device.h"
 #include "core/backend/kernels/dropout.h"
 #include "core/backend/kernels/gemm.h"
-#include "tests/backend/random_batch.h"
+#include "tests/backend/checks.h"
 #include "tests/backend/reference_model.h"
 
 #include <algorithm>
@@ -10,86 +10,18 @@
 #include <iostream>
 
 namespace trainyard::tests {
-namespace {
 
-void require(bool condition, const std::string& what) {
-    if (!condition) throw std::runtime_error(what);
-}
-
-// The tolerance is relative to the largest expected value.
-void requireClose(const std::vector<float>& actual, const std::vector<float>& expected, double tolerance,
-                  const std::string& what) {
-    require(actual.size() == expected.size(), what + " has the wrong size");
-    float largest = 0;
-    for (const float value : expected) largest = std::max(largest, std::fabs(value));
-    for (std::size_t i = 0; i < actual.size(); ++i)
-        if (!(std::fabs(actual[i] - expected[i]) <= tolerance * (largest + 0.01)))
-            require(false, what + " is " + std::to_string(actual[i]) + ", not " + std::to_string(expected[i]));
-}
-
-void requireClose(const NamedTensors& actual, const NamedTensors& expected, double tolerance) {
-    require(!actual.empty(), "there are no tensors to compare");
-    for (const auto& [name, tensor] : actual)
-        requireClose(toFloats(tensor), toFloats(expected.at(name)), tolerance, name);
-}
-
-NamedTensors copyOf(NamedTensors tensors) {
-    for (auto& [name, tensor] : tensors) tensor = makeTensor(tensor.shape, toFloats(tensor));
-    return tensors;
-}
-
-// Every tensor far from its usual start, so that no term of a gradient hides behind a zero or a one.
-std::optional<TensorData> livelyWeights(const ParameterInfo& parameter) {
-    std::seed_seq seed(parameter.name.begin(), parameter.name.end());
-    std::mt19937 random(seed);
-    std::normal_distribution<float> normal(parameter.name.ends_with("norm.weight") ? 1 : 0, 0.2F);
-    std::vector<float> values(elementCount(parameter.shape));
-    for (auto& value : values) value = normal(random);
-    return makeTensor(parameter.shape, std::move(values));
-}
-
-struct Case {
-    EncoderSpec encoder{.vocabulary = 300,
-                        .width = 48,
-                        .layers = 3,
-                        .heads = 2,
-                        .intermediate = 70,
-                        .positions = 40,
-                        .tokenTypes = 2,
-                        .hiddenDropout = 0,
-                        .attentionDropout = 0,
-                        .attentionOutputDropout = 0,
-                        .headDropout = 0};
-    TrainingSpec training;
-    ComputeSpec compute{.threads = 2};
-
-    LearnerSpec spec() const { return {.encoder = encoder, .labels = 4, .training = training, .compute = compute}; }
-    std::unique_ptr<Learner> learner() const { return makeLearner(spec(), livelyWeights); }
-    Batch batch(unsigned seed = 1) const { return randomBatch(spec(), {5, 1, 33, 16, 2, 17}, seed); }
-
-    Case withLora(double dropout) const {
-        Case changed = *this;
-        changed.training.lora = {4, 6, dropout, {"query", "value", "attention_output", "intermediate", "output"}};
-        return changed;
-    }
-
-    Case withDropout() const {
-        Case changed = *this;
-        auto& e = changed.encoder;
-        e.hiddenDropout = e.attentionDropout = e.attentionOutputDropout = e.headDropout = e.headInputDropout = 0.2;
-        return changed;
-    }
-};
-
-void matchesAutograd(const Case& given, double tolerance = 1e-4) {
+void matchesAutograd(const Case& given, double tolerance) {
     const auto learner = given.learner();
     const auto expected = referencePass(given.spec(), given.training, learner->weights(), given.batch());
     const auto result = learner->accumulate(given.batch(), 1, 0);
-    requireClose(result.logits, expected.result.logits, tolerance, "a logit");
+    if (!given.infilling) requireClose(result.logits, expected.result.logits, tolerance, "a logit");
     requireClose(learner->predict(given.batch()), expected.result.logits, 1e-4, "a predicted logit");
     require(std::fabs(result.loss - expected.result.loss) < tolerance, "the loss differs");
     requireClose(learner->gradients(), expected.gradients, tolerance);
 }
+
+namespace {
 
 void everyVariantMatchesAutograd(const Case& base) {
     matchesAutograd(base);
@@ -247,7 +179,7 @@ void productIsExact(const backend::GemmKernel& kernel, unsigned seed) {
 int runAll() {
     const Case fused;
     const Case plain{.compute = {.threads = 2, .fusedKernels = false}};
-    std::vector<std::pair<std::string, std::function<void()>>> tests{
+    Checks tests{
         {"fused kernels match autograd", [&] { everyVariantMatchesAutograd(fused); }},
         {"plain kernels match autograd", [&] { everyVariantMatchesAutograd(plain); }},
         {"bfloat16 stays near autograd", [] { matchesAutograd({.compute = {.bfloat16 = true}}, 0.1); }},
@@ -258,6 +190,13 @@ int runAll() {
         {"a gradient that is not finite changes nothing", nonFiniteGradientChangesNothing},
         {"LoRA trains only adapters and head", loraTrainsOnlyAdaptersAndHead},
         {"dropout is unbiased and independent", dropoutIsUnbiasedAndIndependent}};
+    Case writer = fused.withDropout();
+    writer.infilling = InfillSpec{.maskToken = 7};
+    tests.emplace_back("infilling gradients with dropout", [&] { dropoutGradientMatchesFiniteDifference(writer); });
+    tests.emplace_back("fused and plain kernels learn to write alike", [&] { trainsLike(writer, plain.compute); });
+    addInfillingChecks(tests, "fused", fused.compute);
+    addInfillingChecks(tests, "plain", plain.compute);
+    addPoolingChecks(tests, "fused", fused.compute);
     for (const auto& kernel : backend::gemmKernels())
         tests.emplace_back(std::string(kernel.name) + " products are exact", [&kernel] {
             for (unsigned seed = 0; seed < 150; ++seed) productIsExact(kernel, seed);
@@ -266,6 +205,11 @@ int runAll() {
         const Case cuda{.compute = {.device = "cuda:0"}};
         tests.emplace_back("CUDA matches autograd", [cuda] { everyVariantMatchesAutograd(cuda); });
         tests.emplace_back("CUDA and CPU train alike", [&, cuda] { trainsLike(fused.withDropout(), cuda.compute); });
+        tests.emplace_back("CUDA and CPU learn to write alike", [&, cuda] { trainsLike(writer, cuda.compute); });
+        tests.emplace_back("CUDA bfloat16 stays near autograd",
+                           [] { matchesAutograd({.compute = {.device = "cuda:0", .bfloat16 = true}}, 0.1); });
+        addInfillingChecks(tests, "CUDA", cuda.compute);
+        addPoolingChecks(tests, "CUDA", cuda.compute);
     }
     int failed = 0;
     for (const auto& [name, test] : tests) {

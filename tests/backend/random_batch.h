@@ -24,6 +24,28 @@ inline Batch randomBatch(const LearnerSpec& spec, const std::vector<int>& length
     return batch;
 }
 
+// Sources, then as many target tokens as queries, laid out as for training.
+inline Batch randomInfillBatch(const LearnerSpec& spec, const std::vector<Infill>& rows, unsigned seed) {
+    std::mt19937 random(seed);
+    const auto anyToken = [&] { return static_cast<std::int64_t>(random() % spec.encoder.vocabulary); };
+    Batch batch{.infills = rows};
+    const auto add = [&](std::int64_t token, std::int64_t type, std::int64_t position) {
+        batch.tokens.push_back(token);
+        batch.types.push_back(type);
+        batch.positions.push_back(position);
+    };
+    const auto head = spec.infilling.value_or(InfillSpec());
+    for (const auto& [source, queries] : rows) {
+        for (std::int64_t i = 0; i < source + queries; ++i) add(anyToken(), i < source ? 0 : head.targetType, i);
+        for (std::int64_t i = 1; i <= queries; ++i) {
+            add(head.maskToken, head.targetType, source + i);
+            batch.answers.push_back(anyToken());
+        }
+        batch.offsets.push_back(std::ssize(batch.tokens));
+    }
+    return batch;
+}
+
 inline std::optional<TensorData> noStoredWeights(const ParameterInfo& /*parameter*/) { return std::nullopt; }
 
 }

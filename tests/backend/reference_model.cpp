@@ -24,6 +24,18 @@ std::vector<float> valuesOf(const at::Tensor& tensor) {
     return {floats.data_ptr<float>(), floats.data_ptr<float>() + floats.numel()};
 }
 
+// Who sees whom, written out cell by cell.
+at::Tensor denseMask(const Infill& row, std::int64_t length) {
+    const auto firstQuery = length - row.queries;
+    auto mask = at::eye(length, at::kBool);
+    for (std::int64_t i = 0; i < length; ++i) {
+        const auto slot = i < firstQuery ? i : row.sourceLength + 1 + (i - firstQuery);
+        for (std::int64_t j = 0; j < firstQuery; ++j)
+            if (j < row.sourceLength || j < slot) mask[i][j] = true;
+    }
+    return mask;
+}
+
 struct Model {
     at::Tensor linear(const std::string& name, const at::Tensor& input) const {
         auto weight = tensors.at(name + ".weight");
@@ -37,10 +49,11 @@ struct Model {
                               spec.normEpsilon);
     }
 
-    at::Tensor logits(const at::Tensor& tokens, const at::Tensor& types) const {
+    at::Tensor encode(const at::Tensor& tokens, const at::Tensor& types, const at::Tensor& positions,
+ const std::optional<at::Tensor>& mask) const {
         const auto length = tokens.size(0);
         auto x = tensors.at("embeddings.token.weight").index_select(0, tokens) +
-                 tensors.at("embeddings.position.weight").narrow(0, spec.firstPosition, length);
+                 tensors.at("embeddings.position.weight").index_select(0, positions + spec.firstPosition);
         if (spec.tokenTypes > 0) x = x + tensors.at("embeddings.type.weight").index_select(0, types);
         if (spec.taskTypes > 0) x = x + tensors.at("embeddings.task.weight")[0];
         x = norm("embeddings.norm", x);
@@ -49,13 +62,23 @@ struct Model {
             const auto heads = [&](const char* part) {
                 return linear(layer + part, x).view({length, spec.heads, -1}).transpose(0, 1);
             };
-            const auto context = at::scaled_dot_product_attention(heads("query"), heads("key"), heads("value"));
+            const auto context = at::scaled_dot_product_attention(heads("query"), heads("key"), heads("value"), mask);
             x = norm(layer + "attention_norm",
                      x + linear(layer + "attention_output", context.transpose(0, 1).reshape({length, -1})));
             x = norm(layer + "output_norm",
                      x + linear(layer + "output", activate(linear(layer + "intermediate", x), spec.activation)));
         }
-        return linear("head.output", activate(linear("head.dense", x[0]), spec.headActivation));
+        return x;
+    }
+
+    at::Tensor labelLogits(const at::Tensor& encoded) const {
+        return linear("head.output", activate(linear("head.dense", encoded.slice(0, 0, 1)), spec.headActivation));
+    }
+
+    at::Tensor tokenLogits(const at::Tensor& queries) const {
+        const auto* output = tensors.contains("writer.output.weight") ? "writer.output.weight" : "embeddings.token.weight";
+        return at::linear(norm("writer.norm", activate(linear("writer.dense", queries), spec.activation)),
+                          tensors.at(output), tensors.at("writer.output.bias"));
     }
 
     EncoderSpec spec;
@@ -77,10 +100,18 @@ Reference referencePass(const LearnerSpec& spec, const TrainingSpec& training, c
         const auto part = [&](const auto& ids) {
             return at::tensor(ids).slice(0, batch.offsets[row], batch.offsets[row + 1]);
         };
-        rows.push_back(model.logits(part(batch.tokens), part(batch.types)));
+        const auto length = batch.lengthOf(row);
+        if (!spec.infilling) {
+            rows.push_back(model.labelLogits(model.encode(part(batch.tokens), part(batch.types), at::arange(length), {})));
+            continue;
+        }
+        const auto encoded = model.encode(part(batch.tokens), part(batch.types), part(batch.positions),
+                                          denseMask(batch.infills[row], length));
+        rows.push_back(model.tokenLogits(encoded.slice(0, length - batch.infills[row].queries)));
     }
-    const auto logits = at::stack(rows);
-    const auto targets = at::tensor(batch.targets).to(at::kDouble).view(logits.sizes());
+    const auto logits = at::cat(rows);
+    const auto targets = spec.infilling ? at::one_hot(at::tensor(batch.answers), spec.encoder.vocabulary)
+ : at::tensor(batch.targets).to(at::kDouble).view(logits.sizes());
     const double smoothing = training.loss.labelSmoothing;
     std::optional<at::Tensor> classWeights;
     if (!training.loss.classWeights.empty()) classWeights = at::tensor(training.loss.classWeights).to(at::kDouble);

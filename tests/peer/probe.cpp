@@ -57,7 +57,7 @@ Json metrics(const Json& request) {
     const Scores scores{request.at("labels"), request.at("multi_label"), request.at("logits"), request.at("truth")};
     const Evaluation evaluation{
         {.names = Strings(scores.labels)}, request.at("threshold"), request.at("top_k"), scores};
-    auto answer = toJson(evaluation);
+    auto answer = toJson(evaluation, evaluation.report());
     answer["batch"] = toJson(batchMetrics(scores, evaluation.threshold));
     answer["search"] = {{"micro", searchThreshold(scores, false).threshold},
                         {"macro", searchThreshold(scores, true).threshold}};

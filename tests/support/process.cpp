@@ -6,14 +6,16 @@ namespace trainyard::tests {
 
 constexpr int patience = 300'000;
 
-BatchProcess::BatchProcess(const Strings& arguments, const std::function<void()>& inChild) {
+BatchProcess::BatchProcess(int ranks, const Strings& arguments, const std::function<void()>& inChild) {
     auto environment = QProcessEnvironment::systemEnvironment();
     for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) environment.remove(name);
     setProcessEnvironment(environment);
     if (inChild) setChildProcessModifier(inChild);
-    QStringList words{"--batch"};
+    QStringList words{QCoreApplication::applicationDirPath() + "/trainyard", "--batch"};
+    if (ranks > 1)
+        words = QStringList{"mpirun", "--allow-run-as-root", "--oversubscribe", "-n", QString::number(ranks)} + words;
     for (const auto& argument : arguments) words << QString::fromStdString(argument);
-    start(QCoreApplication::applicationDirPath() + "/trainyard", words);
+    start(words.front(), words.mid(1));
     setReadChannel(StandardError);
 }
 

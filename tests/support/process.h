@@ -18,7 +18,10 @@ struct Outcome {
 // The real trainyard --batch, with no display. `inChild` runs in the new process before it starts.
 class BatchProcess : public QProcess {
 public:
-    explicit BatchProcess(const Strings& arguments, const std::function<void()>& inChild = {});
+    explicit BatchProcess(const Strings& arguments, const std::function<void()>& inChild = {})
+        : BatchProcess(1, arguments, inChild) {}
+    // Under mpirun, for more than one rank.
+    BatchProcess(int ranks, const Strings& arguments, const std::function<void()>& inChild = {});
 
     // Waits until it has reported this text on stderr, or has ended.
     bool waitForText(const QString& text);

@@ -3,6 +3,9 @@
 #include "core/base/digest.h"
 #include "core/base/files.h"
 #include "core/config/config_file.h"
+#include "core/model/safetensors.h"
+
+#include <QTcpServer>
 
 #include <array>
 #include <format>
@@ -59,6 +62,17 @@ fs::path Sandbox::configFile(int rows) const {
                                 "optimizer: {lr: 1.0e-3}\n");
 }
 
+fs::path Sandbox::pairsConfigFile() const {
+    std::string rows = "source,target\n";
+    for (const auto* pair : {"wet,dry", "hot,cold", "up,down", "old,new", "big,small", "day,night", "in,out", "on,off"})
+        rows += std::format("opposite of {}\n", pair);
+    write("pairs.csv", rows);
+    return write("pairs.yaml", "data: {train: pairs.csv, valid: pairs.csv, target: target, max_length: 64}\n"
+                               "model: {base: scratch/tiny}\n"
+                               "train: {batch_size: 3, threads: 1}\n"
+                               "optimizer: {lr: 3.0e-3}\n");
+}
+
 Config Sandbox::config(const Strings& assignments, int rows) const { return loadConfig(configFile(rows), assignments); }
 
 RunSummary Sandbox::train(const std::string& run, const Strings& assignments, const RunHooks& hooks, int rows) const {
@@ -93,6 +107,23 @@ Strings traceOf(const fs::path& run) {
                 trace.push_back(file + " " + sha256OfFile(run / "checkpoints" / name / file));
     }
     return trace;
+}
+
+double weightDistance(const fs::path& first, const fs::path& second) {
+    const auto others = readSafetensors(second / "model.safetensors");
+    double largest = 0;
+    for (const auto& [name, tensor] : readSafetensors(first / "model.safetensors")) {
+        const auto ours = toFloats(tensor);
+        const auto theirs = toFloats(others.at(name));
+        for (std::size_t i = 0; i < ours.size(); ++i) largest = std::max<double>(largest, std::fabs(ours[i] - theirs.at(i)));
+    }
+    return largest;
+}
+
+std::string freeAddress() {
+    QTcpServer probe;
+    probe.listen(QHostAddress::LocalHost);
+    return std::format("127.0.0.1:{}", probe.serverPort());
 }
 
 RunHooks stoppingAfter(int batches) {

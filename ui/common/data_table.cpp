@@ -185,9 +185,30 @@ void DataTable::selectKeys(const QStringList& keys) {
     selectionModel()->select(selection, QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
 }
 
+void DataTable::setProseColumns(int count) {
+    m_proseColumns = count;
+    setWordWrap(true);
+    setVerticalScrollMode(ScrollPerPixel);
+    verticalHeader()->setDefaultSectionSize(fontMetrics().lineSpacing() * 9 / 2);
+}
+
+void DataTable::fitProse() {
+    constexpr int mostMeasuredRows = 100;
+    const int unit = fontMetrics().height();
+    const int columns = m_sorted->columnCount();
+    const int share = (viewport()->width() - (columns - m_proseColumns) * unit * 5) / m_proseColumns;
+    for (int column = 0; column < columns; ++column)
+        setColumnWidth(column, column < m_proseColumns ? std::max(share, unit * 8) : unit * 5);
+    if (m_sorted->rowCount() <= mostMeasuredRows) resizeRowsToContents();
+}
+
 void DataTable::fitColumns() {
     if (m_sizedByUser || !isVisible()) return;
     const QScopedValueRollback refreshing(m_refreshing, true);
+    if (m_proseColumns > 0) {
+        fitProse();
+        return;
+    }
     const int unit = fontMetrics().height();
     const int columns = m_sorted->columnCount();
     int spare = viewport()->width();

@@ -23,6 +23,8 @@ public:
     void setContents(TableContents contents);
     // This column gets the spare room, and is the first to give way.
     void setWideColumn(int column) { m_wideColumn = column; }
+    // The first few columns hold sentences: they wrap, and share the spare room equally.
+    void setProseColumns(int count);
     // Keeps the first row selected until the user picks another.
     void followFirstRow() { m_followsFirstRow = true; }
     void setEmptyState(const QString& text, QAction* remedy = nullptr);
@@ -45,6 +47,7 @@ protected:
 
 private:
     void fitColumns();
+    void fitProse();
     void showEmptyState();
 
     TableModel m_model;
@@ -53,6 +56,7 @@ private:
     QToolButton* m_remedy = nullptr;
     QString m_emptyText;
     int m_wideColumn = 0;
+    int m_proseColumns = 0;
     bool m_followsFirstRow = false;
     bool m_pickedByUser = false;
     bool m_refreshing = false;

@@ -19,7 +19,6 @@ public:
 
     // False, showing why, if there is no valid configuration.
     bool commit();
-    void takeFocus();
     ConfigForm& form() { return *m_form; }
 
 protected:
@@ -27,6 +26,7 @@ protected:
     void changeEvent(QEvent* event) override;
 
 private:
+    void takeFocus();
     void refresh();
     void showText(const QString& text);
 

@@ -6,6 +6,8 @@
 
 #include <QApplication>
 #include <QFormLayout>
+#include <QScrollBar>
+#include <QTimer>
 
 namespace trainyard::ui {
 namespace {
@@ -14,14 +16,16 @@ QString headingFor(const std::string& section) {
     const std::map<std::string, QString> headings{{"data", ConfigForm::tr("Data")},
                                                   {"model", ConfigForm::tr("Model")},
                                                   {"model.lora", ConfigForm::tr("LoRA")},
-                                                  {"train", ConfigForm::tr("Training")},
+                                                  {"generation", ConfigForm::tr("Generation")},
+{"train", ConfigForm::tr("Training")},
                                                   {"optimizer", ConfigForm::tr("Optimizer")},
                                                   {"schedule", ConfigForm::tr("Schedule")},
                                                   {"schedule.cyclic", ConfigForm::tr("Cyclic schedule")},
                                                   {"schedule.plateau", ConfigForm::tr("Plateau schedule")},
                                                   {"metrics", ConfigForm::tr("Metrics")},
                                                   {"checkpoint", ConfigForm::tr("Checkpoints")},
-                                                  {"early_stopping", ConfigForm::tr("Early stopping")}};
+                                                  {"early_stopping", ConfigForm::tr("Early stopping")},
+{"federation", ConfigForm::tr("Federation")}};
     return headings.contains(section) ? headings.at(section) : toQt(section);
 }
 
@@ -67,7 +71,8 @@ void ConfigForm::updateVisibility() {
         const auto& field = row->field();
         // A row that has shown stays, even when its value goes back to the default.
         if (yamlValue(m_document.config(), field) != yamlValue({}, field)) m_revealed.insert(field.key);
-        const bool visible = m_showsAll || field.has(Field::Common) || m_revealed.contains(field.key);
+        const bool offered = field.matters(m_document.config()) && (m_showsAll || field.has(Field::Common));
+        const bool visible = offered || m_revealed.contains(field.key);
         m_layout->setRowVisible(row, visible);
         if (visible) sections.insert(field.section());
     }
@@ -80,6 +85,17 @@ void ConfigForm::reveal(FieldRow* row) {
     emit revealed();
     row->setFocus();
     QMetaObject::invokeMethod(this, [this, row] { ensureWidgetVisible(row); }, Qt::QueuedConnection);  // once laid out
+}
+
+void ConfigForm::showSection(const std::string& key) {
+    auto* row = rowFor(key);
+    emit revealed();
+    row->setFocus();
+    QTimer::singleShot(0, this, [this, heading = m_headings.at(row->field().section())] {
+        m_layout->activate();
+        widget()->resize(widget()->width(), std::max(viewport()->height(), widget()->sizeHint().height()));
+        verticalScrollBar()->setValue(heading->y());
+    });
 }
 
 bool ConfigForm::commit() {

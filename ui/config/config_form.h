@@ -19,6 +19,8 @@ public:
 
     void setShowsAll(bool all);
     void focusFirstRow() { m_rows.front()->setFocus(); }
+    // Scrolls to the section of this key, and puts the focus on the key.
+    void showSection(const std::string& key);
     // False, with the focus on it, if some field holds a value that is not valid.
     bool commit();
     // Beside the field at fault, if there is one. The focus stays where it is.

@@ -4,6 +4,7 @@
 #include "ui/common/widgets.h"
 #include "ui/config/config_editor.h"
 #include "ui/desk.h"
+#include "ui/experiment/federation_actions.h"
 #include "ui/experiment/preview_pane.h"
 #include "ui/experiment/sweep_dialog.h"
 
@@ -18,20 +19,22 @@ ExperimentPage::ExperimentPage(Desk& desk)
       m_preview(new PreviewPane) {
     makeActions();
     m_place->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_federation = new FederationActions(*this, desk, m_document, *m_editor);
+    auto* federate = menuButton(tr("Federation"), m_federation->all());
     auto* train = buttonFor(m_train);
     auto bold = train->font();
     bold.setBold(true);
     train->setFont(bold);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    layout->addLayout(rowOf({m_title, m_place, buttonFor(m_sweep), buttonFor(m_queue), train}, m_place));
+    layout->addLayout(rowOf({m_title, m_place, federate, buttonFor(m_sweep), buttonFor(m_queue), train}, m_place));
     layout->addWidget(makeSplitter("experimentSplit", Qt::Horizontal, m_editor, m_preview, 32), 1);
 
     setFocusProxy(m_editor);
     auto& form = m_editor->form();
     form.offer("model.base", toQt(suggestedModels()));
     connect(m_preview, &PreviewPane::columnsFound, this, [&form](const QStringList& choices) {
-        for (const auto* key : {"data.text", "data.text_pair", "data.label"}) form.offer(key, choices);
+        for (const auto* key : {"data.text", "data.text_pair", "data.label", "data.target"}) form.offer(key, choices);
     });
     connect(m_preview, &PreviewPane::failed, &form, &ConfigForm::showProblem);
     connect(&m_keeper, &ConfigKeeper::failed, &desk, &Desk::failed);
@@ -68,13 +71,18 @@ void ExperimentPage::makeActions() {
         [this] { sweep(); });
 }
 
+QAction* ExperimentPage::hostAction() const { return m_federation->all().front(); }
+
 void ExperimentPage::refresh() {
     const auto& source = m_document.source();
     const auto name = toQt(m_document.config().runName());
     m_title->setText((source.ownsFile || !m_document.config().data.train.empty() ? name : tr("New experiment")) + ' ');
     m_place->setText(dotted({source.ownsFile ? toQt(source.file.filename()) : tr("not saved as a file"),
                              tr("runs go to %1").arg(shownPath(m_desk.workspace().folder()))}));
-    for (auto* action : {m_save, m_saveAs, m_queue, m_sweep}) action->setEnabled(isVisible());
+    for (auto* action : {m_save, m_saveAs}) action->setEnabled(isVisible());
+    const auto& config = m_document.config();
+    for (auto* action : {m_queue, m_sweep}) action->setEnabled(isVisible() && !config.federation.enabled);
+    m_train->setText(config.coordinates() ? tr("Hos&t") : config.federation.enabled ? tr("Join and &Train") : tr("&Train"));
     m_train->setEnabled(isVisible() && !m_desk.trainer().running());
     m_undo->setEnabled(isVisible() && m_document.canUndo());
     m_redo->setEnabled(isVisible() && m_document.canRedo());

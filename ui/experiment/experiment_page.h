@@ -10,6 +10,7 @@ namespace trainyard::ui {
 
 class ConfigEditor;
 class Desk;
+class FederationActions;
 class PreviewPane;
 
 // A configuration beside what it will do, with the ways to train it.
@@ -23,6 +24,7 @@ public:
     // As ConfigKeeper::leave, with whatever is being typed taken in first.
     bool leave(const std::function<void()>& retry);
 
+    QAction* hostAction() const;
     QList<QAction*> fileActions() const { return {m_save, m_saveAs}; }
     QList<QAction*> editActions() const { return {m_undo, m_redo}; }
     QList<QAction*> trainingActions() const { return {m_train, m_queue, m_sweep}; }
@@ -48,6 +50,7 @@ private:
     QLabel* m_place;
     ConfigEditor* m_editor;
     PreviewPane* m_preview;
+    FederationActions* m_federation = nullptr;
     QAction* m_save = nullptr;
     QAction* m_saveAs = nullptr;
     QAction* m_undo = nullptr;

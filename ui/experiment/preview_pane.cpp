@@ -34,7 +34,7 @@ PreviewPane::PreviewPane()
                              {},
                              "save"},
                             [this] { previewRun(true); })),
-      m_downloadButton(buttonFor(m_download)), m_tabs(new QTabWidget),
+      m_downloadButton(buttonFor(m_download)), m_tabs(new QTabWidget), m_labelsTab(new QTabWidget),
       m_rows(new DataTable("firstRows", tr("First rows"))),
       m_twins(new TableOf<Twin>("twins", tr("Repeats and leaks"))),
       m_labels(new TableOf<std::size_t>("labelCounts", tr("Labels"))), m_lengths(new LengthPlot),
@@ -49,9 +49,8 @@ PreviewPane::PreviewPane()
     m_tabs->setDocumentMode(true);
     m_tabs->addTab(m_rows, tr("First rows"));
     m_tabs->addTab(m_twins, {});
-    auto* labelsTab = new QTabWidget;
-    labelsTab->setDocumentMode(true);
-    labelsTab->addTab(m_labels, tr("Labels"));
+    m_labelsTab->setDocumentMode(true);
+    m_labelsTab->addTab(m_labels, tr("Labels"));
 
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
@@ -59,7 +58,7 @@ PreviewPane::PreviewPane()
     layout->addWidget(m_summary);
     layout->addWidget(m_banner);
     layout->addWidget(makeSplitter("previewSplit", Qt::Vertical,
-                                   makeSplitter("dataSplit", Qt::Horizontal, m_tabs, labelsTab, 60),
+                                   makeSplitter("dataSplit", Qt::Horizontal, m_tabs, m_labelsTab, 60),
                                    makeSplitter("forecastSplit", Qt::Horizontal, m_lengths, m_rates, 60), 60),
                       1);
 
@@ -91,8 +90,11 @@ void PreviewPane::preview(const Config& config, bool sparesProcessor) {
 
 void PreviewPane::start() {
     m_outdated = false;
-    if (m_config.data.train.empty()) {
+    if (m_config.data.train.empty() || m_config.coordinates()) {
         clear();
+        if (m_config.coordinates())
+            m_rows->setEmptyState(tr("A coordinator trains on no rows. It scores each round's average on a validation "
+                                     "file, if you name one, or else goes by the sites' scores."));
         return;
     }
     m_rows->setEmptyState(tr("Reading the data…"));
@@ -147,9 +149,10 @@ void PreviewPane::showRows(const RowsPreview& preview, const DataConfig& setting
     for (std::size_t i = 0; i < table->columns.size(); ++i) {
         const auto isThis = [&](const std::optional<Column>& column) { return column && refersTo(*column, *table, i); };
         auto title = table->columns[i].name.empty() ? QString::number(i) : toQt(table->columns[i].name).left(40);
-        if (isThis(settings.text) || isThis(settings.textPair)) title = tr("Text: %1").arg(title);
+        if (isThis(settings.target)) title = tr("Target: %1").arg(title);
+        if (std::ranges::any_of(settings.sources(), isThis)) title = tr("Text: %1").arg(title);
         if (std::ranges::any_of(settings.label, isThis)) title = tr("Label: %1").arg(title);
-        if (isThis(settings.text)) m_rows->setWideColumn(static_cast<int>(i) + 1);
+        if (std::ranges::any_of(settings.text, isThis)) m_rows->setWideColumn(static_cast<int>(i) + 1);
         contents.titles << title;
     }
     for (const auto line : table->lines) contents.keys << QString::number(line);
@@ -173,6 +176,8 @@ void PreviewPane::showData(const DataPreview& preview) {
         tr("Rows that are empty: %L1").arg(profile->skippedRows),
         tr("repeated: %L1").arg(profile->count(Twin::Kind::Repeat) + profile->count(Twin::Kind::Conflict)),
         tr("leaked into validation: %L1").arg(profile->count(Twin::Kind::ValidationLeak))};
+    if (m_config.generates()) facts[1] = tr("a text to write for each");
+    m_labelsTab->setVisible(!m_config.generates());
     m_summary->setText(m_steps ? dotted(facts.mid(0, 2)) + '\n' + dotted(facts.mid(2)) : QString());
     showLabels(profile);
     showTwins(*profile);
@@ -238,6 +243,11 @@ void PreviewPane::showRun(const std::optional<RunPreview>& preview) {
 }
 
 void PreviewPane::showForecast(const QStringList& facts) {
+    if (const auto& federation = m_config.federation; federation.enabled && m_steps) {
+        const auto steps = federation.stepsPerRound > 0 ? federation.stepsPerRound : m_steps->updatesPerEpoch;
+        m_forecast->setText(tr("%L1 steps a round, for as many rounds as the coordinator says").arg(steps));
+        return;
+    }
     m_forecast->setText(dotted((m_steps ? QStringList{tr("%L1 steps").arg(m_steps->total)} : QStringList()) + facts));
 }
 

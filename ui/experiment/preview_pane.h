@@ -56,6 +56,7 @@ private:
     QAction* m_download;
     QToolButton* m_downloadButton;
     QTabWidget* m_tabs;
+    QTabWidget* m_labelsTab;
     DataTable* m_rows;
     TableOf<Twin>* m_twins;
     TableOf<std::size_t>* m_labels;

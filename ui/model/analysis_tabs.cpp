@@ -21,7 +21,7 @@ AnalysisTabs::AnalysisTabs()
       m_rowsTitle(shrinkable(makeLabel({}, Tone::Heading))),
       m_cellRows(new TableOf<std::int64_t>("cellRows", tr("Rows behind the cell"))),
       m_labels(new TableOf<int>("labelScores", tr("Labels"))),
-      m_mistakes(new TableOf<std::int64_t>("mistakes", tr("Mistakes"))) {
+      m_mistakes(new TableOf<std::int64_t>("mistakes", tr("Mistakes"))), m_outputs(new WritingTable("outputs", tr("Outputs"))) {
     auto* caption = makeLabel(tr("True label down, predicted across"), Tone::Heading);
     caption->setMinimumHeight(m_whole->sizeHint().height());
     auto* pairsTitle = makeLabel(tr("Most confused pairs"), Tone::Heading);
@@ -37,10 +37,20 @@ AnalysisTabs::AnalysisTabs()
     addTab(confusion, tr("&Confusion"));
     addTab(m_labels, tr("&Labels"));
     addTab(m_mistakes, tr("&Mistakes"));
+    addTab(m_outputs, tr("&Outputs"));
+    setWrites(false);
     connect(m_whole, &QCheckBox::toggled, m_matrix, &ConfusionMatrix::setWhole);
     connect(m_matrix, &ConfusionMatrix::cellPicked, this, &AnalysisTabs::showCell);
     connect(m_pairs, &DataTable::picked, this, &AnalysisTabs::showPair);
     connect(m_pairs, &DataTable::clicked, this, &AnalysisTabs::showPair);
+}
+
+void AnalysisTabs::setWrites(bool writes) {
+    const int outputs = indexOf(m_outputs);
+    if (isTabVisible(outputs) == writes) return;
+    const bool showsScores = currentIndex() <= outputs;
+    for (int tab = 0; tab <= outputs; ++tab) setTabVisible(tab, (tab == outputs) == writes);
+    if (showsScores) setCurrentIndex(writes ? outputs : 0);
 }
 
 void AnalysisTabs::showNothing(const QString& reason) {
@@ -48,7 +58,7 @@ void AnalysisTabs::showNothing(const QString& reason) {
     m_matrix->present(nullptr);
     m_whole->hide();
     m_rowsTitle->setText(tr("Rows"));
-    for (auto* table : std::initializer_list<DataTable*>{m_pairs, m_cellRows, m_labels, m_mistakes}) {
+    for (auto* table : std::initializer_list<DataTable*>{m_pairs, m_cellRows, m_labels, m_mistakes, m_outputs}) {
         table->setEmptyState(table == m_cellRows ? QString() : reason);
         table->setContents({});
     }

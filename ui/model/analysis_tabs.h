@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/common/data_table.h"
+#include "ui/common/writing_table.h"
 #include "ui/model/confusion_matrix.h"
 
 #include <QTabWidget>
@@ -16,7 +16,10 @@ class AnalysisTabs : public QTabWidget {
 public:
     AnalysisTabs();
 
+    // A model that writes has a tab of its outputs in their place.
+    void setWrites(bool writes);
     void present(SharedAnalysis analysis);
+    void present(std::vector<Writing> writings) { m_outputs->present(std::move(writings)); }
     // Empties the tables, and says why in them.
     void showNothing(const QString& reason);
 
@@ -35,6 +38,7 @@ private:
     TableOf<std::int64_t>* m_cellRows;
     TableOf<int>* m_labels;
     TableOf<std::int64_t>* m_mistakes;
+    WritingTable* m_outputs;
 };
 
 }

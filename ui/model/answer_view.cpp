@@ -7,14 +7,19 @@
 namespace trainyard::ui {
 
 AnswerView::AnswerView(const char* name)
-    : m_answer(shrinkable(makeLabel({}, Tone::PageTitle))),
+    : m_answer(shrinkable(makeLabel({}, Tone::PageTitle))), m_written(wrapping(makeLabel({}, Tone::PageTitle))),
       m_table(new TableOf<std::pair<std::string, double>>("probabilities", tr("Probabilities"))) {
     m_answer->setObjectName(name);
     m_answer->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->addWidget(m_answer);
+    layout->addWidget(m_written, 1);
     layout->addWidget(m_table, 1);
+    m_written->setObjectName(QString(name) + "Text");
+    m_written->setAlignment(Qt::AlignTop);
+    m_written->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_written->setTextInteractionFlags(Qt::TextSelectableByMouse);
     connect(&m_background, &Background::failed, this, [this](const Problem& problem) { setModel({}, toQt(problem)); });
 }
 
@@ -31,13 +36,13 @@ void AnswerView::setModel(const std::filesystem::path& folder, const QString& hi
         [this](const std::shared_ptr<Predictor>& predictor) {
             m_predictor = predictor;
             m_table->setEmptyState(tr("Type a text above."));
-            emit loaded(predictor->dataSettings().textPair.has_value());
+            emit loaded(static_cast<int>(predictor->sourceCount()));
             predict();
         });
 }
 
-void AnswerView::answer(const Example& row, std::optional<double> threshold) {
-    m_row = row;
+void AnswerView::answer(const Strings& texts, std::optional<double> threshold) {
+    m_texts = texts;
     m_threshold = threshold;
     predict();
 }
@@ -45,14 +50,14 @@ void AnswerView::answer(const Example& row, std::optional<double> threshold) {
 void AnswerView::predict() {
     if (!m_predictor) return;
     m_background.cancel();
-    if (trimmed(m_row.text).empty()) {
+    if (trimmed(join(m_texts, "")).empty()) {
         showPrediction({});
         return;
     }
-    auto row = m_row;
-    if (!m_predictor->dataSettings().textPair) row.pair.reset();
+    auto texts = m_texts;
+    texts.resize(m_predictor->sourceCount());
     m_background.run(
-        [predictor = m_predictor, row, threshold = m_threshold](const Watcher& watcher) {
+        [predictor = m_predictor, row = exampleOf(texts), threshold = m_threshold](const Watcher& watcher) {
             if (threshold) predictor->setThreshold(*threshold);
             return predictor->predict({row}, watcher).front();
         },
@@ -60,6 +65,9 @@ void AnswerView::predict() {
 }
 
 void AnswerView::showPrediction(const Prediction& prediction) {
+    m_written->setText(toQt(prediction.text));
+    m_written->setVisible(!prediction.text.empty());
+    for (auto* widget : std::initializer_list<QWidget*>{m_answer, m_table}) widget->setVisible(prediction.text.empty());
     QStringList chosen;
     for (const int label : prediction.labels) chosen << toQt(m_predictor->labels().names[label]);
     if (chosen.isEmpty() && !prediction.probabilities.empty()) chosen << tr("No label is above the threshold");

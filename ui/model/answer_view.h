@@ -11,7 +11,7 @@ struct Prediction;
 
 namespace trainyard::ui {
 
-// One model's answer to a text, with the probability of every label.
+// One model's answer: what it writes, or its labels with the probability of each.
 class AnswerView : public QWidget {
     Q_OBJECT
 
@@ -21,10 +21,10 @@ public:
     // Loads it in the background. An empty path leaves `hint` showing.
     void setModel(const std::filesystem::path& folder, const QString& hint = {});
     // Without a threshold, the model's own counts.
-    void answer(const Example& row, std::optional<double> threshold);
+    void answer(const Strings& texts, std::optional<double> threshold);
 
 signals:
-    void loaded(bool takesPairs);
+    void loaded(int texts);
 
 private:
     void predict();
@@ -32,9 +32,10 @@ private:
 
     std::filesystem::path m_folder;
     std::shared_ptr<Predictor> m_predictor;  // predicts only on the background thread
-    Example m_row;
+    Strings m_texts;
     std::optional<double> m_threshold;
     QLabel* m_answer;
+    QLabel* m_written;
     TableOf<std::pair<std::string, double>>* m_table;
     Background m_background;
 };

@@ -23,6 +23,12 @@ namespace fs = std::filesystem;
 constexpr double notches = 100;
 constexpr qsizetype mostRivals = 30;
 
+QStringList figuresOf(const Results& metrics, const Strings& names) {
+    QStringList figures;
+    for (const auto& name : names) figures << toQt(name) + ' ' + numberCell(valueOf(metrics, name)).text;
+    return figures;
+}
+
 }
 
 struct ModelPage::Loaded {
@@ -37,7 +43,7 @@ ModelPage::ModelPage(Desk& desk)
       m_rows(new QComboBox), m_figures(shrinkable(makeLabel())), m_sliderTitle(makeLabel()),
       m_slider(new QSlider(Qt::Horizontal)), m_sliderValue(makeLabel()),
       m_predict(makeAction(
-          this, {"predictFile", tr("Predict a File…"), tr("Label every row of a file, and write the result as CSV")},
+          this, {"predictFile", tr("Predict a File…"), tr("Answer every row of a file, and write the result as CSV")},
           [this] { predictFile(); })),
       m_export(makeAction(this,
                           {"exportModel", tr("Export…"),
@@ -85,6 +91,7 @@ void ModelPage::unload(const QString& reason) {
     m_predictor.reset();
     m_analysis.reset();
     m_threshold.reset();
+    m_writingFigures.clear();
     m_title->setText(tr("Model"));
     m_name->clear();
     m_rows->clear();
@@ -111,6 +118,7 @@ void ModelPage::take(const Loaded& loaded, const fs::path& data) {
     m_predictor = loaded.predictor;
     const auto& folder = m_predictor->folder();
     const auto& labels = m_predictor->labels();
+    m_tabs->setWrites(m_predictor->writes());
     m_title->setText(toQt(loaded.runTitle.empty() ? folder.filename().string() : loaded.runTitle) + ' ');
     m_name->setText(loaded.runTitle.empty() ? shownPath(folder.parent_path()) : toQt(folder.filename()));
     m_name->setToolTip(plainToolTip(toQt(folder)));
@@ -145,29 +153,51 @@ void ModelPage::chooseRows() {
     score();
 }
 
+// Gives `work` the model and the rows in the background, and `done` its result.
+template <typename Work, typename Done>
+void ModelPage::withChosenRows(const Work& work, const Done& done) {
+    m_background.run(
+        [predictor = m_predictor, choice = m_rows->currentData(), work](const Watcher& watcher) {
+            Strings warnings;
+            watcher.report({"Reading the data"});
+            const auto rows = std::make_shared<const Examples>(
+                choice.typeId() == QMetaType::Int ? heldOutRows(predictor->folder(), static_cast<Split>(choice.toInt()))
+                                                  : predictor->readAnswered(toPath(choice.toString()), warnings));
+            return std::pair(work(*predictor, rows, watcher), warnings);
+        },
+        [this, done](const auto& answer) {
+            done(answer.first);
+            for (const auto& warning : answer.second) emit m_desk.warned(toQt(warning));
+        });
+}
+
 void ModelPage::score() {
     m_background.cancel();
     m_rescoring.cancel();
     m_analysis.reset();
-    const auto choice = m_rows->currentData();
-    m_tabs->showNothing(choice.isValid() ? tr("Scoring…")
-                                         : tr("Choose a labelled file above, to see where this model goes wrong."));
+    m_writingFigures.clear();
+    const bool chosen = m_rows->currentData().isValid();
+    m_tabs->showNothing(chosen ? tr("Scoring…")
+                               : tr("Choose a labelled file above, to see where this model goes wrong."));
     showFigures();
-    if (!choice.isValid()) return;
-    m_background.run(
-        [predictor = m_predictor, choice](const Watcher& watcher) {
-            Strings warnings;
-            watcher.report({"Reading the data"});
-            const auto rows =
-                std::make_shared<Examples>(choice.typeId() == QMetaType::Int
-                                               ? heldOutRows(predictor->folder(), static_cast<Split>(choice.toInt()))
-                                               : loadLabelledRows(toPath(choice.toString()), predictor->dataSettings(),
-                                                                  predictor->labels(), warnings));
-            return std::pair(std::make_shared<const Analysis>(rows, predictor->evaluate(*rows, watcher)), warnings);
+    if (!chosen) return;
+    if (!m_predictor->writes()) {
+        withChosenRows(
+            [](Predictor& predictor, const auto& rows, const Watcher& watcher) {
+                return std::make_shared<const Analysis>(rows, predictor.evaluate(*rows, watcher));
+            },
+            [this](const SharedAnalysis& analysis) { analyse(analysis); });
+        return;
+    }
+    withChosenRows(
+        [](Predictor& predictor, const auto& rows, const Watcher& watcher) {
+            return predictor.evaluateWriting(*rows, watcher);
         },
-        [this](const std::pair<SharedAnalysis, Strings>& answer) {
-            analyse(answer.first);
-            for (const auto& warning : answer.second) emit m_desk.warned(toQt(warning));
+        [this](const WritingReport& report) {
+            m_tabs->present(report.writings);
+            m_writingFigures = figuresOf(report.metrics, {"bleu", "rougeL", "exact_match", "perplexity"});
+            m_writingFigures.prepend(tr("%L1 sources").arg(report.writings.size()));
+            showFigures();
         });
 }
 
@@ -195,15 +225,16 @@ void ModelPage::moveThreshold() {
 
 void ModelPage::showFigures() {
     for (auto* action : {m_predict, m_export}) action->setEnabled(m_predictor != nullptr);
-    for (auto* widget : std::initializer_list<QWidget*>{m_rows, m_sliderTitle, m_slider, m_sliderValue})
-        widget->setVisible(m_predictor != nullptr);
+    m_rows->setVisible(m_predictor != nullptr);
+    for (auto* widget : std::initializer_list<QWidget*>{m_sliderTitle, m_slider, m_sliderValue})
+        widget->setVisible(m_predictor && !m_predictor->writes());
     const double position = m_threshold.value_or(m_slider->value() / notches);
     m_sliderTitle->setText(m_threshold ? tr("Threshold") : tr("Least confidence"));
     m_slider->setToolTip(
         m_threshold ? tr("A label counts when its probability is above this")
                     : tr("See how many rows are answered, and how well, if less sure answers are left to a person"));
     m_sliderValue->setText(numberCell(position, 2).text);
-    QStringList facts;
+    auto facts = m_writingFigures;
     if (m_analysis) facts << tr("%L1 rows").arg(m_analysis->rows->size());
     if (m_analysis && !m_threshold && position > 0) {
         const auto [answered, right] = m_analysis->mistakes.coverageAt(position);
@@ -216,8 +247,7 @@ void ModelPage::showFigures() {
         const auto names = m_analysis->evaluation.labels.multiLabel
                                ? Strings{"f1_macro", "f1_micro", "precision_micro", "recall_micro"}
                                : Strings{"accuracy", "f1_macro", "loss"};
-        for (const auto& name : names)
-            facts << toQt(name) + ' ' + numberCell(valueOf(m_analysis->report.metrics, name)).text;
+        facts << figuresOf(m_analysis->report.metrics, names);
     }
     m_figures->setText(dotted(facts));
 }
@@ -228,7 +258,7 @@ Strings ModelPage::overrides() const {
 
 void ModelPage::predictFile() {
     const auto folder = m_predictor->folder();
-    const auto data = m_desk.askForData(this, tr("Choose the Texts to Label"));
+    const auto data = m_desk.askForData(this, tr("Choose the Texts"));
     if (data.empty()) return;
     const auto output =
         m_desk.askWhereToWrite(this, tr("Write the Predictions"), data.stem().string() + "-predictions.csv",

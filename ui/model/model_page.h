@@ -34,6 +34,8 @@ private:
     void take(const Loaded& loaded, const std::filesystem::path& data);
     void chooseRows();
     void score();
+    template <typename Work, typename Done>
+    void withChosenRows(const Work& work, const Done& done);
     void analyse(SharedAnalysis analysis);
     void rescore();
     void moveThreshold();
@@ -45,6 +47,7 @@ private:
     Desk& m_desk;
     std::shared_ptr<Predictor> m_predictor;  // predicts only on the background thread
     SharedAnalysis m_analysis;
+    QStringList m_writingFigures;
     std::optional<double> m_threshold;  // if the model decides by one
     QLabel* m_title;
     QLabel* m_name;

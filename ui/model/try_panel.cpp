@@ -12,34 +12,42 @@
 namespace trainyard::ui {
 
 TryPanel::TryPanel()
-    : m_text(new QLineEdit), m_pair(new QLineEdit), m_firstName(shrinkable(makeLabel({}, Tone::Muted))),
+    : m_textLayout(new QVBoxLayout), m_firstName(shrinkable(makeLabel({}, Tone::Muted))),
       m_other(new QComboBox), m_first(new AnswerView("answer")), m_second(new AnswerView("otherAnswer")) {
-    m_text->setObjectName("tryText");
-    m_text->setPlaceholderText(tr("Type a text"));
-    m_pair->setPlaceholderText(tr("Type the second text"));
-    m_pair->hide();
-    for (auto* edit : {m_text, m_pair}) {
-        edit->setAccessibleName(edit->placeholderText());
-        edit->setTextMargins(4, 4, 4, 4);
-        connect(edit, &QLineEdit::textChanged, this, &TryPanel::answer);
-    }
+    showTexts(1);
     m_other->setObjectName("otherModel");
     m_other->setAccessibleName(tr("Model to compare with"));
     for (auto* widget : std::initializer_list<QWidget*>{m_firstName, m_other})
         widget->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    setFocusProxy(m_text);
+    setFocusProxy(m_texts.front());
 
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins(0, fontMetrics().height() / 2, 0, 0);
     grid->setHorizontalSpacing(fontMetrics().height());
-    grid->addWidget(m_text, 0, 0, 1, 2);
-    grid->addWidget(m_pair, 1, 0, 1, 2);
+    grid->addLayout(m_textLayout, 1, 0, 1, 2);
+    grid->setRowStretch(3, 1);
     grid->addWidget(m_firstName, 2, 0);
     grid->addWidget(m_other, 2, 1);
     grid->addWidget(m_first, 3, 0);
     grid->addWidget(m_second, 3, 1);
-    connect(m_first, &AnswerView::loaded, m_pair, &QWidget::setVisible);
+    connect(m_first, &AnswerView::loaded, this, &TryPanel::showTexts);
     connect(m_other, &QComboBox::activated, this, &TryPanel::chooseOther);
+}
+
+void TryPanel::showTexts(int count) {
+    while (m_texts.size() < count) {
+        auto* edit = new QLineEdit(this);
+        const auto number = m_texts.size() + 1;
+        edit->setObjectName(number == 1 ? "tryText" : QString("tryText%1").arg(number));
+        edit->setPlaceholderText(number == 1 ? tr("Type a text") : tr("Type text %1").arg(number));
+        edit->setAccessibleName(edit->placeholderText());
+        edit->setTextMargins(4, 4, 4, 4);
+        connect(edit, &QLineEdit::textChanged, this, &TryPanel::answer);
+        if (number > 1) setTabOrder(m_texts.back(), edit);
+        m_textLayout->addWidget(edit);
+        m_texts << edit;
+    }
+    for (int i = 0; i < m_texts.size(); ++i) m_texts[i]->setVisible(i < count);
 }
 
 void TryPanel::setModels(const Choice& loaded, const QList<Choice>& others) {
@@ -70,9 +78,10 @@ void TryPanel::chooseOther() {
 }
 
 void TryPanel::answer() {
-    const Example row{.text = m_text->text().toStdString(), .pair = m_pair->text().toStdString()};
-    m_first->answer(row, m_threshold);
-    m_second->answer(row, std::nullopt);
+    Strings texts;
+    for (const auto* edit : m_texts) texts.push_back(edit->text().toStdString());
+    m_first->answer(texts, m_threshold);
+    m_second->answer(texts, std::nullopt);
 }
 
 // The weights take memory, so they are not loaded a second time until someone wants to type.

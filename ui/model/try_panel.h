@@ -8,12 +8,13 @@
 class QComboBox;
 class QLabel;
 class QLineEdit;
+class QVBoxLayout;
 
 namespace trainyard::ui {
 
 class AnswerView;
 
-// Labels a text as it is typed, with the loaded model and with any other beside it.
+// Answers a text as it is typed, with the loaded model and with any other beside it.
 class TryPanel : public QWidget {
     Q_OBJECT
 
@@ -32,13 +33,14 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
+    void showTexts(int count);
     void chooseOther();
     void answer();
 
     std::filesystem::path m_loaded;
     std::optional<double> m_threshold;
-    QLineEdit* m_text;
-    QLineEdit* m_pair;
+    QVBoxLayout* m_textLayout;
+    QList<QLineEdit*> m_texts;
     QLabel* m_firstName;
     QComboBox* m_other;
     AnswerView* m_first;

@@ -100,7 +100,7 @@ bool CurvePlot::fill() {
     axis->setNumberFormat("g");
     axis->setNumberPrecision(10);
     axis->ticker()->setTickCount(std::clamp(width() / (fontMetrics().height() * 7), 2, 8));
-    axis->setLabel(QStringList{tr("step"), tr("epoch"), tr("seconds")}.at(static_cast<int>(m_view.axis)));
+    axis->setLabel(QStringList{m_stepName, tr("epoch"), tr("seconds")}.at(static_cast<int>(m_view.axis)));
     if (m_inView.lowest > m_inView.highest) return false;
     fitValues(m_inView.lowest, m_inView.highest, m_view.logarithmic);
     return true;

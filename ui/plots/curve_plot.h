@@ -26,6 +26,8 @@ public:
     void setReadingAt(std::optional<double> position);
     // Whether the latest values are read out while there is no cursor.
     void setReadsLatest(bool reads) { m_readsLatest = reads; }
+    // For curves over something other than updates.
+    void setStepName(const QString& name) { m_stepName = name; }
     const Chart& chart() const { return m_chart; }
     const CurveView& view() const { return m_view; }
 
@@ -60,6 +62,7 @@ private:
 
     Chart m_chart;
     CurveView m_view;
+    QString m_stepName = tr("step");
     std::map<std::shared_ptr<const Series>, Smoother> m_smoothers;
     Extremes m_inView;
     std::optional<double> m_reading;

@@ -6,6 +6,8 @@
 #include "ui/common/widgets.h"
 #include "ui/desk.h"
 #include "ui/plots/dashboard.h"
+#include "ui/run/samples_panel.h"
+#include "ui/run/sites_panel.h"
 #include "ui/runs/run_table.h"
 
 #include <QFontDatabase>
@@ -18,7 +20,7 @@
 namespace trainyard::ui {
 namespace {
 
-constexpr int logTab = 1;
+enum Tab { CheckpointsTab, SamplesTab, SitesTab, LogTab };
 constexpr int mostLogLines = 5000;  // train.log has them all
 
 }
@@ -35,7 +37,7 @@ RunPage::RunPage(Desk& desk)
           {"cloneShown", tr("Clone"), tr("Start a new experiment from this run's settings"), Qt::CTRL | Qt::Key_D},
           [this] { emit m_desk.cloneWanted(m_folder, {}); })),
       m_dashboard(new Dashboard("runCurves", desk)), m_tabs(new QTabWidget), m_checkpoints(new CheckpointPanel(desk)),
-      m_log(new QPlainTextEdit) {
+      m_samples(new SamplesPanel), m_sites(new SitesPanel), m_log(new QPlainTextEdit) {
     m_status->setObjectName("status");
     m_facts->setObjectName("statusDetail");
     m_facts->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
@@ -45,14 +47,7 @@ RunPage::RunPage(Desk& desk)
     m_log->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
     m_log->setMaximumBlockCount(mostLogLines);
     setFocusProxy(m_checkpoints);
-    m_tabs->setDocumentMode(true);
-    m_tabs->addTab(m_checkpoints, tr("Checkpoints"));
-    m_tabs->addTab(m_log, tr("Log"));
-    m_tabs->setCornerWidget(m_checkpoints->controls());
-    m_tabs->tabBar()->setMinimumHeight(m_checkpoints->controls()->sizeHint().height());
-    connect(m_tabs, &QTabWidget::currentChanged, this,
-            [this](int tab) { m_checkpoints->controls()->setVisible(tab != logTab); });
-
+    makeTabs();
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->addLayout(rowOf({m_title, m_status, m_facts, buttonFor(m_resume), buttonFor(m_clone)}, m_facts));
@@ -80,11 +75,48 @@ RunPage::RunPage(Desk& desk)
     showRun({});
 }
 
+void RunPage::makeTabs() {
+    m_tabs->setObjectName("runTabs");
+    m_tabs->setDocumentMode(true);
+    m_tabs->addTab(m_checkpoints, tr("Checkpoints"));
+    m_tabs->addTab(m_samples, tr("Samples"));
+    m_tabs->addTab(m_sites, tr("Sites"));
+    m_tabs->addTab(m_log, tr("Log"));
+    const QList<QWidget*> controls{m_checkpoints->controls(), m_samples->controls(), m_sites->controls()};
+    auto* corner = new QWidget;
+    corner->setLayout(new QHBoxLayout);
+    corner->layout()->setContentsMargins({});
+    for (auto* each : controls) corner->layout()->addWidget(each);
+    m_tabs->setCornerWidget(corner);
+    m_tabs->tabBar()->setMinimumHeight(m_checkpoints->controls()->sizeHint().height());
+    const auto showControls = [controls](int tab) {
+        for (int i = 0; i < controls.size(); ++i) controls[i]->setVisible(i == tab);
+    };
+    showControls(CheckpointsTab);
+    connect(m_tabs, &QTabWidget::currentChanged, this, showControls);
+}
+
+// A run that writes or federates opens on the tab that shows it.
+void RunPage::refreshTabs() {
+    const auto history = m_run ? m_run->history : nullptr;
+    const std::array<std::pair<Tab, bool>, 2> tabs{
+        {{SamplesTab, m_run && m_run->summary.setting("task") == "generation"},
+         {SitesTab, m_run && m_run->summary.setting("federation.enabled") == "true"}}};
+    for (const auto& [tab, wanted] : tabs) {
+        if (m_tabs->isTabVisible(tab) == wanted) continue;
+        if (!wanted && m_tabs->currentIndex() == tab) m_tabs->setCurrentIndex(CheckpointsTab);
+        m_tabs->setTabVisible(tab, wanted);
+        if (wanted) m_tabs->setCurrentIndex(tab);
+    }
+    m_samples->present(history);
+    m_sites->present(history);
+}
+
 void RunPage::showRun(const std::filesystem::path& run) {
     m_folder = run;
     m_followsTrainer = run.empty() || run == m_desk.trainer().run();
     m_dashboard->show();
-    m_tabs->setTabVisible(logTab, true);
+    m_tabs->setTabVisible(LogTab, true);
     m_checkpoints->setFolder(run);
     m_follower.follow(run.empty() ? std::vector<std::filesystem::path>() : std::vector{run});
 }
@@ -94,7 +126,7 @@ void RunPage::showCheckpoints(const std::filesystem::path& folder) {
     m_folder = folder;
     m_followsTrainer = false;
     m_dashboard->hide();
-    m_tabs->setTabVisible(logTab, false);
+    m_tabs->setTabVisible(LogTab, false);
     m_checkpoints->setFolder(folder);
     refresh();
 }
@@ -120,6 +152,7 @@ void RunPage::refresh() {
     m_tabs->setVisible(!m_folder.empty());
     m_dashboard->present(std::move(runs));
     if (m_run) m_checkpoints->setRun(m_run->summary, m_run->checkpoints);
+    refreshTabs();
     refreshLog();
     refreshActions();
 }
@@ -128,14 +161,17 @@ QString RunPage::factsText() const {
     const auto& history = *m_run->history;
     const auto& step = history.lastStep();
     QStringList facts;
-    if (step.step > 0) {
+    if (m_run->summary.coordinates()) {
+        facts << tr("round %L1 of %L2").arg(step.step).arg(history.totalSteps())
+              << tr("sites: %L1").arg(history.sites().size());
+    } else if (step.step > 0) {
         facts << tr("epoch %1").arg(step.epoch) << tr("step %L1 of %L2").arg(step.step).arg(history.totalSteps())
               << tr("%L1 rows a second").arg(std::llround(step.examplesPerSecond));
         facts << (m_run->summary.info.status == RunStatus::Running
                       ? tr("%1 left").arg(toQt(formatDuration(step.secondsLeft)))
                       : toQt(formatDuration(step.seconds)));
     }
-    for (const std::string name : {"test_accuracy", "test_f1_macro"})
+    for (const std::string name : {"test_accuracy", "test_f1_macro", "test_bleu", "test_rougeL"})
         if (const auto value = valueOf(history.testResults(), name)) facts << toQt(name) + ' ' + numberCell(value).text;
     return dotted(facts);
 }
@@ -154,7 +190,9 @@ void RunPage::refreshLog() {
 
 void RunPage::refreshActions() {
     const auto status = m_run ? m_run->summary.info.status : RunStatus::Running;
-    m_resume->setEnabled(status != RunStatus::Running && !m_desk.trainer().running());
+    const bool federationIsOver =
+        status == RunStatus::Finished && m_run->summary.setting("federation.enabled") == "true";
+    m_resume->setEnabled(status != RunStatus::Running && !federationIsOver && !m_desk.trainer().running());
     m_resume->setText(status == RunStatus::Finished ? tr("Train &Further…") : tr("&Resume"));
     m_clone->setEnabled(m_run.has_value());
 }

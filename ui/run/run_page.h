@@ -13,6 +13,8 @@ namespace trainyard::ui {
 class CheckpointPanel;
 class Dashboard;
 class Desk;
+class SamplesPanel;
+class SitesPanel;
 
 // One run's curves, checkpoints and log, whether it is over or is being trained here or elsewhere.
 class RunPage : public QWidget {
@@ -32,7 +34,9 @@ protected:
     void hideEvent(QHideEvent* event) override;
 
 private:
+    void makeTabs();
     void refresh();
+    void refreshTabs();
     void refreshLog();
     void refreshActions();
     QString factsText() const;
@@ -52,6 +56,8 @@ private:
     Dashboard* m_dashboard;
     QTabWidget* m_tabs;
     CheckpointPanel* m_checkpoints;
+    SamplesPanel* m_samples;
+    SitesPanel* m_sites;
     QPlainTextEdit* m_log;
     RunFollower m_follower;
 };

@@ -31,8 +31,8 @@ at::Tensor dropoutFactors(const at::Tensor& like, Dropout dropout) {
 class Padding {
 public:
     Padding(const AttentionLayout& layout, bool forQueries, at::Device device)
-        : m_sequences(layout.sequences()), m_heads(layout.heads),
-          m_length(forQueries && layout.firstQueryOnly ? 1 : layout.longest()) {
+        : m_sequences(layout.sequences()), m_heads(layout.heads()),
+          m_length(forQueries ? layout.mostQueries() : layout.mostKeys()) {
         std::vector<std::int64_t> slots;
         for (std::int64_t s = 0; s < m_sequences; ++s)
             for (std::int64_t i = 0; i < (forQueries ? layout.queries(s) : layout.keys(s)); ++i)
@@ -49,11 +49,6 @@ public:
         return padded.transpose(1, 2).reshape({m_sequences * m_length, -1}).index_select(0, m_slots);
     }
 
-    at::Tensor isPadding() const {
-        const auto all = m_slots.new_ones({m_sequences * m_length}, m_slots.options().dtype(at::kBool));
-        return all.index_fill_(0, m_slots, false).view({m_sequences, 1, 1, m_length});
-    }
-
 private:
     std::int64_t m_sequences;
     std::int64_t m_heads;
@@ -62,15 +57,23 @@ private:
 };
 
 double scoreScale(const Projections& inputs, const AttentionLayout& layout) {
-    return std::sqrt(static_cast<double>(layout.heads) / static_cast<double>(inputs.key.size(1)));
+    return std::sqrt(static_cast<double>(layout.heads()) / static_cast<double>(inputs.key.size(1)));
 }
 
+// True where a query may not see a key, as [sequences, 1, queries, keys]. Padding sees the first key.
+at::Tensor hiddenKeys(const AttentionLayout& layout, at::Device device) {
+    std::vector<std::int64_t> bounds;
+    for (std::int64_t s = 0; s < layout.sequences(); ++s) {
+        for (std::int64_t i = 0; i < layout.mostQueries(); ++i) {
+            const auto token = i < layout.queries(s) ? layout.firstAttending(s) + i : 0;
+            bounds.insert(bounds.end(), {layout.sight(s).stretch(token), token});
+        }
+    }
+    const auto both = at::tensor(bounds).to(device).view({layout.sequences(), 1, -1, 2}).split(1, 3);
+    const auto keys = at::arange(layout.mostKeys(), both[0].options());
+    return keys.ge(both[0]).logical_and(keys.ne(both[1]));
 }
 
-std::int64_t AttentionLayout::longest() const {
-    std::int64_t longest = 0;
-    for (std::int64_t s = 0; s < sequences(); ++s) longest = std::max(longest, keys(s));
-    return longest;
 }
 
 void Kernels::multiply(const at::Tensor& target, const at::Tensor& left, const at::Tensor& right,
@@ -126,7 +129,7 @@ Attended Kernels::attend(const Projections& inputs, const AttentionLayout& layou
     const Padding queries(layout, true, inputs.key.device());
     const Padding keys(layout, false, inputs.key.device());
     const auto scores = queries.pad(inputs.query).matmul(keys.pad(inputs.key).mT()) * scoreScale(inputs, layout);
-    const auto probabilities = scores.masked_fill(keys.isPadding(), -INFINITY).softmax(3);
+    const auto probabilities = scores.masked_fill(hiddenKeys(layout, scores.device()), -INFINITY).softmax(3);
     return {queries.pack(Kernels::dropout(probabilities, dropout).matmul(keys.pad(inputs.value))), probabilities};
 }
 
@@ -140,6 +143,29 @@ void Kernels::attendBackward(const at::Tensor& gradient, const Projections& inpu
     const auto scores = probabilities * (dropped - (dropped * probabilities).sum(3, true)) * scoreScale(inputs, layout);
     gradients.query.copy_(queries.pack(scores.matmul(keys.pad(inputs.key))));
     gradients.key.copy_(keys.pack(scores.mT().matmul(queries.pad(inputs.query))));
+}
+
+at::Tensor Kernels::attendCached(const at::Tensor& query, const at::Tensor& cache, RowLists seen,
+                                 std::int64_t heads) const {
+    std::int64_t longest = 0;
+    for (std::int64_t i = 0; i < seen.size(); ++i) longest = std::max(longest, std::ssize(seen.of(i)));
+    std::vector<std::int64_t> padded(seen.size() * longest, -1);
+    for (std::int64_t i = 0; i < seen.size(); ++i) std::ranges::copy(seen.of(i), padded.begin() + i * longest);
+    const auto rows = at::tensor(padded).to(query.device());
+    const auto stored = cache.index_select(0, rows.clamp_min(0)).view({seen.size(), longest, 2, heads, -1}).unbind(2);
+    const auto scores = (stored[0] * query.reshape({seen.size(), 1, heads, -1})).sum(3, true) /
+                        std::sqrt(static_cast<double>(stored[0].size(3)));
+    const auto probabilities = scores.masked_fill(rows.lt(0).view({-1, longest, 1, 1}), -INFINITY).softmax(1);
+    return (probabilities * stored[1]).sum(1).flatten(1);
+}
+
+at::Tensor Kernels::crossEntropy(at::Tensor& logits, const at::Tensor& answers, const TokenLoss& loss) const {
+    const auto logProbabilities = logits.log_softmax(1);
+    const auto targets = logits.fill_(0).scatter_(1, answers.unsqueeze(1), 1 - loss.smoothing);
+    targets.add_(loss.smoothing / static_cast<float>(logits.size(1)));
+    auto losses = -(targets * logProbabilities).sum(1);
+    if (loss.gradientScale != 0) logits = (logProbabilities.exp() - targets) * loss.gradientScale;
+    return losses;
 }
 
 at::Tensor Kernels::squaredNorm(const at::Tensor& tensor, UsedRows /*used*/) const {

@@ -70,14 +70,15 @@ void transposePadded(const HeadShape& shape, Rows source, Rows target) {
     }
 }
 
-TRAINYARD_VECTORIZED void softmax(float* scores, std::int32_t keys, float scale) {
-    const auto padded = static_cast<std::int32_t>(paddedKeys(keys));
-    const float any = scores[0];
-    float largest = any;
+// Over the first `stretch` scores and the one at `self`. The others become 0.
+TRAINYARD_VECTORIZED void softmax(float* scores, std::int32_t padded, std::int32_t stretch, std::int32_t self,
+                                  float scale) {
+    const float own = scores[self];
+    float largest = own;
 #pragma omp simd reduction(max : largest)
     for (std::int32_t i = 0; i < padded; ++i) {
         const float score = scores[i];
-        const float candidate = i < keys ? score : any;
+        const float candidate = i < stretch ? score : own;
         largest = candidate > largest ? candidate : largest;
     }
     float sum = 0;
@@ -86,7 +87,7 @@ TRAINYARD_VECTORIZED void softmax(float* scores, std::int32_t keys, float scale)
         const float exponent = (scores[i] - largest) * scale;
         const float weight = expNonPositive(exponent > 0 ? 0.0F : exponent);
         // Weights too small to matter would turn subnormal, and slow, in the products that follow.
-        scores[i] = i >= keys || exponent < -40.0F ? 0.0F : weight;
+        scores[i] = (i >= stretch && i != self) || exponent < -40.0F ? 0.0F : weight;
         sum += scores[i];
     }
     const float inverse = 1 / sum;
@@ -135,8 +136,11 @@ void attendHead(const HeadShape& shape, const HeadInputs& inputs, float* probabi
     transposePadded(shape, inputs.key, work.transposed);
     multiply({inputs.query.data, inputs.query.stride, 1}, work.transposed, scores, shape.queries, work.padded,
              shape.width);
-    for (std::int64_t row = 0; row < shape.queries; ++row)
-        softmax(scores[row], static_cast<std::int32_t>(shape.keys), work.scale);
+    for (std::int64_t row = 0; row < shape.queries; ++row) {
+        const auto token = shape.firstAttending + row;
+        softmax(scores[row], static_cast<std::int32_t>(work.padded),
+                static_cast<std::int32_t>(shape.sight.stretch(token)), static_cast<std::int32_t>(token), work.scale);
+    }
     const float* dropped = dropRows(shape, probabilities, work.square);
     multiply({dropped, work.padded, 1}, inputs.value, context, shape.queries, shape.width, shape.keys);
 }
@@ -157,6 +161,35 @@ void attendHeadBackward(const HeadShape& shape, const HeadInputs& inputs, const 
 
     multiply({scoreGradient.data, work.padded, 1}, inputs.key, gradients.query, shape.queries, shape.width, shape.keys);
     multiply({scoreGradient.data, 1, work.padded}, inputs.query, gradients.key, shape.keys, shape.width, shape.queries);
+}
+
+TRAINYARD_VECTORIZED void attendRows(const float* query, Rows cache, std::span<const std::int64_t> rows,
+                                     std::int64_t heads, std::int64_t headWidth, float* context,
+                                     std::vector<float>& scratch) {
+    const auto keys = std::ssize(rows);
+    scratch.assign(heads * paddedKeys(keys), 0);
+    const Rows scores{.data = scratch.data(), .stride = paddedKeys(keys)};
+    for (std::int64_t key = 0; key < keys; ++key) {
+        const float* stored = cache[rows[key]];
+        for (std::int64_t head = 0; head < heads; ++head) {
+            float sum = 0;
+#pragma omp simd reduction(+ : sum)
+            for (auto i = head * headWidth; i < (head + 1) * headWidth; ++i) sum += query[i] * stored[i];
+            scores[head][key] = sum;
+        }
+    }
+    for (std::int64_t head = 0; head < heads; ++head)
+        softmax(scores[head], static_cast<std::int32_t>(scores.stride), static_cast<std::int32_t>(keys), 0,
+                1 / std::sqrt(static_cast<float>(headWidth)));
+    std::fill_n(context, heads * headWidth, 0.0F);
+    for (std::int64_t key = 0; key < keys; ++key) {
+        const float* value = cache[rows[key]] + heads * headWidth;
+        for (std::int64_t head = 0; head < heads; ++head) {
+            const float weight = scores[head][key];
+#pragma omp simd
+            for (auto i = head * headWidth; i < (head + 1) * headWidth; ++i) context[i] += weight * value[i];
+        }
+    }
 }
 
 }

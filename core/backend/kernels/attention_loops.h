@@ -1,8 +1,10 @@
 #pragma once
 
 #include "core/backend/kernels/dropout.h"
+#include "core/backend/kernels/sight.h"
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 // Attention for one head of one sequence, on plain memory.
@@ -25,6 +27,8 @@ struct HeadShape {
     std::int64_t queries = 0;
     std::int64_t keys = 0;
     std::int64_t width = 0;
+    Sight sight;
+    std::int64_t firstAttending = 0;
     Dropout dropout;
     std::int64_t firstDropoutIndex = 0;
     std::int64_t dropoutStride = 0;
@@ -37,5 +41,9 @@ void attendHead(const HeadShape& shape, const HeadInputs& inputs, float* probabi
                 std::vector<float>& scratch);
 void attendHeadBackward(const HeadShape& shape, const HeadInputs& inputs, const float* probabilities,
                         Rows contextGradient, const HeadInputs& gradients, std::vector<float>& scratch);
+
+// All heads of one query, over some rows of a cache that holds each token's key and then its value.
+void attendRows(const float* query, Rows cache, std::span<const std::int64_t> rows, std::int64_t heads,
+                std::int64_t headWidth, float* context, std::vector<float>& scratch);
 
 }

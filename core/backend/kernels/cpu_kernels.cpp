@@ -39,33 +39,34 @@ struct Pieces {
 class Heads {
 public:
     Heads(const AttentionLayout& layout, const Projections& inputs, Dropout dropout)
-        : m_layout(layout), m_width(inputs.key.size(1) / layout.heads), m_longest(layout.longest()), m_dropout(dropout),
+        : m_layout(layout), m_width(inputs.key.size(1) / layout.heads()), m_dropout(dropout),
           m_starts{0} {
         for (std::int64_t s = 0; s < layout.sequences(); ++s)
             m_starts.push_back(m_starts.back() + layout.queries(s) * paddedKeys(layout.keys(s)));
     }
 
-    std::int64_t probabilityCount() const { return m_starts.back() * m_layout.heads; }
+    std::int64_t probabilityCount() const { return m_starts.back() * m_layout.heads(); }
     std::int64_t probabilityOffset(std::int64_t sequence, std::int64_t head) const {
         return head * m_starts.back() + m_starts[sequence];
     }
 
     HeadShape shape(std::int64_t sequence, std::int64_t head) const {
-        const auto paddedQueries = m_layout.firstQueryOnly ? 1 : m_longest;
         return {.queries = m_layout.queries(sequence),
                 .keys = m_layout.keys(sequence),
                 .width = m_width,
+                .sight = m_layout.sight(sequence),
+                .firstAttending = m_layout.firstAttending(sequence),
                 .dropout = m_dropout,
-                .firstDropoutIndex = (sequence * m_layout.heads + head) * paddedQueries * m_longest,
-                .dropoutStride = m_longest};
+                .firstDropoutIndex = (sequence * m_layout.heads() + head) * m_layout.mostQueries() * m_layout.mostKeys(),
+                .dropoutStride = m_layout.mostKeys()};
     }
 
     Rows queryRows(const at::Tensor& tensor, std::int64_t sequence, std::int64_t head) const {
-        return rows(tensor, m_layout.firstQueryOnly ? sequence : m_layout.offsets[sequence], head);
+        return rows(tensor, m_layout.firstQueryRow(sequence), head);
     }
 
     HeadInputs select(const Projections& tensors, std::int64_t sequence, std::int64_t head) const {
-        const auto first = m_layout.offsets[sequence];
+        const auto first = m_layout.firstKeyRow(sequence);
         return {queryRows(tensors.query, sequence, head), rows(tensors.key, first, head),
                 rows(tensors.value, first, head)};
     }
@@ -74,7 +75,7 @@ public:
     template <typename Body>
     void forEachHead(const Body& body) const {
         const auto sequences = m_layout.sequences();
-        at::parallel_for(0, m_layout.heads * sequences, 1, [&](std::int64_t begin, std::int64_t end) {
+        at::parallel_for(0, m_layout.heads() * sequences, 1, [&](std::int64_t begin, std::int64_t end) {
             std::vector<float> scratch;
             for (auto i = begin; i < end; ++i) body(i % sequences, i / sequences, scratch);
         });
@@ -85,9 +86,8 @@ private:
         return {.data = floats(tensor) + row * tensor.stride(0) + head * m_width, .stride = tensor.stride(0)};
     }
 
-    AttentionLayout m_layout;
+    const AttentionLayout& m_layout;
     std::int64_t m_width;
-    std::int64_t m_longest;
     Dropout m_dropout;
     std::vector<std::int64_t> m_starts;
 };
@@ -191,6 +191,28 @@ public:
                                heads.queryRows(gradient, sequence, head), heads.select(gradients, sequence, head),
                                scratch);
         });
+    }
+
+    at::Tensor attendCached(const at::Tensor& query, const at::Tensor& cache, RowLists seen,
+                            std::int64_t heads) const override {
+        const auto width = query.size(1);
+        auto context = query.new_empty(query.sizes());
+        at::parallel_for(0, seen.size(), 2, [&](std::int64_t begin, std::int64_t end) {
+            std::vector<float> scratch;
+            for (auto row = begin; row < end; ++row)
+                attendRows(floats(query) + row * query.stride(0), {floats(cache), cache.stride(0)}, seen.of(row), heads,
+                           width / heads, floats(context) + row * width, scratch);
+        });
+        return context;
+    }
+
+    at::Tensor crossEntropy(at::Tensor& logits, const at::Tensor& answers, const TokenLoss& loss) const override {
+        auto losses = logits.new_empty({logits.size(0)});
+        forEach(logits.size(0), [&, count = logits.size(1)](std::int64_t row) {
+            floats(losses)[row] =
+                crossEntropyLoop(floats(logits) + row * count, count, answers.const_data_ptr<std::int64_t>()[row], loss);
+        });
+        return losses;
     }
 
     at::Tensor squaredNorm(const at::Tensor& tensor, UsedRows used) const override {

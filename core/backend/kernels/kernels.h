@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/backend/kernels/attention_layout.h"
 #include "core/backend/kernels/dropout.h"
 #include "core/backend/kernels/row_loops.h"
 #include "core/backend/specs.h"
@@ -28,17 +29,6 @@ struct Normalized {
 struct Activated {
     at::Tensor output;
     at::Tensor slope;
-};
-
-struct AttentionLayout {
-    std::span<const std::int64_t> offsets;
-    std::int64_t heads = 0;
-    bool firstQueryOnly = false;  // one query row a sequence, for the last layer
-
-    std::int64_t sequences() const { return std::ssize(offsets) - 1; }
-    std::int64_t keys(std::int64_t sequence) const { return offsets[sequence + 1] - offsets[sequence]; }
-    std::int64_t queries(std::int64_t sequence) const { return firstQueryOnly ? 1 : keys(sequence); }
-    std::int64_t longest() const;
 };
 
 // Each may be a range of columns of a wider matrix.
@@ -84,6 +74,11 @@ public:
     virtual Attended attend(const Projections& inputs, const AttentionLayout& layout, Dropout dropout) const;
     virtual void attendBackward(const at::Tensor& gradient, const Projections& inputs, const at::Tensor& probabilities,
                                 const AttentionLayout& layout, Dropout dropout, const Projections& gradients) const;
+    // A row of `cache` is a key, then its value.
+    virtual at::Tensor attendCached(const at::Tensor& query, const at::Tensor& cache, RowLists seen,
+                                    std::int64_t heads) const;
+    // Returns each row's loss. If a gradient is wanted, it takes the place of the logits.
+    virtual at::Tensor crossEntropy(at::Tensor& logits, const at::Tensor& answers, const TokenLoss& loss) const;
     // A double-precision scalar on the tensor's device.
     virtual at::Tensor squaredNorm(const at::Tensor& tensor, UsedRows used) const;
     // Also clears the gradient.

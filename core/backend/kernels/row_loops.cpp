@@ -92,6 +92,33 @@ TRAINYARD_VECTORIZED void geluLoop(float* values, float* slope, std::int64_t cou
     }
 }
 
+TRAINYARD_VECTORIZED float crossEntropyLoop(float* logits, std::int64_t count, std::int64_t answer, TokenLoss loss) {
+    float largest = logits[0];
+    float total = 0;
+#pragma omp simd reduction(max : largest) reduction(+ : total)
+    for (std::int64_t i = 0; i < count; ++i) {
+        largest = logits[i] > largest ? logits[i] : largest;
+        total += logits[i];
+    }
+    const float spread = loss.smoothing / static_cast<float>(count);
+    const float expected = (1 - loss.smoothing) * logits[answer] + spread * total;
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (std::int64_t i = 0; i < count; ++i) {
+        const float exponent = logits[i] - largest;
+        const float weight = expNonPositive(exponent);
+        logits[i] = exponent < -40.0F ? 0.0F : weight;  // it would turn subnormal in the products that follow
+        sum += logits[i];
+    }
+    if (loss.gradientScale != 0) {
+        const float inverse = 1 / sum;
+#pragma omp simd
+        for (std::int64_t i = 0; i < count; ++i) logits[i] = (logits[i] * inverse - spread) * loss.gradientScale;
+        logits[answer] -= (1 - loss.smoothing) * loss.gradientScale;
+    }
+    return largest - expected + std::log(sum);
+}
+
 TRAINYARD_VECTORIZED void columnSumsLoop(const float* values, std::int64_t rows, std::int64_t columns,
                                          std::int64_t stride, float* sums) {
     std::vector<float> own(columns);  // threads that shared a cache line of `sums` would fight over it for each row

@@ -20,6 +20,11 @@ struct AdamStep {
     float decayFactor = 1;
 };
 
+struct TokenLoss {
+    float smoothing = 0;
+    float gradientScale = 0;  // 0 for no gradient
+};
+
 struct NormRow {
     const float* gain = nullptr;
     std::int64_t width = 0;
@@ -37,6 +42,9 @@ void normBackwardLoop(NormRow row, float* gradient, const float* normalized, flo
 
 // In place. `slope` may be null.
 void geluLoop(float* values, float* slope, std::int64_t count);
+
+// Returns the loss, and may turn the logits into its gradient.
+float crossEntropyLoop(float* logits, std::int64_t count, std::int64_t answer, TokenLoss loss);
 
 // Adds to `sums`.
 void columnSumsLoop(const float* values, std::int64_t rows, std::int64_t columns, std::int64_t stride, float* sums);

@@ -1,7 +1,8 @@
 #include "core/train/callbacks/checkpointing.h"
 
+#include "core/base/numbers.h"
 #include "core/store/retention.h"
-#include "core/train/trainer.h"
+#include "core/train/restoring.h"
 
 #include <format>
 
@@ -9,8 +10,6 @@ namespace trainyard {
 namespace {
 
 const CheckpointConfig& policyOf(const Trainer& trainer) { return trainer.plan().config.checkpoint; }
-
-bool divides(std::int64_t period, std::int64_t count) { return period > 0 && count % period == 0; }
 
 }
 
@@ -30,10 +29,12 @@ bool Checkpointing::lastIsCurrent(const Trainer& trainer) const {
            newest->batches == m_store.describe(trainer, CheckpointKind::Last).batches;
 }
 
-void Checkpointing::onTrainBatchEnd(Trainer& trainer, const BatchOutcome& /*outcome*/) {
+void Checkpointing::onTrainBatchEnd(Trainer& trainer, const BatchOutcome& outcome) {
     m_store.collect(trainer);
     const auto& state = trainer.state();
-    if (divides(policyOf(trainer).everyNBatches, state.batch))
+    const auto steps = policyOf(trainer).everyNSteps;
+    const bool stepDue = outcome.update && steps > 0 && (divides(steps, state.step) || state.step == trainer.plan().steps.total);
+    if (stepDue || divides(policyOf(trainer).everyNBatches, state.batch))
         saveSoon(trainer, CheckpointKind::Periodic, std::format("epoch_{}-batch_{}", state.epoch, state.batch));
 }
 
@@ -74,10 +75,9 @@ void Checkpointing::saveSoon(Trainer& trainer, CheckpointKind kind, const std::s
 void LoadBest::onTrainEnd(Trainer& trainer) {
     trainer.defer([this, &trainer] {
         const auto best = bestCheckpoint(m_store.list());
-        if (!best || best->rank != 1) return;
-        m_store.loadWeights(trainer, *best);
-        m_loaded = best;
-        trainer.log("The best checkpoint is " + best->name);
+        if (best && best->rank == 1) m_loaded = best;
+        loadWeights(trainer, m_loaded ? m_loaded->folder : "");
+        if (m_loaded) trainer.log("The best checkpoint is " + m_loaded->name);
     });
 }
 

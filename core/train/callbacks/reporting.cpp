@@ -19,12 +19,8 @@ void ProgressReport::onTrainBatchEnd(Trainer& trainer, const BatchOutcome& outco
 
     const auto& state = trainer.state();
     const auto& plan = trainer.plan();
-    const auto period = plan.config.train.evalEveryNBatches;
-    const double evaluationsPerStep =
-        static_cast<double>(period > 0 ? divideRoundingUp(plan.steps.batchesPerEpoch, period) : 1) /
-        static_cast<double>(plan.steps.updatesPerEpoch);
     const double secondsPerStep =
-        m_trainingSeconds / static_cast<double>(state.step - m_firstStep) + m_evaluationSeconds * evaluationsPerStep;
+        m_trainingSeconds / static_cast<double>(state.step - m_firstStep) + m_evaluationSeconds * plan.steps.evaluationsPerStep;
     trainer.report(StepEvent{.step = state.step,
                              .epoch = state.epoch + 1,
                              .loss = outcome.update->loss,
@@ -34,6 +30,11 @@ void ProgressReport::onTrainBatchEnd(Trainer& trainer, const BatchOutcome& outco
                              .examplesPerSecond = static_cast<double>(m_rows) / m_trainingSeconds,
                              .secondsLeft = secondsPerStep * static_cast<double>(plan.steps.total - state.step),
                              .metrics = outcome.metrics});
+    if (divides(plan.config.train.logEveryNSteps, state.step))
+        trainer.log(std::format("Step {}: loss {}  lr {:.3g}", state.step, formatMetric(outcome.update->loss),
+                                outcome.update->learningRate));
+    if (outcome.pooledBytes > 0 && state.step == m_firstStep + 1)
+        trainer.log(std::format("The ranks sum {} of gradients for an update", formatBytes(outcome.pooledBytes)));
 }
 
 void ProgressReport::onEvaluateBegin(Trainer& trainer) { m_workStart = trainer.seconds(); }
@@ -46,20 +47,20 @@ void TrainingMonitor::onEvaluateEnd(Trainer& trainer, const Results& results) {
     const auto& state = trainer.state();
     const auto& plan = trainer.plan();
     trainer.report(
-        EvalEvent{.step = state.step, .epoch = state.epoch + 1, .seconds = trainer.seconds(), .metrics = results});
+        EvalEvent{.step = state.step, .epoch = state.epoch + 1, .seconds = trainer.seconds(), .metrics = results, .samples = trainer.samples()});
     if (results.empty()) return;
     Strings also{plan.checkpointMonitor.metric, "threshold"};
     for (const auto& metric : plan.metrics.derived) also.push_back(metric.name);
     if (plan.valid.size() == 0) also.insert(also.end(), {"accuracy", "f1_macro", "auc"});
     if (plan.labels.multiLabel) also.emplace_back("valid_f1_micro");
-    trainer.log(std::format("Epoch {}/{}, step {}: {}", state.epoch + 1, plan.steps.epochs, state.step,
+    trainer.log(std::format("{} {}/{}, step {}: {}", plan.config.coordinates() ? "Round" : "Epoch", state.epoch + 1, plan.steps.epochs, state.step,
                             headline(results, also)));
 }
 
 std::string headline(const Results& results, const Strings& also) {
     Strings names{"loss"};
     for (const std::string split : {"valid_", "test_"})
-        for (const auto* name : {"loss", "accuracy", "f1_macro", "auc"}) names.push_back(split + name);
+        for (const auto* name : {"loss", "accuracy", "f1_macro", "auc", "bleu", "rougeL"}) names.push_back(split + name);
     for (const auto& name : also)
         if (std::ranges::count(names, name) == 0) names.push_back(name);
     Strings parts;

@@ -7,6 +7,7 @@
 namespace trainyard {
 
 void Steering::onTrainBatchEnd(Trainer& trainer, const BatchOutcome& /*outcome*/) {
+    if (trainer.withinWindow() && trainer.plan().group->size() > 1) return;  // the other ranks hold gradients
     trainer.defer([this, &trainer] {
         while (awaitOrders(trainer)) {
             auto info = m_store.describe(trainer, CheckpointKind::Manual);

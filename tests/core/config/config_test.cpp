@@ -44,7 +44,7 @@ private slots:
                         "/home/work/c.yaml");
         QCOMPARE(config.task, "multi_label");
         QCOMPARE(config.data.train.string(), "/home/a.csv");
-        QVERIFY(config.data.text == Column("2"));
+        QVERIFY(config.data.text == std::vector{Column("2")});
         QVERIFY(config.data.textPair == Column(2));
         QVERIFY(config.data.label == std::vector<Column>({"x", 3}));
         QVERIFY(config.data.header == false);
@@ -115,7 +115,7 @@ private slots:
         QVERIFY(rc::check([] {
             Config config;
             config.name = *awkwardText();
-            config.data.text = Column(*awkwardText());
+            config.data.text = {Column(*awkwardText())};
             config.data.label = {Column(*awkwardText())};
             config.data.labelNames.names = {*awkwardText(), *awkwardText()};
             config.optimizer.lr = std::ldexp(*rc::gen::inRange(1, 1 << 30), -*rc::gen::inRange(0, 60));

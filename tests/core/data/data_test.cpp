@@ -204,7 +204,7 @@ private slots:
     void textsToLabelMayBeAPlainList() {
         const Sandbox sandbox;
         Strings warnings;
-        const DataConfig trained{.text = Column("review"), .label = {Column("mood")}, .header = true};
+        const DataConfig trained{.text = {Column("review")}, .label = {Column("mood")}, .header = true};
         const auto lines = loadTexts(sandbox.write("a.txt", "first, of two\nsecond, of two\n"), trained, warnings);
         QCOMPARE(lines.size(), 2U);
         QCOMPARE(lines[0].text, "first, of two");

@@ -1,0 +1,72 @@
+#include "core/backend/cached_decoding.h"
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/tensor.h>
+#include <c10/core/InferenceMode.h>
+
+#include <cmath>
+#include <numeric>
+
+namespace trainyard::backend {
+namespace {
+
+std::vector<std::vector<Candidate>> likeliest(const at::Tensor& logits, std::span<const Continuation> hypotheses,
+                                              std::int64_t count) {
+    const auto scores = logits.log_softmax(1);
+    std::vector<std::int64_t> banned;
+    for (std::int64_t row = 0; row < std::ssize(hypotheses); ++row)
+        for (const auto token : hypotheses[row].banned) banned.push_back(row * scores.size(1) + token);
+    if (!banned.empty()) scores.view(-1).index_fill_(0, at::tensor(banned).to(scores.device()), -INFINITY);
+
+    const auto [best, which] = scores.topk(std::min(count, scores.size(1)), 1);
+    const auto values = best.cpu().contiguous();
+    const auto tokens = which.cpu().contiguous();
+    std::vector<std::vector<Candidate>> candidates(hypotheses.size());
+    for (std::int64_t i = 0; i < values.numel(); ++i)
+        if (const float value = values.const_data_ptr<float>()[i]; std::isfinite(value))
+            candidates[i / values.size(1)].push_back({tokens.const_data_ptr<std::int64_t>()[i], value});
+    return candidates;
+}
+
+}
+
+CachedDecoding::CachedDecoding(Infiller& model, const InfillSpec& spec, const Pass& pass, const Batch& sources)
+    : m_model(model), m_spec(spec), m_pass(pass), m_filled(std::ssize(sources.tokens)) {
+    auto recording = pass;
+    recording.keysAndValues = &m_caches;
+    model.encoder().forward(recording, sources);
+    for (std::int64_t row = 0; row < sources.rows(); ++row) {
+        auto& path = m_paths.emplace_back(sources.lengthOf(row));
+        std::iota(path.begin(), path.end(), sources.offsets[row]);
+    }
+}
+
+// The new tokens go into the cache, and after them their queries, which the next step overwrites.
+std::vector<std::vector<Candidate>> CachedDecoding::step(std::span<const Continuation> hypotheses, std::int64_t count) {
+    const c10::InferenceMode guard;
+    const auto fresh = std::ssize(hypotheses);
+    std::vector<std::vector<std::int64_t>> paths;
+    for (std::int64_t i = 0; i < fresh; ++i) paths.emplace_back(m_paths.at(hypotheses[i].parent)).push_back(m_filled + i);
+    m_paths = std::move(paths);
+
+    Batch batch{.types = std::vector(2 * fresh, m_spec.targetType)};
+    std::vector<std::int64_t> rows;
+    std::vector<std::int64_t> starts{0};
+    for (const bool isQuery : {false, true}) {
+        for (std::int64_t i = 0; i < fresh; ++i) {
+            batch.tokens.push_back(isQuery ? m_spec.maskToken : hypotheses[i].token);
+            batch.positions.push_back(hypotheses[i].position + (isQuery ? 1 : 0));
+            rows.insert(rows.end(), m_paths[i].begin(), m_paths[i].end());
+            if (isQuery) rows.push_back(m_filled + fresh + i);
+            starts.push_back(std::ssize(rows));
+        }
+    }
+    for (auto& cache : m_caches)
+        if (cache.size(0) < m_filled + 2 * fresh)
+            cache = at::cat({cache, cache.new_empty({m_filled / 2 + 16 * fresh, cache.size(1)})});
+    const auto encoded = m_model.encoder().extend(m_pass, batch, m_caches, m_filled, {rows, starts});
+    m_filled += fresh;
+    return likeliest(m_model.logitsOf(m_pass, encoded), hypotheses, count);
+}
+
+}

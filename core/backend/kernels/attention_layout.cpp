@@ -1,0 +1,30 @@
+#include "core/backend/kernels/attention_layout.h"
+
+#include <algorithm>
+
+namespace trainyard::backend {
+
+AttentionLayout::AttentionLayout(const Batch& batch, std::int64_t heads, bool outputsOnly)
+    : m_batch(batch), m_heads(heads), m_mostKeys(batch.surroundings.longestRow),
+      m_mostQueries(outputsOnly ? batch.surroundings.mostOutputs : m_mostKeys) {
+    for (std::int64_t s = 0; s < sequences(); ++s) {
+        m_queryRows.push_back(m_queryRows.back() + (outputsOnly ? batch.outputsOf(s) : keys(s)));
+        m_mostKeys = std::max(m_mostKeys, keys(s));
+        m_mostQueries = std::max(m_mostQueries, queries(s));
+    }
+}
+
+Sight AttentionLayout::sight(std::int64_t sequence) const {
+    const auto length = keys(sequence);
+    const auto infill = isMasked() ? m_batch.infills[sequence] : Infill{.sourceLength = length};
+    return {.source = infill.sourceLength, .firstQuery = length - infill.queries, .length = length};
+}
+
+std::vector<std::int64_t> AttentionLayout::attendingRows() const {
+    std::vector<std::int64_t> rows;
+    for (std::int64_t s = 0; s < sequences(); ++s)
+        for (std::int64_t i = 0; i < queries(s); ++i) rows.push_back(firstKeyRow(s) + firstAttending(s) + i);
+    return rows;
+}
+
+}

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/base/platform.h"
+
+#include <chrono>
+#include <optional>
+
+// Other programs and plugins. Like platform.h, this is written anew for each operating system.
+namespace trainyard {
+
+std::filesystem::path programFile();
+std::string hostName();
+// From a plugin beside the program or among its libraries. Throws Error.
+void* pluginFunction(const std::string& plugin, const char* name);
+
+// A program that is talked to in lines. It is in a process group of its own, so Ctrl-C reaches only us.
+class ChildProcess {
+public:
+    // `variables` are NAME=value, added to ours. Throws Error if there is no such program.
+    ChildProcess(const Strings& command, const Strings& variables);
+    ChildProcess(const ChildProcess&) = delete;
+    ChildProcess& operator=(const ChildProcess&) = delete;
+    // Closes its input, and waits for it to end.
+    ~ChildProcess();
+
+    void send(std::string_view text) const;
+    // The whole lines that it writes to stdout and stderr within the time. Nothing once it has closed both.
+    std::optional<Strings> receive(std::chrono::milliseconds patience);
+
+private:
+    int m_id = 0;
+    int m_socket = -1;
+    std::string m_unfinished;
+};
+
+// The next line of stdin, or nothing at its end. Unlike std::cin, it holds no lock that the program's exit needs.
+std::optional<std::string> readInputLine();
+
+}

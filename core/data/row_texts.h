@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/data/examples.h"
+#include "core/data/table.h"
+
+namespace trainyard {
+
+// Counts the rows of a file that are passed over, so that none goes in silence.
+class SkippedRows {
+public:
+    void add(const std::string& reason, std::int64_t line) { m_lines[reason].push_back(line); }
+    void report(const std::filesystem::path& file, Strings& warnings) const;
+
+private:
+    std::map<std::string, std::vector<std::int64_t>> m_lines;
+};
+
+// The text columns of a table, which has to outlive it.
+class RowTexts {
+public:
+    RowTexts(const Table& table, const DataConfig& settings);
+
+    // With no labels or targets.
+    Example at(std::size_t row) const;
+    // Whether it has no text or repeats the header, as where files have been joined end to end.
+    bool skips(std::size_t row, const TableColumn& answers, SkippedRows& skipped) const;
+
+private:
+    const Table& m_table;
+    std::vector<const TableColumn*> m_columns;
+};
+
+}

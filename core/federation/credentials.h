@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/base/strings.h"
+
+#include <filesystem>
+#include <map>
+
+// Errors are InputError.
+namespace trainyard::federation {
+
+// Writes coordinator/ and a folder for each site. It keeps a certificate and tokens that are there, so sites can be added.
+void makeCredentials(const std::filesystem::path& folder, const Strings& hosts, const Strings& sites);
+
+struct HostCredentials {
+    std::string certificate;
+    std::string key;
+    std::map<std::string, std::string> sitesByTokenHash;
+};
+
+struct SiteCredentials {
+    std::string certificate;
+    std::string token;
+};
+
+HostCredentials readHostCredentials(const std::filesystem::path& folder);
+SiteCredentials readSiteCredentials(const std::filesystem::path& folder);
+
+// Refuses all but host:port and, if it is not `secured`, all but a loopback host. `key` is the setting.
+void checkAddress(const std::string& address, bool secured, const std::string& key);
+bool isLoopback(const std::string& address);
+
+}

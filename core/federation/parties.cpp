@@ -1,0 +1,63 @@
+#include "core/federation/parties.h"
+
+#include "core/base/digest.h"
+#include "core/config/config_file.h"
+#include "core/config/values.h"
+
+#include <format>
+
+namespace trainyard {
+
+std::shared_ptr<Party> makeParty(const Config& config, const RunHooks& hooks) {
+    const auto& settings = config.federation;
+    if (!settings.enabled) return nullptr;
+    if (config.train.processes > 1 || hooks.group)
+        throw config.errorAt("train.processes", "A party to a federation is one process", "Set train.processes to 1");
+    if (!config.coordinates()) return federation::makeSite(hooks);
+    if (settings.shards > 1)
+        throw config.errorAt("federation.shards", "Trainyard's own models are not cut into shards",
+                             "To average another program's, set model.base to none");
+    return federation::makeCoordinator(hooks);
+}
+
+namespace federation {
+
+Terms ownTerms(const Config& config, const Dataset& dataset, const std::string& revision, const Watcher& watcher) {
+    Terms terms{.labels = dataset.labels.names, .rounds = config.federation.rounds};
+    auto& facts = terms.facts;
+    Strings keys{"model.lora.enabled", "model.freeze_embeddings", "model.freeze_layers"};
+    if (config.model.lora.enabled) keys.insert(keys.end(), {"model.lora.rank", "model.lora.alpha"});
+    if (config.generates()) {
+        keys.insert(keys.end(), {"generation.continuous_position", "generation.weight_sharing"});
+        const auto sources = std::max<std::int64_t>(1, std::ssize(dataset.settings.sources()));
+        facts["generation.target_type"] = std::to_string(config.generation.targetType > 0 ? config.generation.targetType : sources);
+    }
+    // A coordinator with no rows leaves it to the sites whether a row has one label or several.
+    if (config.task != "auto" || config.generates() || !dataset.settings.text.empty())
+        facts["task"] = config.generates() ? "generation" : dataset.labels.multiLabel ? "multi_label" : "single_label";
+
+    // What is not trained does not travel, so it has to be the same from the start.
+    const bool freezes = config.model.lora.enabled || config.model.freezeEmbeddings || config.model.freezeLayers > 0;
+    if (config.model.base == scratchModelName) {
+        facts["vocabulary"] = config.model.base;
+        if (freezes) keys.emplace_back("seed");
+    } else {
+        const auto model = openModel(modelFolderOf(config.model.base).string(), revision, watcher);
+        std::string hashes;
+        for (const auto& [name, contents] : model.tokenizerFiles) hashes += sha256(contents);
+        facts["vocabulary"] = sha256(hashes).substr(0, 16);
+        if (freezes) facts["base model"] = fingerprint(model).substr(0, 16);
+    }
+    for (const auto& key : keys) facts[key] = yamlValue(config, *findField(key));
+    return terms;
+}
+
+NamedTensors sharedWeights(const Learner& learner) {
+    auto weights = learner.weights();
+    for (const auto& parameter : learner.parameters())
+        if (!parameter.trainable) weights.erase(parameter.name);
+    return weights;
+}
+
+}
+}

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/metrics/results.h"
+
+#include <span>
+
+namespace trainyard {
+
+// What a model wrote for a source, and what people did.
+struct Writing {
+    std::string source;
+    std::string output;
+    Strings references;
+    std::int64_t line = 0;
+};
+
+// In lower case, split at spaces and around each punctuation mark and Chinese character.
+Strings scoredWords(std::string_view text);
+// Corpus BLEU-4 from 0 to 1, unsmoothed, then the means of each output's best ROUGE F1 and exact match.
+Results overlapMetrics(std::span<const Writing> writings);
+double rougeL(const Writing& writing);
+
+}

@@ -1,0 +1,71 @@
+#include "core/train/memory_check.h"
+
+#include "core/base/numbers.h"
+
+#include <format>
+
+namespace trainyard {
+namespace {
+
+double modelFloats(const Plan& plan) {
+    const auto& spec = plan.model.spec;
+    const auto& training = plan.training;
+    const auto width = static_cast<double>(spec.width);
+    const double table = width * static_cast<double>(spec.vocabulary);
+    const double layer = width * (4 * width + 2 * static_cast<double>(spec.intermediate));
+    const double weights = table + layer * static_cast<double>(spec.layers);
+    if (training.lora) return weights;
+    const double trained = layer * static_cast<double>(spec.layers - training.frozenLayers);
+    // A gradient and two moments, then a copy of all but the gradient. Rows of the table that no text uses take none.
+    const double copies = training.optimizer.kind == OptimizerKind::Sgd ? 2 : 6;
+    const double tableCopies = plan.infilling ? copies : 1;
+    return weights + trained * copies + (training.freezeEmbeddings ? 0 : table * tableCopies);
+}
+
+double rowFloats(const Plan& plan, std::int64_t row) {
+    const auto& spec = plan.model.spec;
+    const auto queries = plan.infilling ? std::ssize(Infilling::answersOf(plan.train, row)) : 0;
+    const auto tokens = static_cast<double>(plan.train.lengthOf(row) + queries);
+    const auto perToken = static_cast<double>(8 * spec.width + 2 * spec.intermediate);
+    const auto layers = static_cast<double>(std::max<std::int64_t>(1, spec.layers - plan.training.frozenLayers));
+    return layers * tokens * (perToken + static_cast<double>(spec.heads) * tokens);
+}
+
+}
+
+MemoryNeed memoryNeeded(const Plan& plan) {
+    const auto order = rowOrder(plan.train.size(), plan.config.seed, 0, plan.config.train.shuffle);
+    double largest = 0;
+    double floats = 0;
+    for (std::int64_t i = 0; i < std::ssize(order); ++i) {
+        floats = (i % plan.steps.batchRows == 0 ? 0 : floats) + rowFloats(plan, order[i]);
+        largest = std::max(largest, floats);
+    }
+    const auto ranks = plan.group->size() > 1 ? plan.group->size() : plan.config.train.processes;
+    return {.model = 4 * modelFloats(plan),
+            .batch = plan.compute.device == "cpu" ? 4 * largest / static_cast<double>(ranks) : 0};
+}
+
+void checkMemory(Plan& plan, std::uintmax_t available) {
+    const auto need = memoryNeeded(plan);
+    const double room = static_cast<double>(available) / plan.group->seat.ranksOnHost;
+    const double total = need.model + need.batch;
+    if (total < 0.8 * room) return;
+
+    const auto& train = plan.config.train;
+    const auto bytes = [](double count) { return formatBytes(static_cast<std::uintmax_t>(std::min(count, 1e19))); };
+    const auto rows = std::min(train.batchSize, plan.train.size());
+    const auto fitting = static_cast<std::int64_t>(std::max(0.0, 0.7 * room - need.model) / std::max(1.0, need.batch) *
+                                                   static_cast<double>(rows));
+    const auto cause = std::format("Training needs about {} of memory ({} for the model and {} for a batch), and {} is free",
+                                   bytes(total), bytes(need.model), bytes(need.batch), bytes(room));
+    const bool batchHelps = fitting >= 1 && fitting < rows;
+    const auto remedy = batchHelps ? std::format("Set train.batch_size to {} and train.gradient_accumulation_steps to {}, "
+                                                 "which trains much the same",
+                                                 fitting, divideRoundingUp(rows, fitting) * train.gradientAccumulationSteps)
+                                   : "Use LoRA, model.freeze_layers, a smaller model or a lower data.max_length";
+    if (total > room) throw plan.config.errorAt(batchHelps ? "train.batch_size" : "model.base", cause, remedy);
+    plan.warnings.push_back(std::format("{}, which is close. {}", cause, remedy));
+}
+
+}

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/train/plan.h"
+
+namespace trainyard {
+
+struct MemoryNeed {
+    double model = 0;  // weights, gradients, the optimizer's moments and a checkpoint's copy
+    double batch = 0;  // what the largest batch of the first epoch keeps for its backward pass
+};
+
+// In bytes of main memory, for one process.
+MemoryNeed memoryNeeded(const Plan& plan);
+// Throws InputError, with what to change, if that is more than there is. Adds a warning if it is close.
+void checkMemory(Plan& plan, std::uintmax_t available);
+
+}

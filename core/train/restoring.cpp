@@ -1,0 +1,65 @@
+#include "core/train/restoring.h"
+
+#include "core/cluster/sharing.h"
+#include "core/model/safetensors.h"
+#include "core/model/weights.h"
+#include "core/train/snapshot.h"
+
+#include <thread>
+
+namespace trainyard {
+namespace {
+
+namespace fs = std::filesystem;
+
+void onEveryRank(Trainer& trainer, const fs::path& checkpoint, void (*load)(Trainer&, const fs::path&)) {
+    const auto& plan = trainer.plan();
+    const fs::path folder = plan.group->gather(checkpoint.string()).front();
+    if (folder.empty()) return;
+    trainer.notify(&Callback::onLoadModel);
+    (plan.config.checkpoint.processExclusion ? inTurn : together)(*plan.group, [&] {
+        const auto turn = takeTurn(plan);
+        load(trainer, folder);
+    });
+}
+
+void readWeights(Trainer& trainer, const fs::path& folder) {
+    const auto adapter = fs::exists(folder / "adapter") ? folder / "adapter" : folder;
+    restoreTrainable(trainer.learner(), *trainer.plan().model.family,
+                     trainer.plan().training.lora ? adapter / "adapter_model.safetensors" : folder / "model.safetensors");
+}
+
+void readEverything(Trainer& trainer, const fs::path& folder) {
+    readWeights(trainer, folder);
+    try {
+        auto pending = fs::exists(folder / pendingFile) ? readSafetensors(folder / pendingFile) : NamedTensors();
+        const auto logits = pending.extract(epochLogitsName);
+        trainer.restoreState(readVersionedJson(folder / trainerStateFile, trainerStateVersion),
+                             logits ? toFloats(logits.mapped()) : std::vector<float>());
+        if (trainer.plan().group->leads()) trainer.learner().setGradients(pending);  // they are all ranks' sum
+        trainer.learner().setOptimizerState(readSafetensors(folder / optimizerFile));
+    } catch (const Error&) {
+        throw;
+    } catch (const std::exception& error) {
+        throw InputError({.file = folder,
+                          .cause = "This checkpoint cannot be resumed: " + problemOf(error).cause,
+                          .remedy = "Choose another with --from"});
+    }
+}
+
+}
+
+void loadWeights(Trainer& trainer, const fs::path& checkpoint) { onEveryRank(trainer, checkpoint, readWeights); }
+
+void resumeFrom(Trainer& trainer, const fs::path& checkpoint) { onEveryRank(trainer, checkpoint, readEverything); }
+
+std::unique_ptr<OutputFile> takeTurn(const Plan& plan) {
+    if (!plan.config.checkpoint.processExclusion) return nullptr;
+    const auto folder = userCacheFolder() / "trainyard";
+    fs::create_directories(folder);
+    auto lock = std::make_unique<OutputFile>(folder / "checkpoint-turn.lock", OutputFile::Mode::Append);
+    while (!lock->tryLock()) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    return lock;
+}
+
+}

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "tests/backend/random_batch.h"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+namespace trainyard::tests {
+
+inline void require(bool condition, const std::string& what) {
+    if (!condition) throw std::runtime_error(what);
+}
+
+// The tolerance is relative to the largest expected value.
+inline void requireClose(const std::vector<float>& actual, const std::vector<float>& expected, double tolerance,
+                  const std::string& what) {
+    require(actual.size() == expected.size(), what + " has the wrong size");
+    float largest = 0;
+    for (const float value : expected) largest = std::max(largest, std::fabs(value));
+    for (std::size_t i = 0; i < actual.size(); ++i)
+        if (!(std::fabs(actual[i] - expected[i]) <= tolerance * (largest + 0.01)))
+            require(false, what + " is " + std::to_string(actual[i]) + ", not " + std::to_string(expected[i]));
+}
+
+inline void requireClose(const NamedTensors& actual, const NamedTensors& expected, double tolerance) {
+    require(!actual.empty(), "there are no tensors to compare");
+    for (const auto& [name, tensor] : actual)
+        requireClose(toFloats(tensor), toFloats(expected.at(name)), tolerance, name);
+}
+
+inline NamedTensors copyOf(NamedTensors tensors) {
+    for (auto& [name, tensor] : tensors) tensor = makeTensor(tensor.shape, toFloats(tensor));
+    return tensors;
+}
+
+// Every tensor far from its usual start, so that no term of a gradient hides behind a zero or a one.
+inline std::optional<TensorData> livelyWeights(const ParameterInfo& parameter) {
+    std::seed_seq seed(parameter.name.begin(), parameter.name.end());
+    std::mt19937 random(seed);
+    std::normal_distribution<float> normal(parameter.name.ends_with("norm.weight") ? 1 : 0, 0.2F);
+    std::vector<float> values(elementCount(parameter.shape));
+    for (auto& value : values) value = normal(random);
+    return makeTensor(parameter.shape, std::move(values));
+}
+
+struct Case {
+    EncoderSpec encoder{.vocabulary = 300,
+                        .width = 48,
+                        .layers = 3,
+                        .heads = 2,
+                        .intermediate = 70,
+                        .positions = 40,
+                        .tokenTypes = 2,
+                        .hiddenDropout = 0,
+                        .attentionDropout = 0,
+                        .attentionOutputDropout = 0,
+                        .headDropout = 0};
+    TrainingSpec training;
+    ComputeSpec compute{.threads = 2};
+    std::optional<InfillSpec> infilling;
+
+    LearnerSpec spec() const { return {.encoder = encoder, .labels = 4, .training = training, .compute = compute, .infilling = infilling}; }
+    std::unique_ptr<Learner> learner() const { return makeLearner(spec(), livelyWeights); }
+    Batch batch(unsigned seed = 1) const {
+        return infilling ? randomInfillBatch(spec(), {{5, 3}, {2, 1}, {19, 17}, {3, 8}}, seed)
+                         : randomBatch(spec(), {5, 1, 33, 16, 2, 17}, seed);
+    }
+
+    Case withLora(double dropout) const {
+        Case changed = *this;
+        changed.training.lora = {4, 6, dropout, {"query", "value", "attention_output", "intermediate", "output"}};
+        return changed;
+    }
+
+    Case withDropout() const {
+        Case changed = *this;
+        auto& e = changed.encoder;
+        e.hiddenDropout = e.attentionDropout = e.attentionOutputDropout = e.headDropout = e.headInputDropout = 0.2;
+        return changed;
+    }
+};
+
+using Checks = std::vector<std::pair<std::string, std::function<void()>>>;
+
+void matchesAutograd(const Case& given, double tolerance = 1e-4);
+// Each adds its checks for one way of computing, under that way's name.
+void addInfillingChecks(Checks& checks, const std::string& way, const ComputeSpec& compute);
+void addPoolingChecks(Checks& checks, const std::string& way, const ComputeSpec& compute);
+
+}
