@@ -10,4 +10,3 @@ add_executable(trainyard
   workspace_commands.cpp)
 find_package(CLI11 REQUIRED)
 target_link_libraries(trainyard PRIVATE trainyard_core trainyard_ui CLI11::CLI11)
-include(../packaging/Install.cmake)

@@ -1,21 +1,10 @@
 add_subdirectory(backend)
 
-find_package(Arrow REQUIRED)
-find_package(Parquet REQUIRED)
-find_package(CURL REQUIRED)
-find_package(gRPC CONFIG REQUIRED)
-find_package(Protobuf CONFIG REQUIRED)
-find_package(ICU REQUIRED COMPONENTS uc i18n)
-find_package(muparser REQUIRED)
-find_package(nlohmann_json REQUIRED GLOBAL)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-find_package(Threads REQUIRED)
-find_package(yaml-cpp REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(SentencePiece REQUIRED IMPORTED_TARGET sentencepiece)
+include(CoreDependencies)
 
 add_library(trainyard_core STATIC
   base/digest.cpp
+  base/encoding.cpp
   base/error.cpp
   base/files.cpp
   base/json.cpp
@@ -36,6 +25,7 @@ add_library(trainyard_core STATIC
   config/fields.cpp
   config/reference.cpp
   config/values.cpp
+  config/yaml_document.cpp
   config/yaml_edit.cpp
   curves/chart.cpp
   curves/history.cpp
@@ -46,6 +36,7 @@ add_library(trainyard_core STATIC
   data/examples.cpp
   data/label_reader.cpp
   data/labels.cpp
+  data/limits.cpp
   data/pairs.cpp
   data/profile.cpp
   data/proposal.cpp
@@ -96,6 +87,7 @@ add_library(trainyard_core STATIC
   store/comparison.cpp
   store/events.cpp
   store/foreign_checkpoints.cpp
+  store/links.cpp
   store/retention.cpp
   store/run_info.cpp
   store/run_notes.cpp
@@ -139,7 +131,7 @@ add_library(Trainyard::core ALIAS trainyard_core)
 target_link_libraries(trainyard_core
   PUBLIC trainyard_backend nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE Arrow::arrow_shared Parquet::parquet_shared CURL::libcurl ICU::uc ICU::i18n muparser::muparser
-          gRPC::grpc++ protobuf::libprotobuf OpenSSL::Crypto ${CMAKE_DL_LIBS} PkgConfig::SentencePiece yaml-cpp::yaml-cpp)
+          gRPC::grpc++ absl::log_globals protobuf::libprotobuf OpenSSL::Crypto ${CMAKE_DL_LIBS} PkgConfig::SentencePiece yaml-cpp::yaml-cpp)
 target_precompile_headers(trainyard_core PRIVATE <filesystem> <format> <nlohmann/json.hpp> <set> <stop_token>)
 set_source_files_properties(base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS TRAINYARD_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)

@@ -1,6 +1,7 @@
 find_package(QCustomPlot REQUIRED)
 
 add_library(trainyard_ui STATIC
+  about.cpp
   application.cpp
   desk.cpp
   main_window.cpp

@@ -27,7 +27,7 @@ void setUpApplication() {
     QApplication::setOrganizationName("trainyard");
     QApplication::setApplicationName("trainyard");
     QApplication::setApplicationDisplayName("Trainyard");
-    QApplication::setDesktopFileName("trainyard");
+    QApplication::setDesktopFileName("app.trainyard.Trainyard");
     QApplication::setWindowIcon(QIcon(":/trainyard.svg"));
     installStyle();
     installTranslation("qtbase", {QLibraryInfo::path(QLibraryInfo::TranslationsPath)});

@@ -1,6 +1,6 @@
 #include "ui/main_window.h"
 
-#include "core/base/version.h"
+#include "ui/about.h"
 #include "ui/common/banner.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
@@ -18,7 +18,6 @@
 #include <QCloseEvent>
 #include <QFileDialog>
 #include <QMenuBar>
-#include <QMessageBox>
 #include <QMimeData>
 #include <QScreen>
 #include <QSettings>
@@ -107,12 +106,7 @@ void MainWindow::makeMenus() {
     run->addActions(m_trainingBar->trainingActions());
     run->addAction(m_run->resumeAction());
 
-    menuBar()->addMenu(tr("&Help"))->addAction(tr("&About Trainyard"), this, [this] {
-        QMessageBox::about(this, tr("About Trainyard"),
-                           tr("Trainyard %1\n\nFine-tunes text models on your own data.\nFree software under the GNU "
-                              "General Public License, version 3 or later.")
-                               .arg(version()));
-    });
+    menuBar()->addMenu(tr("&Help"))->addAction(tr("&About Trainyard"), this, [this] { showAbout(this); });
 }
 
 void MainWindow::addThemes(QMenu& menu) {

@@ -33,7 +33,7 @@ add_library(trainyard_backend STATIC
   kernels/gemm.cpp
   kernels/row_loops.cpp)
 cmake_path(SET root NORMALIZE "${CMAKE_CURRENT_SOURCE_DIR}/../..")
-target_include_directories(trainyard_backend PUBLIC "${root}")
+target_include_directories(trainyard_backend PUBLIC "$<BUILD_INTERFACE:${root}>")
 target_compile_features(trainyard_backend PUBLIC cxx_std_20)
 target_link_libraries(trainyard_backend PRIVATE torch OpenMP::OpenMP_CXX)
 target_precompile_headers(trainyard_backend PRIVATE <ATen/core/Tensor.h>)

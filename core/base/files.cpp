@@ -43,6 +43,7 @@ void replaceFile(const fs::path& file, std::string_view contents) {
     const auto target = fs::weakly_canonical(resolvePath(file));  // a link stays a link
     const auto partial = beside(target, partialPrefix);
     try {
+        discard(partial);  // it might be a link
         writeFile(partial, contents);
         if (fs::exists(status)) fs::permissions(partial, status.permissions());
         fs::rename(partial, target);

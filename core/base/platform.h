@@ -51,6 +51,8 @@ std::string environmentVariable(const char* name);
 std::filesystem::path homeFolder();
 std::filesystem::path userCacheFolder();
 std::filesystem::path userDataFolder();
+// The authorities that the system trusts. Empty if it keeps them in no known file.
+std::string systemCertificateFile();
 // The local time, in a format of strftime.
 std::string localTime(const char* format);
 

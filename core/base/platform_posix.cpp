@@ -137,6 +137,13 @@ fs::path userCacheFolder() { return xdgFolder("XDG_CACHE_HOME", ".cache"); }
 
 fs::path userDataFolder() { return xdgFolder("XDG_DATA_HOME", ".local/share"); }
 
+std::string systemCertificateFile() {
+    for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                             "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"})
+        if (access(file, R_OK) == 0) return file;
+    return "";
+}
+
 std::string localTime(const char* format) {
     const auto now = std::time(nullptr);
     std::tm parts{};

@@ -1,9 +1,10 @@
 #include "core/config/config_file.h"
 
+#include "core/base/encoding.h"
 #include "core/base/files.h"
+#include "core/base/numbers.h"
 #include "core/config/values.h"
-
-#include <yaml-cpp/yaml.h>
+#include "core/config/yaml_document.h"
 
 #include <format>
 
@@ -12,26 +13,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr int formatVersion = 1;
 constexpr std::uintmax_t largestConfig = 1'000'000;
-
-YAML::Node parseYaml(const std::string& text, const fs::path& file) {
-    try {
-        auto documents = YAML::LoadAll(text);
-        std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
-        if (documents.size() > 1)
-            throw InputError({.file = file,
-                              .line = documents[1].Mark().line + 1,
-                              .cause = "A second YAML document starts here",
-                              .remedy = "Delete the --- above it"});
-        return documents.empty() ? YAML::Node() : documents[0];
-    } catch (const YAML::Exception& error) {
-        throw InputError({.file = file,
-                          .line = error.mark.line + 1,
-                          .cause = "This is not valid YAML: " + error.msg,
-                          .remedy = "Indent with spaces, close brackets and quotes, and put text that holds : # or , "
-                                    "in quotes (single ones if it has a backslash)"});
-    }
-}
 
 class Parser {
 public:
@@ -51,7 +34,9 @@ public:
                     {.key = key,
                      .cause = std::format("{} is repeated; it is already on line {}", key, earlier->second),
                      .remedy = "Merge the two, or delete one"});
-            if (isSection(key))
+            if (key == "format_version")
+                checkVersion(value);
+            else if (isSection(key))
                 readGroup(key, value, line);
             else
                 readField(fieldFor(key), value, line);
@@ -64,6 +49,12 @@ public:
     }
 
 private:
+    static void checkVersion(const YAML::Node& value) {
+        if (parseInteger(value.IsScalar() ? value.Scalar() : "") != formatVersion)
+            throw InputError({.cause = std::format("This Trainyard reads only format_version {}", formatVersion),
+                              .remedy = "Open it with a newer Trainyard"});
+    }
+
     void readGroup(const std::string& key, const YAML::Node& value, std::int64_t line) {
         const auto* toggle = findField(key + ".enabled");
         if (value.IsMap()) {
@@ -120,9 +111,12 @@ std::string readConfigText(const fs::path& file) {
         throw InputError({.file = file,
                           .cause = "This is over 1 MB, which is too large for a configuration",
                           .remedy = "If it is data, name it under data.train in a .yaml file"});
-    auto text = readFile(file);
-    if (text.starts_with("\ufeff")) text.erase(0, 3);
-    return text;
+    const auto bytes = readFile(file);
+    try {
+        return decodeText(bytes, "UTF-8", file);
+    } catch (const InputError& error) {
+        throw InputError({file, error.problem().line, "", error.problem().cause, "Save it as UTF-8"});
+    }
 }
 
 Config parseConfig(const std::string& text, const fs::path& file) {
@@ -190,7 +184,7 @@ Config configFrom(const std::map<std::string, std::string>& settings) {
 }
 
 std::string toYaml(const Config& config) {
-    std::string text;
+    auto text = std::format("format_version: {}\n", formatVersion);
     Strings open;
     for (const auto& [key, value] : settingsOf(config)) {
         auto path = split(key, ".");

@@ -1,7 +1,9 @@
 #include "core/data/table.h"
 
+#include "core/base/encoding.h"
 #include "core/base/files.h"
 #include "core/base/numbers.h"
+#include "core/data/limits.h"
 #include "core/data/records.h"
 
 #include <arrow/array.h>
@@ -14,7 +16,7 @@
 #include <arrow/table.h>
 #include <arrow/util/compression.h>
 #include <parquet/arrow/reader.h>
-#include <unicode/ucnv.h>
+#include <parquet/file_reader.h>
 
 #include <array>
 #include <format>
@@ -100,6 +102,7 @@ Table readDelimited(const fs::path& file, const DataConfig& format) {
     for (const auto& warning : records.warnings) table.warnings.push_back(file.filename().string() + ": " + warning);
     if (table.lines.empty()) return table;
 
+    checkTableSize(file, table.rows(), records.width);
     arrow::csv::ReadOptions reading;
     arrow::csv::ParseOptions parsing;
     arrow::csv::ConvertOptions converting;
@@ -137,6 +140,7 @@ Table readJsonLines(const fs::path& file, const DataConfig& format) {
     }
     if (table.lines.empty()) return table;
 
+    checkJsonLinesSize(file, text, table.rows());
     arrow::json::ParseOptions parsing;
     const auto read = [&] {
         const arrow::json::ReadOptions reading{.use_threads = false, .block_size = static_cast<int>(text.size() + 1)};
@@ -161,7 +165,10 @@ Table readJsonLines(const fs::path& file, const DataConfig& format) {
 
 Table readParquet(const fs::path& file) {
     const auto input = checked(arrow::io::ReadableFile::Open(file.string(), pool()), file);
-    const auto rows = checked(checked(parquet::arrow::OpenFile(input, pool()), file)->ReadTable(), file);
+    const auto reader = checked(parquet::arrow::OpenFile(input, pool()), file);
+    const auto metadata = reader->parquet_reader()->metadata();
+    checkTableSize(file, metadata->num_rows(), metadata->num_columns());
+    const auto rows = checked(reader->ReadTable(), file);
     Table table{.file = file, .hasHeader = true};
     for (std::int64_t row = 1; row <= rows->num_rows(); ++row) table.lines.push_back(row);
     takeColumns(rows, table);
@@ -177,35 +184,7 @@ void Table::dropFirstRows(std::size_t count) {
 }
 
 std::string readText(const fs::path& file, const std::string& encoding) {
-    const auto bytes = readBytes(file);
-    UErrorCode status = U_ZERO_ERROR;
-    const icu::LocalUConverterPointer source(ucnv_open(encoding.c_str(), &status));
-    const icu::LocalUConverterPointer target(ucnv_open("UTF-8", &status));
-    ucnv_setToUCallBack(source.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
-    if (U_FAILURE(status))
-        throw InputError({.key = "data.encoding",
-                          .cause = std::format("data.encoding is {}, which is not known", inQuotes(encoding)),
-                          .remedy = "Use a name such as UTF-8, windows-1252, UTF-16 or GB18030"});
-    std::string text;
-    std::array<char, 16384> block{};
-    std::array<UChar, 1024> pivot{};
-    UChar* pivotSource = pivot.data();
-    UChar* pivotTarget = pivot.data();
-    const char* input = bytes.data();
-    do {
-        status = U_ZERO_ERROR;
-        char* output = block.data();
-        ucnv_convertEx(target.getAlias(), source.getAlias(), &output, block.data() + block.size(), &input,
-                       bytes.data() + bytes.size(), pivot.data(), &pivotSource, &pivotTarget,
-                       pivot.data() + pivot.size(), false, true, &status);
-        text.append(block.data(), output);
-    } while (status == U_BUFFER_OVERFLOW_ERROR);
-    if (U_FAILURE(status) || text.find('\0') != std::string::npos)
-        throw InputError({file, std::ranges::count(text.substr(0, text.find('\0')), '\n') + 1, "data.encoding",
-                          std::format("This is not {} text", encoding),
-                          "Save it as UTF-8, or name its encoding in data.encoding, such as windows-1252 or UTF-16"});
-    if (text.starts_with("\ufeff")) text.erase(0, 3);
-    return text;
+    return decodeText(readBytes(file), encoding, file);
 }
 
 bool isDataFile(const fs::path& file) {
@@ -223,6 +202,7 @@ Table readTable(const fs::path& file, const DataConfig& format) {
         if (kind == ".parquet") return readParquet(file);
         return kind == ".jsonl" || kind == ".ndjson" ? readJsonLines(file, format) : readDelimited(file, format);
     }();
+    checkCellSizes(table);
     if (table.rows() == 0) throw InputError({.file = file, .cause = "This has no rows"});
     return table;
 }

@@ -41,8 +41,8 @@ public:
 
 private:
     void checkIsPassing(const grpc::Status& status) const {
-        const auto message = status.error_message();
-        if (message.find("CERTIFICATE_VERIFY_FAILED") != std::string::npos || message.find("erification") != std::string::npos)
+        const auto& message = status.error_message();
+        if (status.error_code() == grpc::UNAVAILABLE && lowerAscii(message).find("verif") != std::string::npos)
             throw InputError({.key = "federation.credentials",
                               .cause = std::format("The certificate of {} is not the one in federation.credentials, or not for that host", connection.address()),
                               .remedy = "Use the folder that was made for this coordinator, and a host that it was made for"});

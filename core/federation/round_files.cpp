@@ -4,6 +4,7 @@
 #include "core/base/numbers.h"
 #include "core/base/platform.h"
 #include "core/model/safetensors.h"
+#include "core/store/links.h"
 
 #include <format>
 
@@ -44,6 +45,7 @@ void checkFinite(const NamedTensors& tensors) {
 }
 
 RoundFiles::RoundFiles(fs::path folder) : m_folder(std::move(folder)) {
+    checkHoldsNoLinks(m_folder);
     fs::remove_all(m_folder / "spool");
     fs::create_directories(m_folder / "spool");
     fs::create_directories(m_folder / "rounds" / "0");

@@ -5,6 +5,8 @@
 #include "core/federation/credentials.h"
 #include "core/model/safetensors.h"
 
+#include <absl/log/globals.h>
+
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 #include <grpcpp/server_builder.h>
@@ -21,6 +23,11 @@ constexpr std::size_t mostMetrics = 200;
 constexpr int longestName = 300;
 constexpr int mostAxes = 8;
 constexpr int keepaliveMilliseconds = 20'000;
+
+// What gRPC would log comes back as a status too, and is reported from there.
+void silenceGrpc() {
+    if (environmentVariable("GRPC_VERBOSITY").empty()) absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
+}
 
 }
 
@@ -141,6 +148,7 @@ grpc::Status answering(const std::function<grpc::Status()>& work) {
 
 std::unique_ptr<grpc::Server> listen(grpc::Service& service, const std::string& address, const std::string& key,
                                      const std::shared_ptr<grpc::ServerCredentials>& credentials, int& port) {
+    silenceGrpc();
     grpc::ServerBuilder builder;
     builder.AddListeningPort(address, credentials, &port).RegisterService(&service).SetMaxReceiveMessageSize(largestMessage);
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // or a second coordinator would get half of the calls
@@ -166,6 +174,7 @@ Connection::Connection(const FederationConfig& settings, bool toAgent)
         m_token = own.token;
         credentials = grpc::SslCredentials({.pem_root_certs = own.certificate});
     }
+    silenceGrpc();
     grpc::ChannelArguments arguments;
     arguments.SetMaxReceiveMessageSize(largestMessage);
     arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, keepaliveMilliseconds);

@@ -40,6 +40,7 @@ int onTick(void* context, curl_off_t /*total*/, curl_off_t /*done*/, curl_off_t 
 }
 
 void trustCertificates(CURL* curl) {
+    if (const auto file = systemCertificateFile(); !file.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, file.c_str());
     for (const char* variable : {"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"})
         if (const auto file = environmentVariable(variable); !file.empty())
             curl_easy_setopt(curl, CURLOPT_CAINFO, file.c_str());
@@ -82,6 +83,7 @@ HttpResponse send(const HttpRequest& request, const std::stop_token& stop) {
     if (code == CURLE_ABORTED_BY_CALLBACK) throw Stopped();
     auto& response = transfer.response;
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response.status);
+    response.connected = response.status != 0 || code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR;
     response.cannotResume = code == CURLE_RANGE_ERROR || response.status == 416;
     if (code != CURLE_OK && code != CURLE_HTTP_RETURNED_ERROR) response.failure = curl_easy_strerror(code);
     return std::move(response);

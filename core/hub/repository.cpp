@@ -95,7 +95,7 @@ bool HubRepository::isCached(const std::string& file) const {
 HttpResponse HubRepository::withRetries(const std::function<HttpResponse()>& attempt) const {
     for (int count = 1;; ++count) {
         auto response = attempt();
-        const bool brokeOff = response.status != 0 && !response.failure.empty();
+        const bool brokeOff = response.connected && !response.failure.empty();
         const bool passing = brokeOff || response.cannotResume || response.status == 429 || response.status >= 500;
         if (!passing || count == mostAttempts) return response;
         const auto asked = std::clamp<std::int64_t>(parseInteger(response.headers["retry-after"]).value_or(0), 0, 60);
@@ -112,7 +112,9 @@ std::optional<fs::path> HubRepository::fetch(const std::string& file) {
     auto head = withRetries([&] { return send({.url = urlOf(file), .bearerToken = accessToken()}, m_watcher.stop); });
     m_refused = head.status == 401 || head.status == 403;
     if (head.status == 0) m_whyOffline = "the hub could not be reached (" + head.failure + ")";
-    if (head.status == 404 && !m_revision.empty()) {
+    const auto reason = head.headers["x-error-code"];
+    m_gated = reason == "GatedRepo";
+    if (head.status == 404 && !m_revision.empty() && (reason.empty() || reason == "EntryNotFound")) {
         fs::create_directories(absenceMark().parent_path());
         writeFile(absenceMark(), "");
     }
@@ -142,7 +144,10 @@ fs::path HubRepository::require(const std::string& file) {
     Problem problem{.key = "model.base",
                     .cause = std::format("{} is not a folder, and the hub has no such model with a {}", m_name, file),
                     .remedy = "Check the name"};
-    if (m_refused) {
+    if (m_gated) {
+        problem.cause = m_name + " is gated";
+        problem.remedy = "Ask for access on its page at huggingface.co, and set HF_TOKEN";
+    } else if (m_refused) {
         problem.cause = std::format("{} is not a folder, and on the hub it is missing, private or gated", m_name);
         problem.remedy = "Check the name, and set HF_TOKEN if the model needs it";
     } else if (!m_whyOffline.empty()) {

@@ -37,6 +37,7 @@ private:
     Watcher m_watcher;
     std::filesystem::path m_folder;
     std::string m_whyOffline;
+    bool m_gated = false;
     bool m_refused = false;
 };
 

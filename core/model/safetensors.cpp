@@ -14,7 +14,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "the format is little-endian");
 
 constexpr std::size_t lengthBytes = 8;
-constexpr std::uint64_t largestHeader = 100'000'000;
+constexpr std::uint64_t largestHeader = 16'000'000;
 constexpr std::array<std::pair<std::string_view, ElementType>, 4> typeNames{{{"F32", ElementType::Float32},
                                                                              {"F16", ElementType::Float16},
                                                                              {"BF16", ElementType::BFloat16},
@@ -31,8 +31,9 @@ bool hasSize(const TensorData& tensor, std::uint64_t bytes) {
 NamedTensors tensorsOf(const MappedFile& file) {
     std::uint64_t headerSize = 0;
     if (file.bytes.size() >= lengthBytes) std::memcpy(&headerSize, file.bytes.data(), lengthBytes);
-    if (headerSize == 0 || headerSize > largestHeader || headerSize > file.bytes.size() - lengthBytes)
+    if (headerSize == 0 || headerSize > file.bytes.size() - lengthBytes)
         throw std::invalid_argument("it has no valid header");
+    if (headerSize > largestHeader) throw std::invalid_argument("its header is over 16 MB");
     const auto text = file.bytes.substr(lengthBytes, headerSize);
     if (nestsTooDeep(text)) throw std::invalid_argument("its header is nested too deeply");
     const auto header = nlohmann::json::parse(text);
@@ -54,8 +55,13 @@ NamedTensors tensorsOf(const MappedFile& file) {
         tensors[name] = tensor;
     }
     std::ranges::sort(spans);
-    for (std::size_t i = 1; i < spans.size(); ++i)
-        if (spans[i][0] < spans[i - 1][1]) throw std::invalid_argument("two of its tensors overlap");
+    std::uint64_t covered = 0;
+    for (const auto& [begin, end] : spans) {
+        if (begin < covered) throw std::invalid_argument("two of its tensors overlap");
+        if (begin > covered) break;
+        covered = end;
+    }
+    if (covered != data.size()) throw std::invalid_argument("some of its bytes belong to no tensor");
     return tensors;
 }
 

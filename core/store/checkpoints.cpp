@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/store/links.h"
 
 #include <array>
 #include <format>
@@ -51,6 +52,7 @@ Json manifestOf(const fs::path& folder) {
 
 void checkWhole(const fs::path& folder, const Json& manifest) {
     for (const auto& [name, size] : manifest.items()) {
+        if (climbs(name)) throw InputError({.file = folder, .cause = "This checkpoint lists a file outside itself"});
         std::error_code missing;
         const bool editable = name.ends_with("config.json");  // users do correct a label or a base model's path
         if (const auto actual = fs::file_size(folder / name, missing); missing || (size != actual && !editable))
@@ -134,6 +136,7 @@ Checkpoints listCheckpoints(const fs::path& runOrFolder, Strings* problems) {
     std::error_code ignored;
     for (const auto& path : checkpointFoldersIn(folder)) {
         try {
+            checkHoldsNoLinks(path);
             listed.push_back(readCheckpointInfo(path));
         } catch (const InputError& error) {
             if (problems && fs::exists(path, ignored)) problems->emplace_back(error.what());
@@ -185,9 +188,11 @@ std::optional<CheckpointInfo> findBestCheckpoint(const fs::path& folder) {
     try {
         Checkpoints unchecked;
         for (const auto& path : checkpointFoldersIn(folder))
-            unchecked.emplace_back(infoFrom(readJsonObject(path / "checkpoint.json"))).folder = path;
+            if (const auto file = path / "checkpoint.json"; !fs::is_symlink(file))
+                unchecked.emplace_back(infoFrom(readJsonObject(file))).folder = path;
         if (unchecked.empty()) return std::nullopt;
         rankCheckpoints(unchecked);
+        checkHoldsNoLinks(unchecked.front().folder);
         auto best = readCheckpointInfo(unchecked.front().folder);
         best.rank = unchecked.front().rank;
         return best;
@@ -253,10 +258,6 @@ CheckpointInfo deleteCheckpoint(const fs::path& runOrFolder, const std::string& 
         if (info.runId != run.id && *inside.begin() == "..")
             throw InputError(
                 {.file = info.folder, .cause = "This is outside the run and belongs to another, so it stays"});
-        if (run.checkpointFolder.is_relative() && *inside.begin() == "..")
-            throw InputError({.file = info.folder,
-                              .cause = "This is reached through a link out of the run, so it stays",
-                              .remedy = "Name the folder that it is really in"});
     }
     removeFolder(info.folder);
     return info;

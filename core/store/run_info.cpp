@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/platform.h"
+#include "core/store/links.h"
 
 namespace trainyard {
 namespace {
@@ -47,11 +48,13 @@ RunInfo readRunInfo(const fs::path& run) {
     if (!isRunFolder(run))
         throw InputError(
             {.file = run, .cause = "This is not a run folder", .remedy = "Name a folder that holds run.json"});
+    checkRunHasNoLinks(run);
     const auto file = run / "run.json";
     try {
         // Asked on both sides of the reading, so that a run that starts or ends just then isn't taken for dead.
         const bool wasLocked = isLocked(runLockFile(run));
         auto info = infoFrom(readVersionedJson(file, formatVersion));
+        if (info.checkpointFolder.is_relative()) checkStaysInside(run, info.checkpointFolder);
         if (info.status == RunStatus::Running && !wasLocked && !isLocked(runLockFile(run)))
             info.status = RunStatus::Interrupted;
         return info;

@@ -114,7 +114,9 @@ private:
             return false;
         }
         mergeResults(m_testResults, measured.metrics, "test_");
-        replaceFile(m_run.folder() / "test_report.json", jsonText(measured.report));
+        Json stored{{"format_version", 1}};
+        stored.update(measured.report);
+        replaceFile(m_run.folder() / "test_report.json", jsonText(stored));
         report(EvalEvent{state.step, state.epoch + (state.batch > 0 ? 1 : 0), m_trainer.seconds(), true, m_testResults,
                          measured.samples});
         m_trainer.log(

@@ -7,10 +7,11 @@ data:
   target: message
 model:
   base: scratch/tiny  # needs no download; for real text, use a pretrained model
+  dropout: 0
 generation:
-  mask_prob: 0.1
+  mask_prob: 0
 train:
-  epochs: 30
+  epochs: 40
   batch_size: 16
 optimizer:
   lr: 3.0e-3

@@ -4,6 +4,8 @@
 #include "tests/support/site_files.h"
 #include "tests/support/suite.h"
 
+#include <deque>
+
 namespace trainyard::tests {
 namespace {
 

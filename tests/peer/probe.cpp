@@ -53,6 +53,20 @@ Json logits(const Json& request) {
     return Predictor(request.at("model").get<std::string>()).evaluate(rowsOf(request)).scores.logits;
 }
 
+Json overlap(const Json& request) {
+    std::vector<Writing> writings;
+    for (const auto& output : request.at("outputs"))
+        writings.push_back({"", output, request.at("references").at(writings.size())});
+    return toJson(overlapMetrics(writings));
+}
+
+Json decoded(const Json& request) {
+    const auto tokenizer = openModel(request.at("model"), "", {}).tokenizer;
+    auto list = Json::array();
+    for (const auto& row : rowsOf(request)) list.push_back(tokenizer.decode(tokenizer.idsOf(row.text)));
+    return list;
+}
+
 Json metrics(const Json& request) {
     const Scores scores{request.at("labels"), request.at("multi_label"), request.at("logits"), request.at("truth")};
     const Evaluation evaluation{
@@ -73,7 +87,7 @@ int main(int argc, char** argv) {
                                                                      {"texts", texts},
                                                                      {"batches", batches},
                                                                      {"logits", logits},
-                                                                     {"metrics", metrics},
+                                                                     {"metrics", metrics}, {"overlap", overlap}, {"decoded", decoded}, {"time_generation", tests::timeGeneration},
                                                                      {"time_product", tests::timeProduct},
                                                                      {"time_prediction", tests::timePrediction},
                                                                      {"time_checkpoint", tests::timeCheckpoint}};

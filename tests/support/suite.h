@@ -8,6 +8,12 @@
 
 namespace trainyard::tests {
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr bool isSanitized = true;
+#else
+inline constexpr bool isSanitized = false;
+#endif
+
 // Lets the test executable run a suite by the name of its file.
 bool registerSuite(const char* file, std::function<std::unique_ptr<QObject>()> make);
 

@@ -45,7 +45,7 @@ private slots:
         user.find<QCheckBox>("showAll").click();
         for (const auto& field : fields()) {
             auto& editor = user.find<QWidget>(field.key.c_str());
-            QVERIFY2(editor.isVisible(), field.key.c_str());
+            QVERIFY2(editor.isVisible() == field.matters({}), field.key.c_str());
             QTest::keyClick(&editor, Qt::Key_Return);
         }
         QCOMPARE(user.find<QLineEdit>("optimizer.lr").text(), "2.75e-07");

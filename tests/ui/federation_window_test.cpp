@@ -25,6 +25,7 @@ private slots:
         user.trigger("makeCredentials");
         EVENTUALLY(user.find<QLineEdit>("federation.credentials").text() == "credentials/coordinator");
         user.type("federation.address", address.c_str());
+        QTest::keyClick(&user.find<QWidget>("federation.address"), Qt::Key_Return);
         user.type("federation.rounds", "3");
         user.click("trainButton");
         const auto siteCommand = [&](const std::string& site, const char* lacking) {

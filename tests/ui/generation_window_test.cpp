@@ -39,8 +39,8 @@ private slots:
     void ernieKitFileIsSavedAsYaml() {
         const Sandbox sandbox;
         User user(ernieKitFile(sandbox, {}));
-        VERIFY_HAS(user.banner(), "have no effect here");
         EVENTUALLY(user.text("dataSummary").contains("40 training"));
+        VERIFY_HAS(user.banner(), "have no effect here");
         user.willChoose(sandbox / "ours.yaml");
         user.trigger("save");
         EVENTUALLY(std::filesystem::exists(sandbox / "ours.yaml"));

@@ -15,7 +15,7 @@ namespace {
 constexpr auto commit = "0123456789012345678901234567890123456789";
 constexpr auto contents = "twenty bytes of data";
 
-// Answers each request on loopback with the next of its replies.
+// Answers each request on loopback with the next of its replies. An empty one just hangs up.
 class MockServer : public QTcpServer {
 public:
     explicit MockServer(QStringList replies) : m_replies(std::move(replies)) {
@@ -24,7 +24,8 @@ public:
             auto* socket = nextPendingConnection();
             socket->waitForReadyRead();
             requests << socket->readAll();
-            socket->write("HTTP/1.1 " + (m_replies.isEmpty() ? "404 No\r\n\r\n" : m_replies.takeFirst().toUtf8()));
+            const auto reply = m_replies.isEmpty() ? "404 No\r\n\r\n" : m_replies.takeFirst();
+            if (!reply.isEmpty()) socket->write("HTTP/1.1 " + reply.toUtf8());
             socket->disconnectFromHost();
         });
     }
@@ -81,14 +82,33 @@ private slots:
         QCOMPARE(std::filesystem::canonical(folder / "snapshots" / commit / "weights"),
                  folder / "blobs" / sha256(contents));
         QCOMPARE(fetchFrom(hub, cache), contents);
+        qputenv("HF_HUB_OFFLINE", "1");
+        QCOMPARE(fetchFrom(hub, cache), contents);
         QCOMPARE(hub.requests.size(), 2);
     }
 
     void retriesAndResumes() {
-        const MockServer hub({"429 Slow\r\n\r\n", found(), "503 Busy\r\n\r\n", found("twenty "),
+        const MockServer hub({"429 Slow\r\n\r\n", found(), "503 Busy\r\n\r\n", "", found("twenty "),
                               "206 Part\r\nContent-Range: bytes 7-19/20\r\n\r\nbytes of data"});
         QCOMPARE(fetchFrom(hub, {}), contents);
         VERIFY_HAS(hub.requests.last(), "Range: bytes=7-");
+    }
+
+    // The second starts when the first has the lock and half of the file. Locks go by the open file, as for processes.
+    void twoFetchesOfOneModelDownloadItOnce() {
+        const Sandbox cache;
+        const MockServer hub({found(), found("twenty "), found(), "206 Part\r\nContent-Range: bytes 7-19/20\r\n\r\nbytes of data"});
+        std::future<std::string> second;
+        std::atomic<int> requests = 0;
+        connect(&hub, &QTcpServer::newConnection, [&] { ++requests; });
+        const auto startSecond = [&](const Progress& progress) {
+            if (progress.done != 7) return;
+            second = std::async(std::launch::async, [] { return readFile(HubRepository("team/model", "", {}).require("weights")); });
+            while (requests < 3) std::this_thread::yield();
+        };
+        QCOMPARE(fetchFrom(hub, cache, {.onProgress = startSecond}), contents);
+        QCOMPARE(second.get(), contents);
+        QCOMPARE(hub.requests.size(), 4);
     }
 
     void refusesAWrongHash() {
@@ -111,6 +131,7 @@ private slots:
 
     void saysWhyAModelCannotBeHad() {
         VERIFY_HAS(fetchFrom(MockServer({"401 No\r\n\r\n"}), {}), "missing, private or gated");
+        VERIFY_HAS(fetchFrom(MockServer({"403 No\r\nX-Error-Code: GatedRepo\r\n\r\n"}), {}), "Ask for access");
         VERIFY_HAS(fetchFrom(MockServer({}), {}), "no such model");
         qputenv("HF_HUB_OFFLINE", "1");
         VERIFY_HAS(fetchFrom(MockServer({found()}), {}), "not in the cache, and HF_HUB_OFFLINE is set");

@@ -70,7 +70,7 @@ private slots:
         QVERIFY(!fs::exists(run / "checkpoints/last") && fs::exists(run / "checkpoints/notes/todo.txt"));
         fs::remove_all(run / "checkpoints");
         fs::create_directory_symlink(other / "checkpoints", run / "checkpoints");
-        VERIFY_HAS(errorOf([&] { deleteCheckpoint(run, "last"); }), "so it stays");
+        VERIFY_HAS(errorOf([&] { deleteCheckpoint(run, "last"); }), "is a link");
         QCOMPARE(listCheckpoints(other).size(), 4U);
     }
 

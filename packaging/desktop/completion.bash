@@ -1,0 +1,23 @@
+# Completes trainyard's commands, options and settings. It asks the program for them, so it cannot fall behind.
+_trainyard() {
+    local program=$1 word=$2 before=$3 choices="--batch --help --version example example-generation" commands command
+    if [[ $before == --set || $before == --vary ]]; then
+        choices=$("$program" --batch reference | sed -n 's/^| `\([a-z0-9_.]*\)`.*/\1=/p')
+        compopt -o nospace 2>/dev/null
+    elif [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *" --batch "* ]]; then
+        commands=$("$program" --batch --help | sed -n '/^SUBCOMMANDS/,$s/^  \([a-z]\{1,\}\) .*/\1/p')
+        command=$(printf '%s\n' "${COMP_WORDS[@]:1:COMP_CWORD-1}" | grep -Fxm1 "$commands")
+        if [[ $word == -* ]]; then
+            choices="--json $("$program" --batch "${command:-train}" --help | grep -o -- '--[a-z_-]*')"
+        elif [[ $before == --batch ]]; then
+            choices="$commands example example-generation"
+        else
+            choices=
+        fi
+    fi
+    mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+    [[ $word == -* || $before == --set || $before == --vary ]] && return
+    compopt -o filenames 2>/dev/null
+    mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -f -- "$word")
+}
+complete -F _trainyard trainyard

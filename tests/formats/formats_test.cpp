@@ -1,0 +1,91 @@
+#include "core/base/files.h"
+#include "core/config/config_file.h"
+#include "core/curves/chart.h"
+#include "core/federation/credentials.h"
+#include "core/federation/round_files.h"
+#include "core/predict/predictor.h"
+#include "core/sweep/queue.h"
+#include "tests/support/sandbox.h"
+#include "tests/support/suite.h"
+
+namespace trainyard::tests {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A copy of one version's samples, with zeros for the tensors.
+struct Samples {
+    explicit Samples(const char* version) {
+        fs::copy(fs::path(TRAINYARD_SOURCE_DIR) / "tests/formats" / version, sandbox / "", fs::copy_options::recursive);
+        for (const auto& path : std::vector<fs::path>(fs::recursive_directory_iterator(sandbox / ""), {})) {
+            if (path.extension() != ".header") continue;
+            const auto header = readFile(path);
+            std::size_t bytes = 0;
+            for (const auto& tensor : Json::parse(header))
+                if (tensor.contains("data_offsets")) bytes = std::max<std::size_t>(bytes, tensor["data_offsets"][1]);
+            const std::uint64_t size = header.size();
+            writeFile(fs::path(path).replace_extension(),
+                      std::string(reinterpret_cast<const char*>(&size), 8) + header + std::string(bytes, '\0'));
+            fs::remove(path);
+        }
+    }
+
+    Strings movedData() const {
+        const auto rows = (sandbox / "rows.csv").string();
+        return {"data.train=" + rows, "data.valid=" + rows, "data.test=" + rows};
+    }
+
+    Sandbox sandbox;
+};
+
+}
+
+class FormatsTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void runOfVersion1OpensWholeAndResumes() {
+        const Samples samples("1");
+        const auto folder = samples.sandbox / "classifier";
+        const auto run = readPlottedRun(folder, 0);
+        QVERIFY(run.summary.info.status == RunStatus::Finished && run.summary.title() == "First");
+        QCOMPARE(run.summary.notes.tags, (Strings{"a", "b"}));
+        QCOMPARE(run.history->training("loss")->values.size(), 2U);
+        QVERIFY(valueOf(run.history->testResults(), "test_accuracy").has_value());
+        QVERIFY(run.checkpoints.size() == 2 && run.checkpoints[0].rank == 1 && run.checkpoints[1].resumable);
+        QCOMPARE(loadConfig(folder / "config.yaml").train.batchSize, 2);
+        QCOMPARE(Predictor(folder).predict({{.text = "wire"}}).at(0).probabilities, (std::vector{0.5, 0.5}));
+        QCOMPARE(resume({folder, "", 1, samples.movedData()}).info.steps, 4);
+        QCOMPARE(stepsOf(folder).size(), 4U);
+    }
+
+    void adapterOfVersion1Writes() {
+        const Samples samples("1");
+        const auto folder = samples.sandbox / "writer";
+        QCOMPARE(readPlottedRun(folder, 0).history->samples().at(0).samples.at(0).references, Strings{"bus"});
+        // The zeros are not the base that it was trained on, which has to be noticed.
+        VERIFY_HAS(errorOf([&] { Predictor{folder}; }), "has changed since this adapter was trained");
+        const auto file = folder / "checkpoints/last/checkpoint.json";
+        auto info = readJsonObject(file);
+        info.erase("base_fingerprint");
+        writeFile(file, info.dump());
+        QVERIFY(Predictor(folder).writes());
+    }
+
+    void queueAndFederationOfVersion1Open() {
+        const Samples samples("1");
+        const auto& sandbox = samples.sandbox;
+        VERIFY_HAS(RunQueue(sandbox / "queue").entries().at(0).error.c_str(), "no column \"missing\"");
+        const federation::RoundFiles rounds(sandbox / "coordinator/federation");
+        QVERIFY(rounds.closedRounds() == 1 && rounds.summary(1).examples == 4);
+        QCOMPARE(readPlottedRun(sandbox / "coordinator", 0).history->sites().at("north").examples, 4);
+        for (const auto* secret : {"certificate.pem", "key.pem"}) writeFile(sandbox / "keys/coordinator" / secret, "");
+        QCOMPARE(federation::readHostCredentials(sandbox / "keys/coordinator").sitesByTokenHash.begin()->second, "north");
+    }
+};
+
+TRAINYARD_SUITE(FormatsTest)
+
+}
+
+#include "formats_test.moc"

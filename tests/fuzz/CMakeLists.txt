@@ -1,0 +1,27 @@
+# A project of its own, for clang. It compiles the parsers with libFuzzer's counters, and takes the rest from core.
+cmake_minimum_required(VERSION 3.25)
+project(TrainyardFuzz LANGUAGES CXX)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+find_package(Trainyard REQUIRED)
+
+cmake_path(SET root NORMALIZE "${PROJECT_SOURCE_DIR}/../..")
+set(parsers
+  base/encoding base/json base/numbers base/strings
+  config/config_file config/values config/yaml_document config/yaml_edit
+  curves/history curves/series
+  data/columns data/dataset data/label_reader data/labels data/limits data/pairs data/proposal data/records
+  data/row_texts data/table
+  erniekit/erniekit erniekit/models erniekit/readers erniekit/section erniekit/trainers
+  model/pickle model/safetensors model/torch_file
+  store/checkpoints store/events store/run_info
+  sweep/sweep
+  text/byte_pair text/tokenizer text/tokenizer_files text/unigram text/word_spacing text/wordpiece)
+list(TRANSFORM parsers REPLACE ".+" "${root}/core/\\0.cpp")
+
+add_executable(trainyard_fuzz entry.cpp parsers.cpp ${parsers})
+set(checks -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+target_compile_options(trainyard_fuzz PRIVATE ${checks} -gline-tables-only -D_GLIBCXX_ASSERTIONS)
+target_precompile_headers(trainyard_fuzz PRIVATE <filesystem> <format> <nlohmann/json.hpp>)
+target_include_directories(trainyard_fuzz PRIVATE "${root}")
+target_link_options(trainyard_fuzz PRIVATE ${checks})
+target_link_libraries(trainyard_fuzz PRIVATE Trainyard::core yaml-cpp::yaml-cpp)

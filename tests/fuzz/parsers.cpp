@@ -1,0 +1,119 @@
+#include "tests/fuzz/parsers.h"
+
+#include "core/config/config_file.h"
+#include "core/config/yaml_edit.h"
+#include "core/curves/history.h"
+#include "core/data/dataset.h"
+#include "core/data/proposal.h"
+#include "core/erniekit/erniekit.h"
+#include "core/model/safetensors.h"
+#include "core/model/torch_file.h"
+#include "core/store/checkpoints.h"
+#include "core/sweep/sweep.h"
+#include "core/text/tokenizer.h"
+
+#include <fstream>
+
+namespace trainyard::tests {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Input {
+    const std::string& bytes;
+    const fs::path& scratch;
+
+    fs::path asFile(const char* name) const {
+        std::ofstream(scratch / name, std::ios::binary) << bytes;
+        return scratch / name;
+    }
+};
+
+void require(bool condition, const char* fault) {
+    if (!condition) throw std::logic_error(fault);
+}
+
+// What is read has to survive being written, and an edit has to change its own setting and no other.
+void readConfig(const Input& input) {
+    const auto file = input.asFile("config.yaml");
+    const auto text = readConfigText(file);
+    auto config = parseConfig(text, file);
+    require(toYaml(parseConfig(toYaml(config), file)) == toYaml(config), "it does not read back as it was written");
+    config.train.epochs = 17;
+    require(toYaml(parseConfig(withSetting(text, "train.epochs", "17"), file)) == toYaml(config), "an edit went wrong");
+}
+
+void readData(const Input& input, const char* name) {
+    const auto file = input.asFile(name);
+    auto config = parseConfig(proposeConfig(file), input.scratch / "config.yaml");
+    loadDataset(config);
+    Strings warnings;
+    loadTexts(file, config.data, warnings);
+}
+
+void useTensors(const NamedTensors& tensors) {
+    for (const auto& [name, tensor] : tensors)
+        require(std::string(static_cast<const char*>(tensor.bytes), byteSize(tensor)).size() % 2 == 0, "an odd size");
+}
+
+void readEvents(const Input& input) {
+    input.asFile("events.jsonl");
+    EventReader reader(input.scratch);
+    History history;
+    history.catchUp(reader);
+    latestStep(input.scratch);
+    for (const auto& metric : history.metrics())
+        if (const auto series = history.training(metric))
+            outline(*series->timeline, series->values, {Axis::Epoch, 0, history.end(Axis::Epoch), 50});
+}
+
+void readRecords(const Input& input) {
+    const auto folder = input.asFile("checkpoint.json").parent_path();
+    input.asFile("run.json");
+    configFrom(readRunInfo(folder).settings);
+    configFrom(readCheckpointInfo(folder).settings);
+}
+
+// The first line is the text, and the rest tokenizer.json.
+void readTokenizer(const Input& input) {
+    const auto end = std::min(input.bytes.find('\n'), input.bytes.size());
+    std::optional<Tokenizer> tokenizer;
+    try {
+        tokenizer = loadTokenizer({{"tokenizer.json", input.bytes.substr(end)}});
+    } catch (const std::logic_error& refusal) {
+        throw InputError({.cause = refusal.what()});
+    }
+    tokenizer->decode(tokenizer->encode(input.bytes.substr(0, end), "a b", 40).ids);
+}
+
+void readSweep(const Input& input) {
+    Sweep sweep{.randomTrials = std::ssize(input.bytes) % 3};
+    for (const auto& line : split(input.bytes, "\n")) sweep.axes.push_back(parseSweepAxis(line));
+    trialsOf({}, sweep);
+}
+
+}
+
+bool feedParser(const std::string& parser, const std::string& bytes, const fs::path& scratch) {
+    static const std::map<std::string, void (*)(const Input&)> parsers{
+        {"config", readConfig},
+        {"csv", [](const Input& input) { readData(input, "data.csv"); }},
+        {"tsv", [](const Input& input) { readData(input, "data.tsv"); }},
+        {"jsonl", [](const Input& input) { readData(input, "data.jsonl"); }},
+        {"safetensors", [](const Input& input) { useTensors(readSafetensors(input.asFile("model.safetensors"))); }},
+        {"pickle", [](const Input& input) { useTensors(readTorchFile(input.asFile("pytorch_model.bin"))); }},
+        {"events", readEvents},
+        {"records", readRecords},
+        {"tokenizer", readTokenizer},
+        {"erniekit", [](const Input& input) { readErnieKit(input.asFile("task.json")); }},
+        {"sweep", readSweep}};
+    const auto read = parsers.at(parser);
+    try {
+        read({bytes, scratch});
+        return true;
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
+}
