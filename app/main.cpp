@@ -43,5 +43,5 @@ int main(int argc, char** argv) {
         std::cerr << "There is no display for the window. To train without one: trainyard --batch CONFIG\n";
         return app::BadInput;
     }
-    return ui::runWindow(argv[0], first);
+    return ui::runWindow(first);
 }

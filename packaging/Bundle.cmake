@@ -1,5 +1,5 @@
 # Runs at install time: copies what the program loads into its private prefix, and cuts every tie to the build machine.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.25...4.3)
 
 set(root "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
 set(private "${root}/lib/trainyard")
@@ -7,24 +7,14 @@ cmake_path(SET environment NORMALIZE "${qtPrefix}")
 string(REGEX REPLACE "/$" "" environment "${environment}")
 find_program(patchelf patchelf HINTS "${environment}/bin" REQUIRED)
 find_program(strip strip HINTS "${environment}/bin" REQUIRED)
-set(CMAKE_EXECUTE_PROCESS_COMMAND_ERROR_IS_FATAL ANY)
 
 # glibc belongs to the system. So does MPI, which has to be the one that knows the cluster's network and scheduler.
+cmake_path(GET plotLibrary PARENT_PATH plotFolder)
+set(program "${private}/bin/trainyard")
+execute_process(COMMAND "${patchelf}" --force-rpath --set-rpath "${environment}/lib:${plotFolder}" "${program}")
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "${program}" MODULES ${plugins}
-  DIRECTORIES "${environment}/lib"
   PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv|util|mvec)\\.so"
-  RESOLVED_DEPENDENCIES_VAR libraries CONFLICTING_DEPENDENCIES_PREFIX found)
-foreach(name IN LISTS found_FILENAMES)
-  list(GET found_${name} 0 first)
-  cmake_path(SET preferred "${environment}/lib/${name}")
-  if(EXISTS "${preferred}")
-    set(first "${preferred}")
-  endif()
-  list(APPEND libraries "${first}")
-endforeach()
-# A library that knows no run path finds the system's copy, and the program's own is the one to take.
-list(TRANSFORM libraries REPLACE "^(/usr)?/lib(64)?/(.*/)?([^/]+)$" "${environment}/lib/\\4")
-list(REMOVE_DUPLICATES libraries)
+  RESOLVED_DEPENDENCIES_VAR libraries)
 
 # MKL loads the kernels for the processor that it finds itself on.
 if(libraries MATCHES "([^;]*)/libmkl_core\\.so")
@@ -37,14 +27,13 @@ endif()
 # with slashes to keep the length.
 function(trainyard_relocate file runPath)
   file(CHMOD "${file}" PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ ${ARGN})
-  if(NOT file MATCHES "libmkl_")  # whose licence forbids changes
-    execute_process(COMMAND "${strip}" --strip-unneeded "${file}" COMMAND_ERROR_IS_FATAL ANY)
+  if(file MATCHES "libmkl_")  # whose licence forbids changes
+    return()
   endif()
+  execute_process(COMMAND "${strip}" --strip-unneeded "${file}" COMMAND_ERROR_IS_FATAL ANY)
   execute_process(COMMAND "${patchelf}" --print-rpath "${file}" OUTPUT_VARIABLE before OUTPUT_STRIP_TRAILING_WHITESPACE)
   string(REGEX REPLACE "/\\.?$" "" before "${before}")
-  if(file MATCHES "libmkl_")
-    return()
-  elseif(runPath STREQUAL "")
+  if(runPath STREQUAL "")
     execute_process(COMMAND "${patchelf}" --remove-rpath "${file}" COMMAND_ERROR_IS_FATAL ANY)
   elseif(NOT before STREQUAL runPath)
     execute_process(COMMAND "${patchelf}" --force-rpath --set-rpath "${runPath}" "${file}" COMMAND_ERROR_IS_FATAL ANY)
@@ -68,7 +57,7 @@ foreach(plugin IN LISTS plugins)
   file(COPY_FILE "${plugin}" "${private}/plugins/${name}")
   trainyard_relocate("${private}/plugins/${name}" "$ORIGIN/../../lib")
 endforeach()
-trainyard_relocate("${private}/bin/trainyard" "$ORIGIN/../lib" OWNER_EXECUTE GROUP_EXECUTE WORLD_EXECUTE)
+trainyard_relocate("${program}" "$ORIGIN/../lib" OWNER_EXECUTE GROUP_EXECUTE WORLD_EXECUTE)
 if(EXISTS "${private}/bin/libtrainyard_mpi.so")
   trainyard_relocate("${private}/bin/libtrainyard_mpi.so" "")
 endif()

@@ -12,7 +12,6 @@ if(LINUX)
     endif()
   endforeach()
   install(CODE "
-    set(program \"$<TARGET_FILE:trainyard>\")
     set(plugins \"${plugins}\")
     set(qtPrefix \"${QT6_INSTALL_PREFIX}\")
     set(plotLibrary \"${QCustomPlot_LIBRARY}\")

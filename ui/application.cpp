@@ -1,6 +1,6 @@
 #include "ui/application.h"
 
-#include "core/base/platform.h"
+#include "core/base/processes.h"
 #include "core/config/example.h"
 #include "ui/common/theme.h"
 #include "ui/main_window.h"
@@ -36,7 +36,9 @@ void setUpApplication() {
                                                  QStandardPaths::LocateDirectory));
 }
 
-int runWindow(char* programName, const std::string& subject) {
+int runWindow(const std::string& subject) {
+    auto program = programFile().string();  // by which Qt finds qt.conf
+    auto* programName = program.data();
     int argumentCount = 1;
     const QApplication application(argumentCount, &programName);
     setUpApplication();

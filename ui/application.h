@@ -7,6 +7,6 @@ namespace trainyard::ui {
 // Gives the QApplication its names, colours and language.
 void setUpApplication();
 // Shows the window, opens `subject` in it unless that is empty, and returns when it closes.
-int runWindow(char* programName, const std::string& subject);
+int runWindow(const std::string& subject);
 
 }

@@ -76,15 +76,23 @@ void translatePrediction(const Section& root, Translation& into) {
     translateInference(root.section("inference"), into);
 }
 
-// The same key turns up in each reader and field, and is named once.
-Strings lastParts(const Strings& paths) {
-    Strings names;
+// By their parents. What is true of the training reader and of another is said once, with a * for the reader.
+std::string summaryOf(const Strings& paths) {
+    std::map<std::string, std::set<std::string>> keys;
     for (const auto& path : paths) {
-        const auto parts = split(path, ".");
-        const auto name = parts.size() < 4 ? path : "dataset_reader.*." + parts.back();
-        if (std::ranges::count(names, name) == 0) names.push_back(name);
+        auto parts = split(path, ".");
+        if (parts.size() > 2 && parts[0] == "dataset_reader") {
+            const auto reader = std::exchange(parts[1], "train_reader");
+            parts[1] = std::ranges::count(paths, join(parts, ".")) > 0 ? "*" : reader;
+        }
+        const auto key = parts.back();
+        parts.pop_back();
+        keys[join(parts, ".")].insert(key);
     }
-    return names;
+    Strings groups;
+    for (const auto& [parent, names] : keys)
+        groups.push_back(std::format("{} ({})", parent, join({names.begin(), names.end()}, ", ")));
+    return join(groups, "; ");
 }
 
 Config configOf(const Translation& translation, const fs::path& file) {
@@ -122,7 +130,7 @@ ErnieKitJob readErnieKit(const fs::path& file) {
     if (const auto unknown = root.unread(); !unknown.empty())
         notices.push_back("These keys are not known, and have no effect: " + join(unknown, ", "));
     if (!ledger.withoutEffect.empty())
-        notices.push_back("These keys have no effect here: " + join(lastParts(ledger.withoutEffect), ", "));
+        notices.push_back("These keys have no effect here: " + summaryOf(ledger.withoutEffect));
     for (const auto& field : fields())
         if (const auto value = yamlValue(job.config, field); value != yamlValue({}, field) || field.key == "train.epochs")
             job.yaml = withSetting(job.yaml, field.key, value);

@@ -28,7 +28,9 @@ ModelSource findModel(Config& config, const Examples& rows, const Watcher& watch
         if (fs::is_directory(base)) base = resolvePath(modelFolderOf(base)).string();
         return openModel(base, options.modelRevision, watcher);
     }
-    return scratchModel(options.vocabulary.empty() ? vocabularyOf(rows) : options.vocabulary);
+    auto model = scratchModel(options.vocabulary.empty() ? vocabularyOf(rows) : options.vocabulary);
+    if (config.generates()) model.spec.initialDeviation = 0.1;  // from BERT's 0.02, so narrow a model is slow to learn to copy
+    return model;
 }
 
 void settleMaxLength(Config& config, const ModelSource& model) {

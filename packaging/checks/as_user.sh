@@ -6,7 +6,7 @@ program=$1
 model=${2:-}
 
 "$program" --version
-"$program" --batch example --output first --json >first.json
+"$program" --batch example --output first --json >first.json 2>first.log
 grep -q '"status": "finished"' first.json
 "$program" --batch predict first --text "the courier lost my parcel" | grep '^delivery'
 "$program" --batch plot first --output curves.png

@@ -11,7 +11,7 @@ model:
 generation:
   mask_prob: 0
 train:
-  epochs: 40
+  epochs: 15
   batch_size: 16
 optimizer:
   lr: 3.0e-3

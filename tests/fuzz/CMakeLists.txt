@@ -20,7 +20,7 @@ list(TRANSFORM parsers REPLACE ".+" "${root}/core/\\0.cpp")
 
 add_executable(trainyard_fuzz entry.cpp parsers.cpp ${parsers})
 set(checks -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
-target_compile_options(trainyard_fuzz PRIVATE ${checks} -gline-tables-only -D_GLIBCXX_ASSERTIONS)
+target_compile_options(trainyard_fuzz PRIVATE ${checks} -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS)
 target_precompile_headers(trainyard_fuzz PRIVATE <filesystem> <format> <nlohmann/json.hpp>)
 target_include_directories(trainyard_fuzz PRIVATE "${root}")
 target_link_options(trainyard_fuzz PRIVATE ${checks})

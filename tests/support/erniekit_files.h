@@ -31,7 +31,7 @@ inline std::filesystem::path ernieKitFile(const Sandbox& sandbox, const Json& ch
                 {"load_checkpoint", ""},
                 {"output_path", "./output/run"}}}};
     for (const auto& [place, value] : changes.items()) json[Json::json_pointer(place)] = value;
-    return sandbox.write("task/examples/run.json", jsonText(json));
+    return sandbox.write("task/examples/classify.json", jsonText(json));
 }
 
 }

@@ -83,7 +83,7 @@ void User::willChoose(const std::filesystem::path& file) {
 
 void User::serveDialog() {
     auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
-    if (!dialog) return;
+    if (!dialog || !dialog->parentWidget() || dialog->parentWidget()->window() != &window) return;
     if (m_plans.isEmpty()) qFatal("A dialog was not expected, or did not close: %s", qPrintable(dialog->windowTitle()));
     m_plans.takeFirst()(*dialog);
 }

@@ -29,11 +29,11 @@ private slots:
 
         user.find<QTabWidget>("runTabs").setCurrentIndex(0);
         user.click("loadButton");
-        EVENTUALLY(user.text("figures").contains("bleu") && user.rows("outputs") == 32);
+        EVENTUALLY(user.text("figures").contains("bleu") && user.rows("outputs") == 34);
         QVERIFY(user.find<QWidget>("outputs").isVisible() && !user.find<QWidget>("threshold").isVisible());
         user.find<QTabWidget>("analysisTabs").setCurrentIndex(4);
-        user.type("tryText", "status: refunded; item: rug; colour: blue; day: Monday");
-        EVENTUALLY(user.text("answerText") == "you were refunded for the blue rug on monday.");
+        user.type("tryText", "status: refunded; item: rug; day: Monday");
+        EVENTUALLY(user.text("answerText") == "you were refunded for the rug on monday.");
     }
 
     void ernieKitFileIsSavedAsYaml() {

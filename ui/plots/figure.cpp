@@ -1,5 +1,6 @@
 #include "ui/plots/figure.h"
 
+#include "core/base/processes.h"
 #include "core/base/error.h"
 #include "ui/common/theme.h"
 #include "ui/plots/legend.h"
@@ -108,9 +109,10 @@ std::string scoresFigure(const std::vector<ScoreChart>& charts, FigureFormat for
 }
 
 std::string withoutDisplay(const std::function<std::string()>& figure) {
-    std::string name = "trainyard";
+    auto name = programFile().string();  // by which Qt finds qt.conf
     auto* arguments = name.data();
     int count = 1;
+    qputenv("LC_ALL", "C.UTF-8");
     qputenv("QT_QPA_PLATFORM", "offscreen");
     qunsetenv("QT_QPA_PLATFORMTHEME");  // GTK's would want a display
     const QApplication application(count, &arguments);

@@ -73,8 +73,8 @@ private slots:
         const auto job = readErnieKit(ernieKitFile(sandbox, {{"/model/mystery", 1}}));
         QCOMPARE(toYaml(parseConfig(job.yaml, sandbox / "elsewhere.yaml")), toYaml(job.config));
         VERIFY_HAS(job.yaml.c_str(), "# These keys are not known, and have no effect: model.mystery");
-        VERIFY_HAS(join(job.config.notices, "\n").c_str(), "no effect here: dataset_reader.*.");
-        VERIFY_HAS(join(job.config.notices, "\n").c_str(), "model.is_dygraph");
+        VERIFY_HAS(join(job.config.notices, "\n").c_str(), "dataset_reader.dev_reader.config (batch_size, epoch, shuffle)");
+        VERIFY_HAS(join(job.config.notices, "\n").c_str(), "model (is_dygraph)");
     }
 
     void generationAndMultiLabelAreTranslated() {

@@ -66,6 +66,8 @@ private slots:
         fs::create_directory_symlink(other / "checkpoints", run / "checkpoints/last/inner");
         for (const auto* name : {"notes", "link", "..", "../../other/checkpoints/last"})
             VERIFY_HAS(errorOf([&] { deleteCheckpoint(run, name); }), "no checkpoint named");
+        VERIFY_HAS(errorOf([&] { deleteCheckpoint(run, "last"); }), "no checkpoint named");
+        fs::remove(run / "checkpoints/last/inner");
         deleteCheckpoint(run, "last");
         QVERIFY(!fs::exists(run / "checkpoints/last") && fs::exists(run / "checkpoints/notes/todo.txt"));
         fs::remove_all(run / "checkpoints");
