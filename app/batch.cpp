@@ -15,8 +15,9 @@ public:
     CommandLine() {
         m_app.add_flag("--json", m_options.json, "Put one JSON value on stdout");
         m_app.require_subcommand(1);
-        m_app.footer("With no command, it trains: trainyard --batch CONFIG. CONFIG may be example or example-generation.\n"
-                     "Exit codes: 0 done, 1 failed while running, 2 bad usage, configuration or data, 130 stopped.");
+        m_app.footer(
+            "With no command, it trains: trainyard --batch CONFIG. CONFIG may be example or example-generation.\n"
+            "Exit codes: 0 done, 1 failed while running, 2 bad usage, configuration or data, 130 stopped.");
         const auto* checkpoint = "A checkpoint folder, or a run for its best one";
 
         auto* train = withConfig(add("train", trainCommand, "Train a model"));
@@ -35,7 +36,8 @@ public:
             ->check(CLI::IsMember({"valid", "test"}))
             ->excludes(data);
 
-        auto* predict = withSet(add("predict", predictCommand, "Label texts, or write from them", "CHECKPOINT", checkpoint));
+        auto* predict =
+            withSet(add("predict", predictCommand, "Label texts, or write from them", "CHECKPOINT", checkpoint));
         predict->add_option("--data", m_options.data, "A data file");
         predict->add_option("--text", m_options.texts, "A text; may be repeated")->allow_extra_args(false);
         predict->add_option("--text-pair", m_options.pairs, "The second text of a pair")->allow_extra_args(false);
@@ -90,9 +92,11 @@ private:
     }
 
     void addFederationCommands() {
-        withSet(add("coordinate", coordinateCommand, "Average the weights of a federation's sites", "CONFIG", "A YAML file"))
+        withSet(add("coordinate", coordinateCommand, "Average the weights of a federation's sites", "CONFIG",
+                    "A YAML file"))
             ->add_option("--output", m_options.output, "The run folder (default: runs/<name>-<time>)");
-        auto* agent = withSet(add("agent", agentCommand, "Relay a site's calls to its coordinator, and keep the averages"));
+        auto* agent =
+            withSet(add("agent", agentCommand, "Relay a site's calls to its coordinator, and keep the averages"));
         agent->add_option("CONFIG", m_options.subject, "A YAML file with a federation section");
         agent->add_option("--output", m_options.output, "The folder for the averages (default: rounds)");
         auto* credentials = add("credentials", credentialsCommand, "Make a federation's certificate and tokens");

@@ -15,9 +15,11 @@ Reply predictWith(const ErnieKitJob& job, Options options, Terminal& terminal) {
     options.assignments.clear();
     for (const auto& [key, value] : chosenSettings(job.config)) {
         // The rest of how a row is laid out was fixed in training, and comes from the checkpoint.
-        const bool aboutUse = key.starts_with("train.") || key == "generation.beam_size" || key == "generation.length_penalty" ||
-                              key == "generation.max_new_tokens" || key == "generation.no_repeat_ngram" || key == "metrics.threshold";
-        if (aboutUse || (key.starts_with("data.") && key != "data.label_names")) options.assignments.push_back(key + "=" + value);
+        const bool aboutUse = key.starts_with("train.") || key == "generation.beam_size" ||
+                              key == "generation.length_penalty" || key == "generation.max_new_tokens" ||
+                              key == "generation.no_repeat_ngram" || key == "metrics.threshold";
+        if (aboutUse || (key.starts_with("data.") && key != "data.label_names"))
+            options.assignments.push_back(key + "=" + value);
     }
     return predictCommand(options, terminal);
 }
@@ -26,9 +28,11 @@ Reply resumeWith(const ErnieKitJob& job, Options options, Terminal& terminal) {
     terminal.warn(job.config.notices);
     const auto run = isRunFolder(job.checkpoint) ? std::optional(job.checkpoint) : runOf(job.checkpoint);
     if (!run)
-        throw InputError({.file = job.config.file,
-                          .cause = "trainer.load_checkpoint is " + job.checkpoint.string() + ", which is not a Trainyard run or a checkpoint in one",
-                          .remedy = "Paddle's checkpoints cannot be resumed. To start from saved weights, use load_parameters"});
+        throw InputError(
+            {.file = job.config.file,
+             .cause = "trainer.load_checkpoint is " + job.checkpoint.string() +
+                      ", which is not a Trainyard run or a checkpoint in one",
+             .remedy = "Paddle's checkpoints cannot be resumed. To start from saved weights, use load_parameters"});
     if (!options.output.empty() && resolvePath(options.output) != *run)
         terminal.warn({"load_checkpoint goes on in the folder of its own run, so --output has no effect"});
     options.subject = run->string();

@@ -19,7 +19,8 @@ Reply agentCommand(const Options& options, Terminal& terminal) {
     auto config = options.subject.empty() ? Config() : loadConfig(options.subject);
     for (const auto& assignment : options.assignments) assign(config, assignment);
     const auto folder = resolvePath(options.output.empty() ? "rounds" : options.output);
-    const auto agent = locatingErrors(config, [&] { return std::make_unique<federation::Agent>(config.federation, folder); });
+    const auto agent =
+        locatingErrors(config, [&] { return std::make_unique<federation::Agent>(config.federation, folder); });
     terminal.say(std::format("Listening on port {} for {}, and keeping its averages in {}", agent->port(),
                              config.federation.address, folder.string()));
     std::mutex mutex;

@@ -79,7 +79,8 @@ std::string reportText(const WritingReport& report) {
     const auto shown = std::min(mostListed, report.writings.size());
     for (std::size_t i = 0; i < shown; ++i) {
         const auto& each = report.writings[i * report.writings.size() / shown];
-        text += std::format("Source:    {}\nOutput:    {}\nReference: {}\n\n", each.source, each.output, each.references.front());
+        text += std::format("Source:    {}\nOutput:    {}\nReference: {}\n\n", each.source, each.output,
+                            each.references.front());
     }
     std::vector<Strings> metrics{{"sources", std::to_string(report.writings.size())}};
     for (const auto& [name, value] : report.metrics) metrics.push_back({name, formatMetric(value)});
@@ -88,7 +89,8 @@ std::string reportText(const WritingReport& report) {
 
 Examples typedRows(const Options& options, const Predictor& predictor) {
     if (predictor.sourceCount() > 2)
-        throw InputError({.cause = std::format("This model takes {} sources", predictor.sourceCount()), .remedy = "Give them in a file, with --data"});
+        throw InputError({.cause = std::format("This model takes {} sources", predictor.sourceCount()),
+                          .remedy = "Give them in a file, with --data"});
     const bool takesPairs = predictor.sourceCount() == 2;
     if ((takesPairs || !options.pairs.empty()) && options.pairs.size() != options.texts.size())
         throw InputError({.cause = takesPairs ? "This model was trained on pairs of texts" : "Some texts have no pair",
@@ -137,8 +139,7 @@ Reply evaluateCommand(const Options& options, Terminal& terminal) {
 
 Reply predictCommand(const Options& options, Terminal& terminal) {
     if (options.data.empty() == options.texts.empty())
-        throw InputError(
-            {.cause = "predict needs some text", .remedy = "Give either --data FILE or --text TEXT"});
+        throw InputError({.cause = "predict needs some text", .remedy = "Give either --data FILE or --text TEXT"});
     checkKeepsData(options.data, options.output);
     Predictor predictor(options.subject, options.assignments, terminal.watcher());
     Strings warnings;

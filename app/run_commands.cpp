@@ -28,7 +28,8 @@ std::string profileText(const DataProfile& profile, const TokenLengths& lengths,
 
 bool namesErnieKitFile(const Options& options) {
     if (options.subject.empty() == options.paramPath.empty())
-        throw InputError({.cause = "Name one configuration", .remedy = "Give a YAML file, example, or --param_path FILE.json"});
+        throw InputError(
+            {.cause = "Name one configuration", .remedy = "Give a YAML file, example, or --param_path FILE.json"});
     return !options.paramPath.empty() || isErnieKitFile(options.subject);
 }
 
@@ -55,7 +56,8 @@ Config configOf(const Options& options) {
     if (namesErnieKitFile(options)) {
         const auto job = ernieKitJobOf(options);
         if (job.predicts)
-            throw InputError({.file = job.config.file, .cause = "This is for prediction, and trains nothing",
+            throw InputError({.file = job.config.file,
+                              .cause = "This is for prediction, and trains nothing",
                               .remedy = "Run it with trainyard --batch --param_path"});
         return job.config;
     }
@@ -64,11 +66,14 @@ Config configOf(const Options& options) {
                           .cause = "This is data, not a configuration",
                           .remedy = std::format("Write a .yaml file that holds: data: {{train: {}}}",
                                                 fs::path(options.subject).filename().string())});
-    return loadConfig(isExampleName(options.subject) ? unpackExample(options.subject) : fs::path(options.subject), options.assignments);
+    return loadConfig(isExampleName(options.subject) ? unpackExample(options.subject) : fs::path(options.subject),
+                      options.assignments);
 }
 
 RunHooks hooksFor(Terminal& terminal) {
-    return {.watcher = terminal.watcher(), .onEvent = [&](const Event& event) { terminal.show(event); }, .group = terminal.group()};
+    return {.watcher = terminal.watcher(),
+            .onEvent = [&](const Event& event) { terminal.show(event); },
+            .group = terminal.group()};
 }
 
 Reply trainCommand(const Options& options, Terminal& terminal) {
@@ -86,7 +91,8 @@ Reply checkCommand(const Options& options, Terminal& terminal) {
     auto config = configOf(options);
     if (terminal.group()) config.train.processes = terminal.group()->size();
     if (config.coordinates())
-        throw InputError({.file = config.file, .cause = "A coordinator's labels and steps depend on its sites",
+        throw InputError({.file = config.file,
+                          .cause = "A coordinator's labels and steps depend on its sites",
                           .remedy = "Check a site's configuration"});
     const auto dataset = readPlannedData(config);
     auto plan = makePlan(config, terminal.watcher(), {.dataset = &dataset});
@@ -105,7 +111,7 @@ Reply checkCommand(const Options& options, Terminal& terminal) {
                   {"rows", {{"train", plan.train.size()}, {"valid", plan.valid.size()}, {"test", plan.test.size()}}},
                   {"labels", plan.labels.names},
                   {"total_steps", plan.steps.scheduled},
-{"updates", plan.steps.total},
+                  {"updates", plan.steps.total},
                   {"warmup_steps", plan.steps.warmup},
                   {"warnings", plan.warnings},
                   {"notes", plan.notes},

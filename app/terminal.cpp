@@ -11,7 +11,8 @@ namespace trainyard::app {
 using namespace std::chrono_literals;
 
 Terminal::Terminal(std::stop_token stop, Group* group)
-    : m_stop(std::move(stop)), m_group(group), m_interactive(terminalWidth() > 0), m_lastProgress(std::chrono::steady_clock::now()) {}
+    : m_stop(std::move(stop)), m_group(group), m_interactive(terminalWidth() > 0),
+      m_lastProgress(std::chrono::steady_clock::now()) {}
 
 Terminal::~Terminal() { clearBar(); }
 

@@ -174,8 +174,8 @@ void MainWindow::connectPages() {
 void MainWindow::chooseDataFile() { open(m_desk.askForData(this, tr("Train on a Data File"))); }
 
 void MainWindow::chooseConfig() {
-    open(toPath(
-        QFileDialog::getOpenFileName(this, tr("Open a Configuration"), {}, tr("YAML or ERNIE-kit JSON (*.yaml *.yml *.json);;All files (*)"))));
+    open(toPath(QFileDialog::getOpenFileName(this, tr("Open a Configuration"), {},
+                                             tr("YAML or ERNIE-kit JSON (*.yaml *.yml *.json);;All files (*)"))));
 }
 
 void MainWindow::chooseFolder() {

@@ -46,7 +46,8 @@ std::vector<std::vector<Candidate>> CachedDecoding::step(std::span<const Continu
     const c10::InferenceMode guard;
     const auto fresh = std::ssize(hypotheses);
     std::vector<std::vector<std::int64_t>> paths;
-    for (std::int64_t i = 0; i < fresh; ++i) paths.emplace_back(m_paths.at(hypotheses[i].parent)).push_back(m_filled + i);
+    for (std::int64_t i = 0; i < fresh; ++i)
+        paths.emplace_back(m_paths.at(hypotheses[i].parent)).push_back(m_filled + i);
     m_paths = std::move(paths);
 
     Batch batch{.types = std::vector(2 * fresh, m_spec.targetType)};

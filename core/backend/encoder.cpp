@@ -23,7 +23,8 @@ bool trainsTypes(const LearnerSpec& spec) {
 }
 
 Embeddings::Embeddings(const Builder& builder, const EncoderSpec& spec, bool trainsTypes)
-    : m_learns(trainsTypes), m_norm(builder, "norm", spec, 0), m_firstPosition(spec.firstPosition), m_rate(spec.hiddenDropout) {
+    : m_learns(trainsTypes), m_norm(builder, "norm", spec, 0), m_firstPosition(spec.firstPosition),
+      m_rate(spec.hiddenDropout) {
     const auto add = [&](const char* part, Index index, std::int64_t rows) {
         if (rows == 0) return;
         const auto name = builder.prefix + part;
@@ -168,7 +169,8 @@ at::Tensor EncoderLayer::backward(const Pass& pass, const Batch& batch, const at
 }
 
 Encoder::Encoder(ParameterStore& store, const LearnerSpec& spec)
-    : m_embeddings({.store = store, .prefix = "embeddings.", .trainable = trainsEmbeddings(spec)}, spec.encoder, trainsTypes(spec)) {
+    : m_embeddings({.store = store, .prefix = "embeddings.", .trainable = trainsEmbeddings(spec)}, spec.encoder,
+                   trainsTypes(spec)) {
     const auto& training = spec.training;
     for (std::int64_t i = 0; i < spec.encoder.layers; ++i) {
         Builder builder{.store = store, .prefix = "layer." + std::to_string(i) + "."};
@@ -205,7 +207,8 @@ void Encoder::backward(const Pass& pass, const Batch& batch, at::Tensor gradient
 at::Tensor Encoder::extend(Pass& pass, const Batch& batch, const std::vector<at::Tensor>& caches, std::int64_t firstRow,
                            RowLists seen) {
     auto hidden = m_embeddings.forward(pass, batch);
-    for (std::size_t i = 0; i < m_layers.size(); ++i) hidden = m_layers[i].extend(pass, hidden, caches[i], firstRow, seen);
+    for (std::size_t i = 0; i < m_layers.size(); ++i)
+        hidden = m_layers[i].extend(pass, hidden, caches[i], firstRow, seen);
     return hidden;
 }
 

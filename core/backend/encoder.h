@@ -40,7 +40,8 @@ public:
     at::Tensor forward(Pass& pass, const Batch& batch, const at::Tensor& input);
     at::Tensor backward(const Pass& pass, const Batch& batch, const at::Tensor& gradient, bool wantsInputGradient);
     // See Encoder::extend.
-    at::Tensor extend(Pass& pass, const at::Tensor& input, const at::Tensor& cache, std::int64_t firstRow, RowLists seen);
+    at::Tensor extend(Pass& pass, const at::Tensor& input, const at::Tensor& cache, std::int64_t firstRow,
+                      RowLists seen);
     bool learns() const { return m_learns; }
     std::size_t firstParameter() const { return m_firstParameter; }
 

@@ -13,12 +13,14 @@ struct Pass {
     std::optional<std::uint64_t> dropoutKey;  // empty outside training
     bool keepForBackward = false;
     std::vector<LayerSummary>* summary = nullptr;
-    std::vector<at::Tensor>* keysAndValues = nullptr;  // gets each layer's, side by side
+    std::vector<at::Tensor>* keysAndValues = nullptr;      // gets each layer's, side by side
     std::function<void(std::size_t)> onGradientsComplete;  // from this parameter of the store on
     std::uint64_t dropoutSites = 0;
     std::int64_t rowsBefore = 0;  // of the kind being worked on, in the other ranks' part of the batch
 
-    Dropout nextDropout(double rate, const at::Tensor& rows) { return nextDropoutFrom(rate, rowsBefore * rows.size(1)); }
+    Dropout nextDropout(double rate, const at::Tensor& rows) {
+        return nextDropoutFrom(rate, rowsBefore * rows.size(1));
+    }
     Dropout nextDropoutFrom(double rate, std::int64_t firstIndex);
     void record(const std::string& name, const std::string& type, at::IntArrayRef input,
                 const std::vector<Weight>& weights) const;

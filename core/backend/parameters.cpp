@@ -49,7 +49,8 @@ Weight ParameterStore::add(const std::vector<std::string>& names, const Shape& s
         };
         auto& parameter = m_parameters.emplace_back(
             Parameter{names[i], role, {part(stacked.weight.value), part(stacked.weight.gradient)}});
-        if (trainable && role == Role::TokenTable) parameter.usedRows = parameter.touchedRows = std::vector<std::uint8_t>(shape[0]);
+        if (trainable && role == Role::TokenTable)
+            parameter.usedRows = parameter.touchedRows = std::vector<std::uint8_t>(shape[0]);
         initialize(parameter);
     }
     return stacked.weight;
@@ -61,8 +62,9 @@ at::Tensor ParameterStore::newGradient(const Shape& shape) {
     const auto count = elementCount(shape);
     const auto room = (count + cacheLine - 1) / cacheLine * cacheLine;
     if (m_buckets.empty() || m_buckets.back().used + room > m_buckets.back().memory.numel())
-        m_buckets.push_back({.memory = at::empty({std::max(room + room / 64, bucketFloats)}, at::TensorOptions(m_device)),
-                             .firstParameter = m_parameters.size()});
+        m_buckets.push_back(
+            {.memory = at::empty({std::max(room + room / 64, bucketFloats)}, at::TensorOptions(m_device)),
+             .firstParameter = m_parameters.size()});
     auto& bucket = m_buckets.back();
     const auto gradient = bucket.memory.narrow(0, bucket.used, room).zero_();
     bucket.used += room;

@@ -14,7 +14,7 @@ struct Parameter {
     std::string name;
     Role role = Role::Matrix;
     Weight weight;
-    std::vector<std::uint8_t> usedRows;  // see UsedRows; filled only for a trainable TokenTable
+    std::vector<std::uint8_t> usedRows;     // see UsedRows; filled only for a trainable TokenTable
     std::vector<std::uint8_t> touchedRows;  // the same, since the ranks last pooled an update's gradients
 
     void touch(std::int64_t row);

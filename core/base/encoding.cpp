@@ -37,9 +37,15 @@ std::string decodeText(std::string_view bytes, const std::string& encoding, cons
     } while (status == U_BUFFER_OVERFLOW_ERROR);
     if (U_FAILURE(status) || text.find('\0') != std::string::npos)
         throw InputError({file, std::ranges::count(text.substr(0, text.find('\0')), '\n') + 1, "data.encoding",
-                          std::format("This is not {} text", encoding),
+                          std::format("This is not {} text{}", encoding,
+                                      text.find('\0') == std::string::npos ? "" : ": it holds a NUL byte"),
                           "Save it as UTF-8, or name its encoding in data.encoding, such as windows-1252 or UTF-16"});
     if (text.starts_with("\ufeff")) text.erase(0, 3);
+    return text;
+}
+
+std::string withLineFeeds(std::string text) {
+    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     return text;
 }
 

@@ -102,7 +102,8 @@ std::vector<fs::path> filesAt(const fs::path& path) {
     if (!fs::is_directory(path)) return {path};
     std::vector<fs::path> files;
     for (const auto& entry : fs::directory_iterator(path))
-        if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.')) files.push_back(entry.path());
+        if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.'))
+            files.push_back(entry.path());
     if (files.empty()) throw InputError({.file = path, .cause = "This folder holds no files"});
     std::ranges::sort(files);
     return files;

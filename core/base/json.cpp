@@ -28,11 +28,13 @@ Json parseJsonObject(std::string_view text, const std::filesystem::path& file, R
         if (event == Json::parse_event_t::object_start) keys.emplace_back();
         if (event == Json::parse_event_t::object_end) keys.pop_back();
         if (event == Json::parse_event_t::key && !keys.back().insert(value.get<std::string>()).second)
-            throw InputError({.file = file, .cause = "The key " + value.dump() + " is repeated", .remedy = "Delete one"});
+            throw InputError(
+                {.file = file, .cause = "The key " + value.dump() + " is repeated", .remedy = "Delete one"});
         return true;
     };
     try {
-        if (auto value = Json::parse(text, repeats == RepeatedKeys::Refused ? refuseRepeats : nullptr); value.is_object())
+        if (auto value = Json::parse(text, repeats == RepeatedKeys::Refused ? refuseRepeats : nullptr);
+            value.is_object())
             return value;
     } catch (const Json::parse_error& error) {
         throw InputError({.file = file,
@@ -46,7 +48,8 @@ Json parseJsonObject(std::string_view text, const std::filesystem::path& file, R
 
 Json readJsonObject(const std::filesystem::path& file) {
     const auto mapped = mapFile(file);
-    if (mapped.bytes.size() > 16'000'000) throw InputError({.file = file, .cause = "This is over 16 MB, which is too large"});
+    if (mapped.bytes.size() > 16'000'000)
+        throw InputError({.file = file, .cause = "This is over 16 MB, which is too large"});
     return parseJsonObject(mapped.bytes, file);
 }
 

@@ -14,7 +14,8 @@ enum class RepeatedKeys { LastWins, Refused };
 // overflow the stack.
 bool nestsTooDeep(std::string_view json);
 // Each throws InputError, naming the file, unless it holds a JSON object.
-Json parseJsonObject(std::string_view text, const std::filesystem::path& file, RepeatedKeys repeats = RepeatedKeys::LastWins);
+Json parseJsonObject(std::string_view text, const std::filesystem::path& file,
+                     RepeatedKeys repeats = RepeatedKeys::LastWins);
 Json readJsonObject(const std::filesystem::path& file);
 // The same, and refuses a file whose format_version is newer than `supported`.
 Json readVersionedJson(const std::filesystem::path& file, int supported);

@@ -172,7 +172,8 @@ Strings usableCoreNames() {
         }
     }
 #endif
-    return cores.empty() ? Strings(std::max(1U, std::thread::hardware_concurrency())) : Strings(cores.begin(), cores.end());
+    return cores.empty() ? Strings(std::max(1U, std::thread::hardware_concurrency()))
+                         : Strings(cores.begin(), cores.end());
 }
 
 std::uintmax_t availableMemoryBytes() {
@@ -180,7 +181,8 @@ std::uintmax_t availableMemoryBytes() {
     const auto kilobytes = [](const char* file, std::string_view key) -> std::int64_t {
         std::ifstream lines(file);
         for (std::string line; std::getline(lines, line);)
-            if (line.starts_with(key)) return 1024 * parseInteger(replaced(line.substr(key.size()), "kB", "")).value_or(0);
+            if (line.starts_with(key))
+                return 1024 * parseInteger(replaced(line.substr(key.size()), "kB", "")).value_or(0);
         return 0;
     };
     auto room = kilobytes("/proc/meminfo", "MemAvailable:") + kilobytes("/proc/meminfo", "SwapFree:");

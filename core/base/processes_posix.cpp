@@ -78,7 +78,8 @@ ChildProcess::ChildProcess(const Strings& command, const Strings& variables) {
     m_socket = ends[0];
     if (code == 0) return;
     close(m_socket);
-    throw Error({.cause = std::format("{} could not be started: {}", command[0], std::generic_category().message(code))});
+    throw Error(
+        {.cause = std::format("{} could not be started: {}", command[0], std::generic_category().message(code))});
 }
 
 ChildProcess::~ChildProcess() {

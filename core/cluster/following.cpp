@@ -29,7 +29,9 @@ void follow(Group& group, const Json& run) {
     std::unique_ptr<Learner> learner;
     together(group, [&] {
         plan = makePlan(parseConfig(run.at("config"), {}), {},
-                        {.modelRevision = run.at("revision"), .modelStandIn = run.at("stand_in").get<std::string>(), .group = &group});
+                        {.modelRevision = run.at("revision"),
+                         .modelStandIn = run.at("stand_in").get<std::string>(),
+                         .group = &group});
         if (dataMark(*plan) != run.at("data").get<std::string>())
             throw InputError({.file = plan->config.data.train, .cause = "The data here is not what rank 0 has"});
     });

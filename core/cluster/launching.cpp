@@ -28,8 +28,9 @@ public:
         } catch (const Error& error) {
             throw InputError({.key = "train.processes",
                               .cause = error.problem().cause,
-                              .remedy = "Install Open MPI (openmpi-bin on Debian and Ubuntu, openmpi on Fedora), or set "
-                                        "train.processes to 1"});
+                              .remedy =
+                                  "Install Open MPI (openmpi-bin on Debian and Ubuntu, openmpi on Fedora), or set "
+                                  "train.processes to 1"});
         }
     }
 
@@ -57,7 +58,8 @@ private:
         } else if (news.contains("message")) {
             report(MessageEvent{news["message"], news["warning"]});
         } else if (auto event = parseEvent(line)) {
-            if (auto* status = std::get_if<StatusEvent>(&*event)) status->folder = m_run = news["folder"].get<std::string>();
+            if (auto* status = std::get_if<StatusEvent>(&*event))
+                status->folder = m_run = news["folder"].get<std::string>();
             report(*event);
         } else {
             m_end = news;
@@ -113,7 +115,9 @@ RunSummary trainInRanks(const NewRun& request, const RunHooks& hooks) {
         if (hooks.onEvent) hooks.onEvent(MessageEvent{notice, true});
     return locatingErrors(config, [&] {
         return Launcher(config.train.processes, hooks)
-            .run({{"settings", chosenSettings(config)}, {"folder", request.folder.string()}, {"parent", request.parent.string()}});
+            .run({{"settings", chosenSettings(config)},
+                  {"folder", request.folder.string()},
+                  {"parent", request.parent.string()}});
     });
 }
 
@@ -128,13 +132,14 @@ RunSummary resumeInRanks(const ResumedRun& request, std::int64_t processes, cons
 void serveLauncher(Group& group) {
     const auto job = Json::parse(readInputLine().value_or(""));
     const std::stop_source stop;
-    const RunHooks hooks{.watcher = {stop.get_token(),
-                                     [](const Progress& progress) {
-                                         tell({{"task", progress.task}, {"done", progress.done}, {"total", progress.total}});
-                                     }},
-                         .onEvent = tellEvent,
-                         .control = std::make_shared<RunControl>(),
-                         .group = &group};
+    const RunHooks hooks{
+        .watcher = {stop.get_token(),
+                    [](const Progress& progress) {
+                        tell({{"task", progress.task}, {"done", progress.done}, {"total", progress.total}});
+                    }},
+        .onEvent = tellEvent,
+        .control = std::make_shared<RunControl>(),
+        .group = &group};
     std::thread([stop = stop, control = hooks.control]() mutable {
         for (auto order = readInputLine(); order && order != "stop"; order = readInputLine())
             order == "save" ? control->saveNow() : control->setPaused(order == "pause");

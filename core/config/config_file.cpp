@@ -113,7 +113,7 @@ std::string readConfigText(const fs::path& file) {
                           .remedy = "If it is data, name it under data.train in a .yaml file"});
     const auto bytes = readFile(file);
     try {
-        return decodeText(bytes, "UTF-8", file);
+        return withLineFeeds(decodeText(bytes, "UTF-8", file));
     } catch (const InputError& error) {
         throw InputError({file, error.problem().line, "", error.problem().cause, "Save it as UTF-8"});
     }
@@ -163,7 +163,8 @@ std::vector<std::pair<std::string, std::string>> settingsOf(const Config& config
     for (const auto& field : fields()) {
         const auto* toggle = findField(field.section() + ".enabled");
         const auto value = yamlValue(config, field);
-        if ((!toggle || yamlValue(config, *toggle) == "true") && (field.matters(config) || value != yamlValue({}, field)))
+        if ((!toggle || yamlValue(config, *toggle) == "true") &&
+            (field.matters(config) || value != yamlValue({}, field)))
             settings.emplace_back(field.key, value);
     }
     return settings;

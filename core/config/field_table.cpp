@@ -161,7 +161,7 @@ std::vector<Field> makeFields() {
          "bertadam is Adam with no bias correction, clipping each tensor by its own norm.",
          0, anyValue, {"adamw", "bertadam", "sgd"}},
         {"optimizer.lr", "Learning rate", AT(optimizer.lr),
-         "The base rate, which the schedules multiply.", common, positive},
+         "The base rate, which the schedules multiply.", common | site, positive},
         {"optimizer.weight_decay", "Weight decay", AT(optimizer.weightDecay),
          "Applies to all but biases and layer norms.", 0, notNegative},
         {"optimizer.max_grad_norm", "Gradient norm limit", AT(optimizer.maxGradNorm),

@@ -10,11 +10,15 @@ namespace {
 std::string lastPart(const std::string& key) { return key.substr(key.rfind('.') + 1); }
 
 std::string suggestion(const std::string& key) {
-    static const std::map<std::string, std::string> namesElsewhere{
-        {"learning_rate", "optimizer.lr"},  {"num_train_epochs", "train.epochs"},
-        {"max_seq_len", "data.max_length"}, {"warmup_ratio", "schedule.warmup_proportion"},
-        {"r", "model.lora.rank"},           {"target_modules", "model.lora.targets"},
-        {"num_beams", "generation.beam_size"}, {"validation", "data.valid"},       {"save_total_limit", "checkpoint.max"}};
+    static const std::map<std::string, std::string> namesElsewhere{{"learning_rate", "optimizer.lr"},
+                                                                   {"num_train_epochs", "train.epochs"},
+                                                                   {"max_seq_len", "data.max_length"},
+                                                                   {"warmup_ratio", "schedule.warmup_proportion"},
+                                                                   {"r", "model.lora.rank"},
+                                                                   {"target_modules", "model.lora.targets"},
+                                                                   {"num_beams", "generation.beam_size"},
+                                                                   {"validation", "data.valid"},
+                                                                   {"save_total_limit", "checkpoint.max"}};
     const auto name = lowerAscii(lastPart(key));
     if (namesElsewhere.contains(name)) return namesElsewhere.at(name);
     Strings all;
@@ -36,7 +40,8 @@ std::string Field::section() const {
 
 bool Field::matters(const Config& config) const {
     if (section() == "federation" && !config.federation.enabled) return isSwitch();
-    return !has(config.generates() ? ForLabels : ForGeneration) && !has(config.coordinates() ? ForSite : ForCoordinator);
+    return !has(config.generates() ? ForLabels : ForGeneration) &&
+           !has(config.coordinates() ? ForSite : ForCoordinator);
 }
 
 const Field* findField(const std::string& key) {

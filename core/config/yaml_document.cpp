@@ -4,6 +4,7 @@
 
 #include <yaml-cpp/eventhandler.h>
 
+#include <algorithm>
 #include <map>
 #include <sstream>
 
@@ -84,6 +85,11 @@ YAML::Node parseYaml(const std::string& text, const std::filesystem::path& file)
                               .remedy = "Delete the --- above it"});
         return documents.empty() ? YAML::Node() : documents[0];
     } catch (const YAML::Exception& error) {
+        if (const auto space = text.find("\u00a0"); space != std::string::npos)
+            throw InputError({.file = file,
+                              .line = std::ranges::count(text.substr(0, space), '\n') + 1,
+                              .cause = "This is not valid YAML, and there is a no-break space here, as web pages have",
+                              .remedy = "Type a plain space in its place"});
         throw InputError({.file = file,
                           .line = error.mark.line + 1,
                           .cause = "This is not valid YAML: " + error.msg,

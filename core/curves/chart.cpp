@@ -126,6 +126,9 @@ Strings usualMetrics(const std::vector<PlottedRun>& runs) {
     auto wanted = task == "generation" ? Strings{"bleu", "rougeL"}
                                        : Strings{task == "multi_label" ? "f1_micro" : "accuracy", "f1_macro"};
     wanted.insert(wanted.begin(), monitor.starts_with("valid_") ? monitor.substr(6) : monitor);
+    // A coordinator has scores only if it or its sites hold rows out, which shows after a round.
+    if (const auto& first = runs.front(); first.summary.coordinates() && first.history->lastStep().step > 1)
+        std::erase_if(wanted, [&](const std::string& metric) { return !first.history->validation(metric); });
     Strings metrics{"loss"};
     for (const auto& metric : wanted)
         if (metrics.size() < 3 && !metric.empty() && std::ranges::count(metrics, metric) == 0)

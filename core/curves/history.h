@@ -10,7 +10,7 @@ namespace trainyard {
 
 struct SiteHistory {
     SiteEvent latest;
-    std::int64_t examples = 0;  // in its latest upload
+    std::int64_t examples = 0;                              // in its latest upload
     std::map<std::string, std::shared_ptr<Series>> series;  // by metric, over the rounds
 };
 

@@ -26,7 +26,9 @@ public:
         return std::span(m_tokens).subspan(m_offsets[row], lengthOf(row));
     }
     // The first text of a pair, or all the sources before a target.
-    std::span<const std::int32_t> firstPartOf(std::int64_t row) const { return tokensOf(row).first(m_firstTypeLengths[row]); }
+    std::span<const std::int32_t> firstPartOf(std::int64_t row) const {
+        return tokensOf(row).first(m_firstTypeLengths[row]);
+    }
 
     // With `labels` 0 the batch has no targets.
     Batch batch(std::span<const std::int64_t> rows, std::int64_t labels) const;

@@ -77,7 +77,8 @@ bool looksLikeData(const Table& table, std::size_t row, const DataConfig& data) 
 
 // A column's name is a word or two, which a source and its target seldom both are.
 bool looksLikePair(const Strings& cells) {
-    return std::ranges::any_of(cells, [](const std::string& cell) { return std::ranges::count(trimmed(cell), ' ') > 1 || cell.size() > 30; });
+    return std::ranges::any_of(
+        cells, [](const std::string& cell) { return std::ranges::count(trimmed(cell), ' ') > 1 || cell.size() > 30; });
 }
 
 struct ColumnShape {
@@ -97,8 +98,9 @@ ColumnShape shapeOf(const TableColumn& column) {
 }
 
 bool isTextName(std::string_view name) {
-    static const std::set<std::string> names{"text",    "sentence",     "review",    "content", "body",   "message", "comment",
-                                             "comment_text", "utterance", "tweet",   "source", "src",     "input", "mr"};
+    static const std::set<std::string> names{"text",    "sentence", "review",       "content",   "body",
+                                             "message", "comment",  "comment_text", "utterance", "tweet",
+                                             "source",  "src",      "input",        "mr"};
     return names.contains(folded(name));
 }
 
@@ -122,7 +124,8 @@ void settleHeader(Table& table, const DataConfig& data, Purpose purpose) {
     const auto cells = rowOf(table, row);
     const bool named = !wanted.empty() || std::ranges::any_of(cells, isTextName) ||
                        (purpose == Purpose::Generation && std::ranges::any_of(cells, isTargetName));
-    const bool isData = !named && (purpose == Purpose::Generation ? looksLikePair(cells) : looksLikeData(table, row, data));
+    const bool isData =
+        !named && (purpose == Purpose::Generation ? looksLikePair(cells) : looksLikeData(table, row, data));
     const auto warn = [&](const std::string& text) {
         table.warnings.push_back(std::format("{}:{}: {}", table.file.filename().string(), table.lines[row], text));
     };
@@ -144,7 +147,8 @@ void settleHeader(Table& table, const DataConfig& data, Purpose purpose) {
     if (table.rows() == 0) throw InputError({.file = table.file, .cause = "This has a header but no rows"});
 }
 
-std::vector<Table> openTables(const std::filesystem::path& path, const DataConfig& data, Purpose purpose, Strings& warnings) {
+std::vector<Table> openTables(const std::filesystem::path& path, const DataConfig& data, Purpose purpose,
+                              Strings& warnings) {
     std::vector<Table> tables;
     for (const auto& file : filesAt(path)) {
         auto& table = tables.emplace_back(readTable(file, data));

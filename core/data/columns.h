@@ -7,12 +7,15 @@ namespace trainyard {
 
 enum class Purpose { Classification, Generation };
 
-inline Purpose purposeOf(const Config& config) { return config.generates() ? Purpose::Generation : Purpose::Classification; }
+inline Purpose purposeOf(const Config& config) {
+    return config.generates() ? Purpose::Generation : Purpose::Classification;
+}
 
 // Passes over any title and turns the header row, if there is one, into the columns' names.
 void settleHeader(Table& table, const DataConfig& data, Purpose purpose = Purpose::Classification);
 // A file, or each file in a folder, with its header settled.
-std::vector<Table> openTables(const std::filesystem::path& path, const DataConfig& data, Purpose purpose, Strings& warnings);
+std::vector<Table> openTables(const std::filesystem::path& path, const DataConfig& data, Purpose purpose,
+                              Strings& warnings);
 
 // Whether people often call such a column this.
 bool isTextName(std::string_view name);

@@ -82,6 +82,24 @@ void checkFilesExist(const Config& config) {
     }
 }
 
+// Where most labels have many rows, one with a single row is likely a slip, a row of totals or a spreadsheet's error.
+void warnOfRareLabels(Dataset& dataset) {
+    constexpr std::int64_t manyRows = 4;
+    const auto& names = dataset.labels.names;
+    const auto trained = labelCounts(dataset.train, names.size());
+    const auto held = labelCounts(dataset.valid, names.size());
+    Strings unseen;
+    Strings lone;
+    for (std::size_t label = 0; label < names.size(); ++label) {
+        if (trained[label] == 0) unseen.push_back(names[label]);
+        if (trained[label] == 1 && held[label] == 0) lone.push_back(names[label]);
+    }
+    if (!unseen.empty()) dataset.warnings.push_back("No training row has the label " + listOf(unseen));
+    const auto common = std::ranges::count_if(trained, [](std::int64_t rows) { return rows >= manyRows; });
+    if (!lone.empty() && common * 2 > std::ssize(names))
+        dataset.warnings.push_back(std::format("Only one row has the label {}. Check that it is meant", listOf(lone)));
+}
+
 Dataset loadLabelledDataset(const Config& config) {
     Dataset dataset{.settings = config.data};
     auto& settings = dataset.settings;
@@ -107,11 +125,7 @@ Dataset loadLabelledDataset(const Config& config) {
     if (!settings.test.empty()) dataset.test = loadLabelledRows(settings.test, settings, labels, warnings);
 
     std::ranges::copy(labelWarnings(labels), std::back_inserter(warnings));
-    Strings unseen;
-    const auto counts = labelCounts(dataset.train, labels.names.size());
-    for (std::size_t label = 0; label < counts.size(); ++label)
-        if (counts[label] == 0) unseen.push_back(labels.names[label]);
-    if (!unseen.empty() && !config.coordinates()) warnings.push_back(std::format("No training row has the label {}", listOf(unseen)));
+    if (!config.coordinates()) warnOfRareLabels(dataset);
     return dataset;
 }
 
@@ -163,7 +177,9 @@ void appendTexts(const fs::path& file, DataConfig layout, Examples& rows, String
 
 }
 
-Dataset loadDataset(const Config& config) { return config.coordinates() ? loadHeldOutOnly(config) : loadSplits(config); }
+Dataset loadDataset(const Config& config) {
+    return config.coordinates() ? loadHeldOutOnly(config) : loadSplits(config);
+}
 
 void relabel(Dataset& dataset, const Strings& names) {
     const LabelIndex index({.names = names});

@@ -56,9 +56,10 @@ std::vector<int> LabelReader::flagsSet(std::size_t row) const {
         if (parseNumber(cell) == 1 || parseBoolean(cell) == true)
             set.push_back(static_cast<int>(i));
         else if (!cell.empty() && parseNumber(cell) != 0 && parseBoolean(cell) != false)
-            throw InputError({m_table.file, m_table.lines[row], "data.label",
-                              std::format("The label column {} holds {}", inQuotes(flagColumnNames()[i]), inQuotes(cell)),
-                              "With a list of label columns, each cell has to be 0 or 1"});
+            throw InputError(
+                {m_table.file, m_table.lines[row], "data.label",
+                 std::format("The label column {} holds {}", inQuotes(flagColumnNames()[i]), inQuotes(cell)),
+                 "With a list of label columns, each cell has to be 0 or 1"});
     }
     return set;
 }
@@ -68,10 +69,10 @@ std::vector<int> LabelReader::labelsNamed(std::size_t row, const LabelSet& label
     for (const auto& label : labelsIn(m_labels[0]->cells[row], m_separator)) {
         const auto position = index.find(label);
         if (!position)
-            throw InputError(
-                {m_table.file, m_table.lines[row], "data.label_names",
-                 std::format("The label {} is not among those being trained: {}", inQuotes(label), listOf(labels.names)),
-                 "Correct it, or list every label in data.label_names"});
+            throw InputError({m_table.file, m_table.lines[row], "data.label_names",
+                              std::format("The label {} is not among those being trained: {}", inQuotes(label),
+                                          listOf(labels.names)),
+                              "Correct it, or list every label in data.label_names"});
         found.insert(*position);
     }
     return {found.begin(), found.end()};

@@ -4,6 +4,8 @@
 #include "core/base/numbers.h"
 #include "core/data/columns.h"
 
+#include <unicode/normalizer2.h>
+
 #include <format>
 
 namespace trainyard {
@@ -24,11 +26,29 @@ Strings listedNames(const DataConfig& data) {
 
 bool isNumber(const std::string& label) { return parseNumber(label).has_value(); }
 
+using NormalForm = const icu::Normalizer2* (*)(UErrorCode&);
+
+std::string normalized(const std::string& text, NormalForm form) {
+    UErrorCode status = U_ZERO_ERROR;
+    std::string result;
+    return form(status)->normalize(icu::UnicodeString::fromUTF8(text), status).toUTF8String(result);
+}
+
+// Without what a slip of the hand or another keyboard would change.
+std::string likenessOf(const std::string& label) {
+    const auto folded = replaced(normalized(label, icu::Normalizer2::getNFKCCasefoldInstance), " ", "");
+    const auto number = parseNumber(folded);
+    return number ? std::format("{}", *number) : folded.substr(0, folded.find_last_not_of(".,;") + 1);
+}
+
 // A whole number that pandas saved as 1.0, or a truth value that a spreadsheet saved as TRUE, as it was before.
+// Accents that a Mac saved apart from their letters are put back on them.
 std::string unconverted(const std::string& label) {
     if (label == "TRUE" || label == "FALSE") return lowerAscii(label);
     const auto digits = label.find_first_not_of("-0123456789");
-    return digits > 0 && digits != std::string::npos && label.substr(digits) == ".0" ? label.substr(0, digits) : label;
+    return digits > 0 && digits != std::string::npos && label.substr(digits) == ".0"
+               ? label.substr(0, digits)
+               : normalized(label, icu::Normalizer2::getNFCInstance);
 }
 
 // Labels that share this are one.
@@ -77,10 +97,7 @@ void checkEnoughLabels(const LabelSet& labels) {
 Strings labelWarnings(const LabelSet& labels) {
     Strings warnings;
     std::map<std::string, Strings> spellings;
-    for (const auto& name : labels.names) {
-        const auto number = parseNumber(name);
-        spellings[number ? std::format("{}", *number) : replaced(lowerAscii(name), " ", "")].push_back(name);
-    }
+    for (const auto& name : labels.names) spellings[likenessOf(name)].push_back(name);
     for (const auto& [plain, names] : spellings)
         if (names.size() > 1)
             warnings.push_back(std::format("The labels {} look alike, but count as different labels", listOf(names)));

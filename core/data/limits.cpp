@@ -18,7 +18,8 @@ constexpr std::size_t largestCell = 10'000'000;
 void checkTableSize(const std::filesystem::path& file, std::uint64_t rows, std::uint64_t columns) {
     if (columns > mostColumns)
         throw InputError({.file = file, .cause = "This has over 25,000 columns", .remedy = "Keep those that you need"});
-    if (const auto room = availableMemoryBytes(); rows > room / sizeof(std::string) / std::max<std::uint64_t>(1, columns))
+    if (const auto room = availableMemoryBytes();
+        rows > room / sizeof(std::string) / std::max<std::uint64_t>(1, columns))
         throw InputError({.file = file,
                           .cause = std::format("{} of {} do not fit in the {} of memory that is free",
                                                countOf(rows, "row"), countOf(columns, "column"), formatBytes(room)),

@@ -46,8 +46,8 @@ Examples holdOutSources(Examples& rows, double fraction, std::int64_t seed) {
     std::vector<std::int64_t> places(numbers.size());
     std::iota(places.begin(), places.end(), 0);
     shuffle(places, randomKey(seed, RandomStream::Split, 0));
-    const auto wanted = std::min<std::int64_t>(std::max(1LL, std::llround(fraction * static_cast<double>(places.size()))),
-                                               std::ssize(places) - 1);
+    const auto wanted = std::min<std::int64_t>(
+        std::max(1LL, std::llround(fraction * static_cast<double>(places.size()))), std::ssize(places) - 1);
     Examples kept;
     Examples held;
     for (std::size_t row = 0; row < rows.size(); ++row)
@@ -65,10 +65,11 @@ DataConfig withPairColumns(const Table& table, DataConfig settings) {
         Strings names;
         for (std::size_t i = 0; i < table.columns.size(); ++i)
             names.push_back(table.hasHeader ? table.columns[i].name : std::to_string(i));
-        return InputError({.file = table.file,
-                           .key = key,
-                           .cause = std::format("It is not clear which of the columns {} is the {}", listOf(names), what),
-                           .remedy = names.size() < 2 ? "If it has two, set data.delimiter" : "Set " + key});
+        return InputError(
+            {.file = table.file,
+             .key = key,
+             .cause = std::format("It is not clear which of the columns {} is the {}", listOf(names), what),
+             .remedy = names.size() < 2 ? "If it has two, set data.delimiter" : "Set " + key});
     };
     const auto named = [&](bool (*isKnown)(std::string_view)) {
         auto found = free;
@@ -85,11 +86,13 @@ DataConfig withPairColumns(const Table& table, DataConfig settings) {
     }
     const auto target = findColumn(table, *settings.target, "data.target");
     if (std::erase(free, target) == 0)
-        throw InputError({.key = "data.target", .cause = "data.target is a source too", .remedy = "Name another column"});
+        throw InputError(
+            {.key = "data.target", .cause = "data.target is a source too", .remedy = "Name another column"});
     if (settings.text.empty()) {
         // ERNIE-kit's layout: every column but tgt and knowledge is a source.
         const bool allOthers = table.columns[target].name == "tgt";
-        if (allOthers) std::erase_if(free, [&](std::size_t column) { return table.columns[column].name == "knowledge"; });
+        if (allOthers)
+            std::erase_if(free, [&](std::size_t column) { return table.columns[column].name == "knowledge"; });
         const auto choices = allOthers || free.size() == 1 ? free : named(isTextName);
         if (choices.empty() || (choices.size() > 1 && !allOthers)) throw unclear("data.text", "source");
         for (const auto column : choices) settings.text.push_back(referenceTo(table, column));

@@ -29,7 +29,9 @@ std::string likelySeparator(const Strings& cells) {
 // Labels repeat, and are seldom sentences.
 bool holdsSentences(const Strings& cells) {
     const std::set<std::string> distinct(cells.begin(), cells.end());
-    const auto isSentence = [](const std::string& cell) { return cell.size() > 24 || std::ranges::count(cell, ' ') > 2; };
+    const auto isSentence = [](const std::string& cell) {
+        return cell.size() > 24 || std::ranges::count(cell, ' ') > 2;
+    };
     return distinct.size() * 4 > cells.size() && std::ranges::count_if(cells, isSentence) * 2 > std::ssize(cells);
 }
 

@@ -13,7 +13,8 @@ void SkippedRows::report(const std::filesystem::path& file, Strings& warnings) c
 }
 
 RowTexts::RowTexts(const Table& table, const DataConfig& settings) : m_table(table) {
-    for (const auto& column : settings.text) m_columns.push_back(&table.columns[findColumn(table, column, "data.text")]);
+    for (const auto& column : settings.text)
+        m_columns.push_back(&table.columns[findColumn(table, column, "data.text")]);
     if (settings.textPair) m_columns.push_back(&table.columns[findColumn(table, *settings.textPair, "data.text_pair")]);
 }
 

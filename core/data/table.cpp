@@ -130,7 +130,7 @@ std::shared_ptr<arrow::DataType> withoutTimestamps(const std::shared_ptr<arrow::
 }
 
 Table readJsonLines(const fs::path& file, const DataConfig& format) {
-    const auto text = readText(file, format.encoding);
+    const auto text = withLineFeeds(readText(file, format.encoding));
     Table table{.file = file, .hasHeader = true};
     for (std::size_t start = 0, line = 1; start < text.size(); ++line) {
         const auto end = std::min(text.find('\n', start), text.size());

@@ -43,7 +43,8 @@ void translateOtherReader(const Section& reader, const std::string& key, Transla
     translateReader(reader, own);
     for (const auto& [name, setting] : own.settings) {
         if (into.settings.contains(name) && into.settings[name].yaml == setting.yaml) continue;
-        if (setting.source.empty()) throw reader.refusal("fields", "is not laid out as train_reader's", "Make them alike");
+        if (setting.source.empty())
+            throw reader.refusal("fields", "is not laid out as train_reader's", "Make them alike");
         into.warnings.push_back(setting.source + " differs from train_reader's, which is used");
     }
     std::ranges::copy(own.warnings, std::back_inserter(into.warnings));
@@ -101,7 +102,8 @@ Config configOf(const Translation& translation, const fs::path& file) {
         try {
             assignYaml(config, key, setting.yaml);
         } catch (const InputError& error) {
-            throw InputError({file, 0, key, std::format("From {}: {}", setting.source, error.problem().cause), error.problem().remedy});
+            throw InputError({file, 0, key, std::format("From {}: {}", setting.source, error.problem().cause),
+                              error.problem().remedy});
         }
         config.origins[key] = {.file = file};
     }
@@ -111,7 +113,8 @@ Config configOf(const Translation& translation, const fs::path& file) {
 }
 
 bool isErnieKitFile(const fs::path& file) {
-    return lowerAscii(file.extension().string()) == ".json" && readConfigText(file).find("\"dataset_reader\"") != std::string::npos;
+    return lowerAscii(file.extension().string()) == ".json" &&
+           readConfigText(file).find("\"dataset_reader\"") != std::string::npos;
 }
 
 ErnieKitJob readErnieKit(const fs::path& file) {
@@ -132,7 +135,8 @@ ErnieKitJob readErnieKit(const fs::path& file) {
     if (!ledger.withoutEffect.empty())
         notices.push_back("These keys have no effect here: " + summaryOf(ledger.withoutEffect));
     for (const auto& field : fields())
-        if (const auto value = yamlValue(job.config, field); value != yamlValue({}, field) || field.key == "train.epochs")
+        if (const auto value = yamlValue(job.config, field);
+            value != yamlValue({}, field) || field.key == "train.epochs")
             job.yaml = withSetting(job.yaml, field.key, value);
     auto comments = notices;
     if (!job.checkpoint.empty()) comments.push_back("To go on from load_checkpoint, open " + job.checkpoint.string());

@@ -35,7 +35,8 @@ void readGeneration(const Section& model, Translation& into) {
 
 void readOptimization(const Section& optimization, Translation& into) {
     if (optimization.text("lr_scheduler", "linear_warmup_decay") != "linear_warmup_decay")
-        throw optimization.refusal("lr_scheduler", "is not supported", "Use linear_warmup_decay, or --set schedule.type=");
+        throw optimization.refusal("lr_scheduler", "is not supported",
+                                   "Use linear_warmup_decay, or --set schedule.type=");
     into.takeNumber("optimizer.lr", optimization, "learning_rate");
     into.takeNumber("optimizer.weight_decay", optimization, "weight_decay", 0);
     into.takeNumber("optimizer.epsilon", optimization, "epsilon");

@@ -55,7 +55,8 @@ void readFields(const Section& reader, Translation& into) {
         field.passOver({"name", "data_type", "padding_id", "embedding"});
         ++column;
     }
-    if (!into.settings.contains("data.text")) throw reader.refusal("fields", "has no text", "Add an ErnieTextFieldReader");
+    if (!into.settings.contains("data.text"))
+        throw reader.refusal("fields", "has no text", "Add an ErnieTextFieldReader");
 }
 
 void readInfilling(const Section& reader, Translation& into) {

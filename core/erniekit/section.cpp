@@ -31,7 +31,8 @@ void replaceNone(Json& value) {
     const auto separator = value.find("split_char");
     if (separator == value.end() || !separator->is_string()) return;
     const auto digits = separator->get<std::string>();
-    if (digits.empty() || digits.size() > 6 || digits.find_first_not_of("0123456789abcdefABCDEF") != std::string::npos) return;
+    if (digits.empty() || digits.size() > 6 || digits.find_first_not_of("0123456789abcdefABCDEF") != std::string::npos)
+        return;
     std::string character;
     *separator = icu::UnicodeString(UChar32{std::stoi(digits, nullptr, 16)}).toUTF8String(character);
 }
@@ -88,8 +89,9 @@ void Section::passOver(const Strings& keys) const {
 }
 
 InputError Section::refusal(const std::string& key, const std::string& fault, const std::string& remedy) const {
-    const auto cause = has(key) ? std::format("{} is {}, which {}", pathOf(key), valueOf(key).dump().substr(0, 80), fault)
-                                : pathOf(key) + " is missing";
+    const auto cause = has(key)
+                           ? std::format("{} is {}, which {}", pathOf(key), valueOf(key).dump().substr(0, 80), fault)
+                           : pathOf(key) + " is missing";
     return InputError({.file = m_ledger.file, .cause = cause, .remedy = remedy});
 }
 

@@ -20,7 +20,8 @@ public:
         Strings withoutEffect;
     };
 
-    Section(const Json& json, std::string path, Ledger& ledger) : m_json(json), m_path(std::move(path)), m_ledger(ledger) {}
+    Section(const Json& json, std::string path, Ledger& ledger)
+        : m_json(json), m_path(std::move(path)), m_ledger(ledger) {}
 
     // Null and "" count as absent.
     bool has(const std::string& key) const;

@@ -11,7 +11,8 @@ using Reading = void (*)(const Section&, Translation&);
 
 void readPlace(const Section& section, Translation& into) {
     const auto place = lowerAscii(section.text("PADDLE_PLACE_TYPE", "cpu"));
-    if (place != "cpu" && place != "gpu") throw section.refusal("PADDLE_PLACE_TYPE", "is not a device", "Use cpu or gpu");
+    if (place != "cpu" && place != "gpu")
+        throw section.refusal("PADDLE_PLACE_TYPE", "is not a device", "Use cpu or gpu");
     into.set("train.device", place == "gpu" ? "cuda" : "cpu");
 }
 
@@ -68,8 +69,9 @@ void readInference(const Section& inference, Translation& into) {
 }
 
 void translateTrainer(const Section& trainer, Translation& into) {
-    static const std::map<std::string, Reading> registry{
-        {"CustomTrainer", readTrainer}, {"CustomDynamicTrainer", readTrainer}, {"CustomGenerationTrainer", readTrainer}};
+    static const std::map<std::string, Reading> registry{{"CustomTrainer", readTrainer},
+                                                         {"CustomDynamicTrainer", readTrainer},
+                                                         {"CustomGenerationTrainer", readTrainer}};
     trainer.partOf(registry, "CustomTrainer")(trainer, into);
 }
 

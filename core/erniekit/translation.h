@@ -16,9 +16,12 @@ public:
 
     // An empty one with the same base.
     Translation fresh() const { return Translation(m_base); }
-    void set(const std::string& key, const std::string& yaml, const std::string& source = "") { settings[key] = {yaml, source}; }
+    void set(const std::string& key, const std::string& yaml, const std::string& source = "") {
+        settings[key] = {yaml, source};
+    }
     // With no fallback, an absent key leaves our own default.
-    void takeNumber(const std::string& key, const Section& from, const std::string& theirs, std::optional<double> fallback = {});
+    void takeNumber(const std::string& key, const Section& from, const std::string& theirs,
+                    std::optional<double> fallback = {});
     void takeFlag(const std::string& key, const Section& from, const std::string& theirs, bool fallback);
     void takePath(const std::string& key, const Section& from, const std::string& theirs);
     // Empty if it is absent.

@@ -20,7 +20,8 @@ public:
     Service(const FederationConfig& settings, const fs::path& folder)
         : m_upstream(settings, false), m_folder(resolvePath(folder)), m_mostBytes(settings.maxMegabytes * 1'000'000) {
         checkAddress(settings.agentAddress, false, "federation.agent_address");
-        m_server = listen(*this, settings.agentAddress, "federation.agent_address", grpc::InsecureServerCredentials(), m_port);
+        m_server =
+            listen(*this, settings.agentAddress, "federation.agent_address", grpc::InsecureServerCredentials(), m_port);
     }
     Service(const Service&) = delete;
     Service& operator=(const Service&) = delete;
@@ -59,7 +60,8 @@ private:
     }
 
     // Keeps what it fetches, and hands each part to `pass`.
-    Status fetchAndKeep(const grpc::ServerContext& context, const v1::FetchRequest& request, const std::function<void(const v1::FetchPart&)>& pass) {
+    Status fetchAndKeep(const grpc::ServerContext& context, const v1::FetchRequest& request,
+                        const std::function<void(const v1::FetchPart&)>& pass) {
         const auto own = onward(context);
         const auto reader = m_upstream.stub().Fetch(own.get(), request);
         v1::FetchPart part;
@@ -81,8 +83,10 @@ private:
         return reader->Finish();
     }
 
-    Status Fetch(grpc::ServerContext* context, const v1::FetchRequest* request, grpc::ServerWriter<v1::FetchPart>* writer) override {
-        return answering([&] { return fetchAndKeep(*context, *request, [&](const v1::FetchPart& part) { writer->Write(part); }); });
+    Status Fetch(grpc::ServerContext* context, const v1::FetchRequest* request,
+                 grpc::ServerWriter<v1::FetchPart>* writer) override {
+        return answering(
+            [&] { return fetchAndKeep(*context, *request, [&](const v1::FetchPart& part) { writer->Write(part); }); });
     }
 
     Status Fill(grpc::ServerContext* context, const v1::FillRequest* request, v1::FillReply* reply) override {
@@ -99,7 +103,8 @@ private:
         });
     }
 
-    Status Upload(grpc::ServerContext* context, grpc::ServerReader<v1::UploadPart>* reader, v1::UploadReply* reply) override {
+    Status Upload(grpc::ServerContext* context, grpc::ServerReader<v1::UploadPart>* reader,
+                  v1::UploadReply* reply) override {
         const auto own = onward(*context);
         const auto writer = m_upstream.stub().Upload(own.get(), reply);
         for (v1::UploadPart part; reader->Read(&part) && writer->Write(part);) continue;
@@ -127,7 +132,8 @@ private:
     std::unique_ptr<grpc::Server> m_server;
 };
 
-Agent::Agent(const FederationConfig& settings, const fs::path& folder) : m_service(std::make_unique<Service>(settings, folder)) {}
+Agent::Agent(const FederationConfig& settings, const fs::path& folder)
+    : m_service(std::make_unique<Service>(settings, folder)) {}
 
 Agent::~Agent() = default;
 

@@ -17,7 +17,8 @@ public:
         : connection(settings, settings.useAgent), m_patience(settings.patience), m_watcher(std::move(watcher)),
           m_warn(std::move(warn)) {}
 
-    void make(const std::string& activity, const std::function<grpc::Status(grpc::ClientContext&, v1::Federation::Stub&)>& call) const {
+    void make(const std::string& activity,
+              const std::function<grpc::Status(grpc::ClientContext&, v1::Federation::Stub&)>& call) const {
         std::optional<std::chrono::steady_clock::time_point> lost;
         while (true) {
             m_watcher.report({lost ? "Trying to reach " + connection.address() : activity});
@@ -28,10 +29,13 @@ public:
             if (status.ok()) return;
             if (m_watcher.stop.stop_requested()) throw Stopped();
             checkIsPassing(status);
-            if (!lost && m_warn) m_warn(std::format("{} cannot be reached; trying again for {}", connection.address(), formatDuration(m_patience)));
+            if (!lost && m_warn)
+                m_warn(std::format("{} cannot be reached; trying again for {}", connection.address(),
+                                   formatDuration(m_patience)));
             if (!lost) lost = std::chrono::steady_clock::now();
             if (std::chrono::duration<double>(std::chrono::steady_clock::now() - *lost).count() >= m_patience)
-                throw Error({.cause = std::format("{} could not be reached for {}: {}", connection.address(), formatDuration(m_patience), status.error_message()),
+                throw Error({.cause = std::format("{} could not be reached for {}: {}", connection.address(),
+                                                  formatDuration(m_patience), status.error_message()),
                              .remedy = "Check that it is running, and that both ends or neither have credentials"});
             std::this_thread::sleep_for(200ms);
         }
@@ -43,12 +47,16 @@ private:
     void checkIsPassing(const grpc::Status& status) const {
         const auto& message = status.error_message();
         if (status.error_code() == grpc::UNAVAILABLE && lowerAscii(message).find("verif") != std::string::npos)
-            throw InputError({.key = "federation.credentials",
-                              .cause = std::format("The certificate of {} is not the one in federation.credentials, or not for that host", connection.address()),
-                              .remedy = "Use the folder that was made for this coordinator, and a host that it was made for"});
+            throw InputError(
+                {.key = "federation.credentials",
+                 .cause =
+                     std::format("The certificate of {} is not the one in federation.credentials, or not for that host",
+                                 connection.address()),
+                 .remedy = "Use the folder that was made for this coordinator, and a host that it was made for"});
         if (status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::CANCELLED) return;
         const Problem problem{.cause = std::format("{} says: {}", connection.address(), message)};
-        if (status.error_code() == grpc::INVALID_ARGUMENT || status.error_code() == grpc::UNAUTHENTICATED) throw InputError(problem);
+        if (status.error_code() == grpc::INVALID_ARGUMENT || status.error_code() == grpc::UNAUTHENTICATED)
+            throw InputError(problem);
         throw Error(problem);
     }
 
@@ -58,7 +66,8 @@ private:
 };
 
 Client::Client(const FederationConfig& settings, Watcher watcher, std::function<void(const std::string&)> warn)
-    : m_settings(settings), m_names(settings.nameMap), m_calls(std::make_unique<Calls>(settings, std::move(watcher), std::move(warn))) {
+    : m_settings(settings), m_names(settings.nameMap),
+      m_calls(std::make_unique<Calls>(settings, std::move(watcher), std::move(warn))) {
     checkSiteId(settings.id);
 }
 
@@ -70,7 +79,8 @@ Terms Client::join(const Terms& own) {
     *request.mutable_terms() = toWire(own);
     v1::JoinReply reply;
     while (!reply.ready())
-        m_calls->make("Waiting for the other sites to join", [&](auto& context, auto& stub) { return stub.Join(&context, request, &reply); });
+        m_calls->make("Waiting for the other sites to join",
+                      [&](auto& context, auto& stub) { return stub.Join(&context, request, &reply); });
     m_closed = reply.closed_rounds();
     return termsFrom(reply.terms());
 }

@@ -55,11 +55,14 @@ public:
     BatchOutcome nextUpdate(Trainer& trainer) override {
         m_round = m_book->close(trainer.state().step + 1, m_hooks.watcher, sinkOf(trainer));
         trainer.learner().setWeights(m_names->inward(m_book->average(m_round.round, 0)));
-        trainer.log(std::format("Round {} is the average of {}", m_round.round, listOf({m_round.sites.begin(), m_round.sites.end()})));
+        trainer.log(std::format("Round {} is the average of {}", m_round.round,
+                                listOf({m_round.sites.begin(), m_round.sites.end()})));
         return {.loss = m_round.loss, .rows = m_round.examples, .update = Update{m_round.loss, NAN, NAN}};
     }
 
-    Results validation(Trainer& trainer) override { return m_book->reported(m_round, m_hooks.watcher, sinkOf(trainer)); }
+    Results validation(Trainer& trainer) override {
+        return m_book->reported(m_round, m_hooks.watcher, sinkOf(trainer));
+    }
 
     void onTrainEnd(Trainer& trainer) override { m_book->finish(m_hooks.watcher, sinkOf(trainer)); }
 

@@ -55,10 +55,12 @@ void writeCertificate(const fs::path& folder, const std::string& names) {
     const Owned<X509, X509_free> certificate(X509_new());
     auto* own = certificate.get();
     const Owned<X509_NAME, X509_NAME_free> subject(X509_NAME_new());
-    const Owned<X509_EXTENSION, X509_EXTENSION_free> hosts(X509V3_EXT_conf_nid(nullptr, nullptr, NID_subject_alt_name, names.c_str()));
+    const Owned<X509_EXTENSION, X509_EXTENSION_free> hosts(
+        X509V3_EXT_conf_nid(nullptr, nullptr, NID_subject_alt_name, names.c_str()));
     const auto* title = reinterpret_cast<const unsigned char*>("Trainyard coordinator");
-    require(key && hosts && X509_set_version(own, X509_VERSION_3) == 1 && ASN1_INTEGER_set(X509_get_serialNumber(own), 1) == 1 &&
-            X509_gmtime_adj(X509_getm_notBefore(own), -day) && X509_gmtime_adj(X509_getm_notAfter(own), validDays * day) &&
+    require(key && hosts && X509_set_version(own, X509_VERSION_3) == 1 &&
+            ASN1_INTEGER_set(X509_get_serialNumber(own), 1) == 1 && X509_gmtime_adj(X509_getm_notBefore(own), -day) &&
+            X509_gmtime_adj(X509_getm_notAfter(own), validDays * day) &&
             X509_NAME_add_entry_by_txt(subject.get(), "CN", MBSTRING_ASC, title, -1, -1, 0) == 1 &&
             X509_set_subject_name(own, subject.get()) == 1 && X509_set_issuer_name(own, subject.get()) == 1 &&
             X509_set_pubkey(own, key.get()) == 1 && X509_add_ext(own, hosts.get(), -1) == 1 &&
@@ -93,17 +95,20 @@ fs::path required(const fs::path& folder, const char* file, const char* whose) {
 
 void makeCredentials(const fs::path& folder, const Strings& hosts, const Strings& sites) {
     for (const auto& site : sites) checkSiteId(site);
-    if (std::ranges::count(sites, "coordinator") > 0) throw InputError({.cause = "A site cannot be called coordinator"});
+    if (std::ranges::count(sites, "coordinator") > 0)
+        throw InputError({.cause = "A site cannot be called coordinator"});
     const auto names = alternativeNames(hosts);
     const auto own = folder / "coordinator";
     const bool isNew = !fs::exists(own / "certificate.pem");
     if (isNew == hosts.empty())
-        throw InputError({.file = folder,
-                          .cause = isNew ? "A certificate needs the coordinator's host" : "This has a certificate already",
-                          .remedy = isNew ? "Give --host" : "Leave --host out to add sites, or name a new folder"});
+        throw InputError(
+            {.file = folder,
+             .cause = isNew ? "A certificate needs the coordinator's host" : "This has a certificate already",
+             .remedy = isNew ? "Give --host" : "Leave --host out to add sites, or name a new folder"});
     if (isNew) writeCertificate(privateFolder(own), names);
-    auto list = fs::exists(own / "sites.json") ? readVersionedJson(own / "sites.json", formatVersion)
-                                               : Json{{"format_version", formatVersion}, {"token_sha256", Json::object()}};
+    auto list = fs::exists(own / "sites.json")
+                    ? readVersionedJson(own / "sites.json", formatVersion)
+                    : Json{{"format_version", formatVersion}, {"token_sha256", Json::object()}};
     for (const auto& site : sites) {
         const auto theirs = privateFolder(folder / site);
         if (!fs::exists(theirs / "token")) replaceFile(theirs / "token", newToken() + "\n");
@@ -115,8 +120,10 @@ void makeCredentials(const fs::path& folder, const Strings& hosts, const Strings
 
 HostCredentials readHostCredentials(const fs::path& folder) {
     const auto* whose = "the coordinator";
-    HostCredentials credentials{readFile(required(folder, "certificate.pem", whose)), readFile(required(folder, "key.pem", whose))};
-    const auto hashes = readVersionedJson(required(folder, "sites.json", whose), formatVersion).value("token_sha256", Json::object());
+    HostCredentials credentials{readFile(required(folder, "certificate.pem", whose)),
+                                readFile(required(folder, "key.pem", whose))};
+    const auto hashes =
+        readVersionedJson(required(folder, "sites.json", whose), formatVersion).value("token_sha256", Json::object());
     for (const auto& [site, hash] : hashes.items())
         if (hash.is_string()) credentials.sitesByTokenHash[hash.get<std::string>()] = site;
     return credentials;
@@ -130,21 +137,24 @@ SiteCredentials readSiteCredentials(const fs::path& folder) {
 }
 
 bool isLoopback(const std::string& address) {
-    return std::regex_match(address, std::regex(R"((localhost|127(\.(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)){3}|\[::1\]):\d+)"));
+    return std::regex_match(address,
+                            std::regex(R"((localhost|127(\.(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)){3}|\[::1\]):\d+)"));
 }
 
 void checkAddress(const std::string& address, bool secured, const std::string& key) {
     const auto fail = [&](const std::string& fault, const std::string& remedy) {
-        return InputError({.key = key, .cause = std::format("{} is {}, which {}", key, inQuotes(address), fault), .remedy = remedy});
+        return InputError(
+            {.key = key, .cause = std::format("{} is {}, which {}", key, inQuotes(address), fault), .remedy = remedy});
     };
-    if (address.size() > 300 || !std::regex_match(address, std::regex(R"(([A-Za-z0-9.-]+|\[[0-9A-Fa-f:.]+\]):\d{1,5})")) ||
+    if (address.size() > 300 ||
+        !std::regex_match(address, std::regex(R"(([A-Za-z0-9.-]+|\[[0-9A-Fa-f:.]+\]):\d{1,5})")) ||
         parseInteger(split(address, ":").back()) > 65535)
         throw fail("is not host:port", "Write it like 127.0.0.1:50051");
     if (!secured && !isLoopback(address))
-        throw fail("is not a loopback address",
-                   key == "federation.address"
-                       ? "Any other needs TLS and tokens: make them with trainyard --batch credentials, and set federation.credentials"
-                       : "Use 127.0.0.1");
+        throw fail("is not a loopback address", key == "federation.address"
+                                                    ? "Any other needs TLS and tokens: make them with trainyard "
+                                                      "--batch credentials, and set federation.credentials"
+                                                    : "Use 127.0.0.1");
 }
 
 }

@@ -8,7 +8,8 @@
 // Errors are InputError.
 namespace trainyard::federation {
 
-// Writes coordinator/ and a folder for each site. It keeps a certificate and tokens that are there, so sites can be added.
+// Writes coordinator/ and a folder for each site. It keeps a certificate and tokens that are there, so sites can be
+// added.
 void makeCredentials(const std::filesystem::path& folder, const Strings& hosts, const Strings& sites);
 
 struct HostCredentials {

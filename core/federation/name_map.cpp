@@ -35,13 +35,15 @@ std::optional<std::string> layerIn(const std::string& name, const std::string& p
 
 TensorData transposed(const std::string& name, const TensorData& tensor) {
     if (tensor.shape.size() != 2)
-        throw InputError({.cause = std::format("The name map transposes {}, which has the shape {}", name, shapeText(tensor.shape))});
+        throw InputError({.cause = std::format("The name map transposes {}, which has the shape {}", name,
+                                               shapeText(tensor.shape))});
     const auto rows = tensor.shape[0];
     const auto columns = tensor.shape[1];
     const auto values = toFloats(tensor);
     std::vector<float> turned(values.size());
     for (std::int64_t row = 0; row < rows; ++row)
-        for (std::int64_t column = 0; column < columns; ++column) turned[column * rows + row] = values[row * columns + column];
+        for (std::int64_t column = 0; column < columns; ++column)
+            turned[column * rows + row] = values[row * columns + column];
     return makeTensor({columns, rows}, std::move(turned));
 }
 
@@ -68,7 +70,8 @@ NameMap::NameMap(const std::string& source) {
 NamedTensors NameMap::mapped(const NamedTensors& tensors, std::string Pair::* from, std::string Pair::* to) const {
     NamedTensors result;
     for (const auto& [name, tensor] : tensors) {
-        const auto pair = std::ranges::find_if(m_pairs, [&](const Pair& each) { return layerIn(name, each.*from).has_value(); });
+        const auto pair =
+            std::ranges::find_if(m_pairs, [&](const Pair& each) { return layerIn(name, each.*from).has_value(); });
         const bool listed = pair != m_pairs.end();
         const auto other = listed ? replaced((*pair).*to, layerMark, *layerIn(name, (*pair).*from)) : name;
         if (!result.emplace(other, listed && pair->transposed ? transposed(name, tensor) : tensor).second)

@@ -30,7 +30,8 @@ Terms ownTerms(const Config& config, const Dataset& dataset, const std::string& 
     if (config.generates()) {
         keys.insert(keys.end(), {"generation.continuous_position", "generation.weight_sharing"});
         const auto sources = std::max<std::int64_t>(1, std::ssize(dataset.settings.sources()));
-        facts["generation.target_type"] = std::to_string(config.generation.targetType > 0 ? config.generation.targetType : sources);
+        facts["generation.target_type"] =
+            std::to_string(config.generation.targetType > 0 ? config.generation.targetType : sources);
     }
     // A coordinator with no rows leaves it to the sites whether a row has one label or several.
     if (config.task != "auto" || config.generates() || !dataset.settings.text.empty())

@@ -12,8 +12,8 @@ namespace {
 
 using namespace federation;
 
-RunSummary runRounds(RunWriter& run, const FederationConfig& settings, Server& server, const std::set<std::string>& joined,
-                     const RunHooks& hooks) {
+RunSummary runRounds(RunWriter& run, const FederationConfig& settings, Server& server,
+                     const std::set<std::string>& joined, const RunHooks& hooks) {
     auto& info = run.info();
     const EventSink report = [&](const Event& event) {
         run.record(event);
@@ -38,7 +38,8 @@ RunSummary runRounds(RunWriter& run, const FederationConfig& settings, Server& s
             seconds += secondsFor([&] { round = book->close(info.steps + 1, hooks.watcher, report); });
             info.steps = round.round;
             report(StepEvent{round.round, round.round, round.loss, NAN, NAN, seconds});
-            report(MessageEvent{std::format("Round {} is the average of {}", round.round, listOf({round.sites.begin(), round.sites.end()}))});
+            report(MessageEvent{std::format("Round {} is the average of {}", round.round,
+                                            listOf({round.sites.begin(), round.sites.end()}))});
             info.metrics = book->reported(round, hooks.watcher, report);
             info.metrics.emplace_back("loss", round.loss);
             report(EvalEvent{round.round, round.round, seconds, false, info.metrics});
@@ -67,13 +68,16 @@ RunSummary averageWithoutModel(const NewRun& request, const RunHooks& hooks) {
 
     auto info = newRunInfo(config);
     info.totalSteps = config.federation.rounds;
-    RunWriter run(resolvePath(request.folder.empty() ? newRunFolder(request.parent, config.name) : request.folder), info, toYaml(config));
+    RunWriter run(resolvePath(request.folder.empty() ? newRunFolder(request.parent, config.name) : request.folder),
+                  info, toYaml(config));
     replaceFile(run.folder() / "labels.json", jsonText({{"format_version", 1}, {"labels", roster.terms().labels}}));
     return runRounds(run, config.federation, *server, roster.sites(), hooks);
 }
 
 RunSummary resumeAveraging(RunWriter& run, const Config& config, const RunHooks& hooks) {
-    Roster roster({.labels = readVersionedJson(run.folder() / "labels.json", 1).at("labels"), .rounds = config.federation.rounds}, true);
+    Roster roster(
+        {.labels = readVersionedJson(run.folder() / "labels.json", 1).at("labels"), .rounds = config.federation.rounds},
+        true);
     const auto server = locatingErrors(config, [&] { return std::make_unique<Server>(config.federation, roster); });
     return runRounds(run, config.federation, *server, {}, hooks);
 }

@@ -20,8 +20,8 @@ void Roster::admit(const std::string& site, const Terms& theirs) {
         throw InputError({.cause = std::format("The limits are {} sites and {} facts", mostSites, mostFacts)});
     for (const auto& [name, value] : theirs.facts)
         if (const auto agreed = m_terms.facts.find(name); agreed != m_terms.facts.end() && agreed->second != value)
-            throw InputError({.cause = std::format("{} is {} at {}, but {} in the federation", name, inQuotes(value), site,
-                                                   inQuotes(agreed->second)),
+            throw InputError({.cause = std::format("{} is {} at {}, but {} in the federation", name, inQuotes(value),
+                                                   site, inQuotes(agreed->second)),
                               .remedy = "All parties need the same"});
     const LabelIndex known({.names = m_terms.labels});
     std::set<std::string> unknown;
@@ -44,7 +44,8 @@ void Roster::settle(const FederationConfig& rules, const Watcher& watcher) {
     const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(rules.deadline);
     std::unique_lock lock(m_mutex);
     while (std::ssize(m_sites) < rules.sites && std::chrono::steady_clock::now() < end) {
-        watcher.report({std::format("Waiting on {} for sites: {} of {} have joined", rules.address, m_sites.size(), rules.sites)});
+        watcher.report(
+            {std::format("Waiting on {} for sites: {} of {} have joined", rules.address, m_sites.size(), rules.sites)});
         m_changed.wait_for(lock, std::chrono::milliseconds(100));
     }
     if (std::ssize(m_sites) < rules.quorum)

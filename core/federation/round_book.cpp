@@ -70,14 +70,17 @@ bool RoundBook::wants(const UploadNote& note, const Shapes& shapes) {
     else if (note.round > 0)
         throw refusal(std::format("No site has called first_init for rank {}", note.rank));
     if (note.round == 0) return !fs::exists(m_files.average(0, note.rank));
-    if (note.examples < 1 || note.examples > mostExamples) throw refusal(std::format("It is from {} examples", note.examples));
+    if (note.examples < 1 || note.examples > mostExamples)
+        throw refusal(std::format("It is from {} examples", note.examples));
     if (note.round > m_closed && !m_closing && !m_finished) return true;
     if (!m_finished)
-        tell({note.round, note.site, "late"}, std::format("The upload of {} for round {} came too late", note.site, note.round));
+        tell({note.round, note.site, "late"},
+             std::format("The upload of {} for round {} came too late", note.site, note.round));
     return false;
 }
 
-Receipt RoundBook::upload(const UploadNote& note, const Shapes& shapes, const std::function<void(const fs::path&)>& receive) {
+Receipt RoundBook::upload(const UploadNote& note, const Shapes& shapes,
+                          const std::function<void(const fs::path&)>& receive) {
     const auto spooled = m_files.spoolFile();
     const std::shared_ptr<void> cleanUp(nullptr, [&](void*) {
         std::error_code absent;
@@ -119,7 +122,8 @@ std::optional<Average> RoundBook::fetch(const std::string& site, const Wish& wis
     Lock lock(m_mutex);
     if (!m_finished) welcome(site);
     const auto isThere = [&] {
-        if (m_closed == 0 || (wish.round == 0 && !wish.orLater)) return wish.round == 0 && fs::exists(m_files.average(0, wish.rank));
+        if (m_closed == 0 || (wish.round == 0 && !wish.orLater))
+            return wish.round == 0 && fs::exists(m_files.average(0, wish.rank));
         return m_closed >= wish.round || (wish.orLater && m_finished);
     };
     const std::chrono::duration<double> patience(wish.waitSeconds > 0 ? std::min(wish.waitSeconds, longestWait) : 0);
@@ -150,7 +154,8 @@ bool RoundBook::allHaveAnswered() const {
     const auto usable = std::ranges::count_if(m_uploads, [&](const auto& each) { return isComplete(each.first); });
     const auto answered = [&](const std::string& site) { return isComplete(site) || m_refused.contains(site); };
     // Short of a quorum, it is worth waiting for sites that may come back, unless they have answered and been refused.
-    return std::ranges::all_of(m_present, answered) && (usable >= m_rules.quorum || (usable == 0 && !m_refused.empty())) &&
+    return std::ranges::all_of(m_present, answered) &&
+           (usable >= m_rules.quorum || (usable == 0 && !m_refused.empty())) &&
            (m_closed > 0 || usable + std::ssize(m_refused) >= m_firstRoundSites);
 }
 
@@ -165,7 +170,8 @@ void RoundBook::await(Lock& lock, Clock::time_point since, double seconds, const
         for (const auto& event : news) sink(event);
         if (!over) watcher.report(progress);
         lock.lock();
-        if (!over) m_changed.wait_for(lock, std::chrono::milliseconds(100), [&] { return isOver() || !m_news.empty(); });
+        if (!over)
+            m_changed.wait_for(lock, std::chrono::milliseconds(100), [&] { return isOver() || !m_news.empty(); });
     }
 }
 
@@ -189,7 +195,8 @@ RoundSummary RoundBook::close(std::int64_t round, const Watcher& watcher, const 
     lock.unlock();
     for (const auto& site : missing) sink(SiteEvent{round, site, "missing"});
     if (!missing.empty())
-        sink(MessageEvent{std::format("Round {} reached its deadline with no upload from {}", round, listOf(missing, 50)), true});
+        sink(MessageEvent{
+            std::format("Round {} reached its deadline with no upload from {}", round, listOf(missing, 50)), true});
     if (std::ssize(usable) < m_rules.quorum)
         throw Error({.cause = std::format("Round {} has {}, and the quorum is {}", round,
                                           countOf(usable.size(), "usable upload"), m_rules.quorum),
@@ -210,7 +217,9 @@ RoundSummary RoundBook::close(std::int64_t round, const Watcher& watcher, const 
 
 Results RoundBook::reported(const RoundSummary& round, const Watcher& watcher, const EventSink& sink) {
     Lock lock(m_mutex);
-    const auto hasReported = [&](const std::string& site) { return m_reports.contains(site) && m_reports.at(site).round == round.round; };
+    const auto hasReported = [&](const std::string& site) {
+        return m_reports.contains(site) && m_reports.at(site).round == round.round;
+    };
     const auto isOver = [&] {
         return m_closed > round.round || std::ranges::all_of(round.reporters, [&](const std::string& site) {
                    return hasReported(site) || m_uploads.contains(site) || !m_present.contains(site);
@@ -235,14 +244,16 @@ void RoundBook::finish(const Watcher& watcher, const EventSink& sink) {
     m_finished = true;
     m_changed.notify_all();
     const auto isDone = [&](const std::string& site) {
-        const bool owesReport = m_reporters.contains(site) && !(m_reports.contains(site) && m_reports.at(site).round == m_closed);
+        const bool owesReport =
+            m_reporters.contains(site) && !(m_reports.contains(site) && m_reports.at(site).round == m_closed);
         return std::ssize(m_lastDelivered[site]) == m_rules.shards && !owesReport;
     };
     // After an early stop the sites are still training, and only hear of it with their next upload.
     const double patience = m_closed < m_rules.rounds ? m_rules.deadline : std::min(m_rules.deadline, longestFarewell);
     try {
-        await(lock, Clock::now(), patience, [&] { return std::ranges::all_of(m_present, isDone); },
-              [] { return "Waiting for the sites to fetch the last average"; }, watcher, sink);
+        await(
+            lock, Clock::now(), patience, [&] { return std::ranges::all_of(m_present, isDone); },
+            [] { return "Waiting for the sites to fetch the last average"; }, watcher, sink);
     } catch (const Stopped&) {
         return;
     }

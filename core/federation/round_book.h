@@ -33,7 +33,8 @@ public:
     std::int64_t arrive(const std::string& site);
     void leave(const std::string& site);
     // `receive` writes the tensors to a file, and is called only if they are wanted.
-    Receipt upload(const UploadNote& note, const Shapes& shapes, const std::function<void(const std::filesystem::path&)>& receive);
+    Receipt upload(const UploadNote& note, const Shapes& shapes,
+                   const std::function<void(const std::filesystem::path&)>& receive);
     std::optional<Average> fetch(const std::string& site, const Wish& wish);
     void delivered(const std::string& site, const Average& average, std::int64_t rank);
     void report(const std::string& site, std::int64_t round, std::int64_t rows, const Results& metrics);

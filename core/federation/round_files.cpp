@@ -22,7 +22,8 @@ void forEachPiece(const TensorData& tensor, const Visit& visit) {
     constexpr std::int64_t piece = 16'384;
     const auto count = elementCount(tensor.shape);
     for (std::int64_t first = 0; first < count; first += piece)
-        visit(first, toFloats({{std::min(piece, count - first)}, tensor.type,
+        visit(first, toFloats({{std::min(piece, count - first)},
+                               tensor.type,
                                static_cast<const char*>(tensor.bytes) + first * elementSize(tensor.type)}));
 }
 
@@ -71,7 +72,8 @@ fs::path RoundFiles::average(std::int64_t round, std::int64_t rank) const {
 fs::path RoundFiles::spoolFile() { return m_folder / "spool" / std::to_string(++m_spooled); }
 
 fs::path RoundFiles::upload(const UploadNote& note, const char* extension) const {
-    return (m_folder / "uploads" / std::to_string(note.round) / note.site / shardFileName(note.rank)).replace_extension(extension);
+    return (m_folder / "uploads" / std::to_string(note.round) / note.site / shardFileName(note.rank))
+        .replace_extension(extension);
 }
 
 // The tensors come last, since they are what says that an upload is there.
@@ -97,8 +99,13 @@ std::map<std::string, SiteUploads> RoundFiles::uploads(std::int64_t round) const
     for (const auto& entry : fs::recursive_directory_iterator(m_folder / "uploads" / std::to_string(round), absent)) {
         if (entry.path().extension() != ".safetensors" || !entry.is_regular_file()) continue;
         const auto json = readVersionedJson(fs::path(entry.path()).replace_extension("json"), formatVersion);
-        const UploadNote note{entry.path().parent_path().filename().string(), round, json.at("rank"), json.at("steps_per_round"),
-                              json.at("examples"), resultsFrom(json.at("metrics")), json.at("will_report")};
+        const UploadNote note{entry.path().parent_path().filename().string(),
+                              round,
+                              json.at("rank"),
+                              json.at("steps_per_round"),
+                              json.at("examples"),
+                              resultsFrom(json.at("metrics")),
+                              json.at("will_report")};
         sites[note.site][note.rank] = note;
     }
     return sites;
@@ -123,13 +130,15 @@ NamedTensors RoundFiles::averaged(const std::vector<UploadNote>& notes, bool byE
     for (const auto& [name, shape] : shapes) {
         const auto sum = sums.extract(name);
         std::vector<float> mean(sum.mapped().size());
-        std::ranges::transform(sum.mapped(), mean.begin(), [&](double value) { return static_cast<float>(value / total); });
+        std::ranges::transform(sum.mapped(), mean.begin(),
+                               [&](double value) { return static_cast<float>(value / total); });
         means[name] = makeTensor(shape, std::move(mean));
     }
     return means;
 }
 
-RoundSummary RoundFiles::close(std::int64_t round, const std::map<std::string, SiteUploads>& sites, bool byExamples) const {
+RoundSummary RoundFiles::close(std::int64_t round, const std::map<std::string, SiteUploads>& sites,
+                               bool byExamples) const {
     RoundSummary summary{.round = round};
     std::map<std::int64_t, std::vector<UploadNote>> ranks;
     double lossExamples = 0;
@@ -146,7 +155,8 @@ RoundSummary RoundFiles::close(std::int64_t round, const std::map<std::string, S
     }
     summary.loss = lossExamples > 0 ? summary.loss / lossExamples : NAN;
     replaceFolder(average(round, 0).parent_path(), [&](const fs::path& folder) {
-        for (const auto& [rank, notes] : ranks) writeSafetensors(folder / shardFileName(rank), averaged(notes, byExamples));
+        for (const auto& [rank, notes] : ranks)
+            writeSafetensors(folder / shardFileName(rank), averaged(notes, byExamples));
         writeFile(folder / "summary.json", jsonText({{"format_version", formatVersion},
                                                      {"examples", summary.examples},
                                                      {"loss", summary.loss},
@@ -154,7 +164,8 @@ RoundSummary RoundFiles::close(std::int64_t round, const std::map<std::string, S
                                                      {"reporters", summary.reporters}}));
     });
     fs::remove_all(m_folder / "uploads");
-    if (const auto old = average(round - keptRounds, 0).parent_path(); round > keptRounds && fs::exists(old)) removeFolder(old);
+    if (const auto old = average(round - keptRounds, 0).parent_path(); round > keptRounds && fs::exists(old))
+        removeFolder(old);
     return summary;
 }
 

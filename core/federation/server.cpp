@@ -12,7 +12,8 @@ namespace trainyard::federation {
 
 class Server::Service final : public v1::Federation::Service {
 public:
-    Service(const FederationConfig& settings, Roster& roster) : m_mostBytes(settings.maxMegabytes * 1'000'000), m_roster(roster) {
+    Service(const FederationConfig& settings, Roster& roster)
+        : m_mostBytes(settings.maxMegabytes * 1'000'000), m_roster(roster) {
         checkAddress(settings.address, !settings.credentials.empty(), "federation.address");
         auto credentials = grpc::InsecureServerCredentials();
         if (!settings.credentials.empty()) {
@@ -60,19 +61,23 @@ private:
         if (!m_sitesByTokenHash) return true;
         const auto header = context.client_metadata().find("authorization");
         if (header == context.client_metadata().end()) return false;
-        const auto found = m_sitesByTokenHash->find(sha256(replaced({header->second.data(), header->second.size()}, "Bearer ", "")));
+        const auto found =
+            m_sitesByTokenHash->find(sha256(replaced({header->second.data(), header->second.size()}, "Bearer ", "")));
         return found != m_sitesByTokenHash->end() && found->second == site;
     }
 
-    Status forSite(const grpc::ServerContext& context, const std::string& site, const Terms& terms, const std::function<Status()>& work) {
-        if (!isAuthorized(context, site)) return {grpc::UNAUTHENTICATED, "The token is not that of the site " + inQuotes(site)};
+    Status forSite(const grpc::ServerContext& context, const std::string& site, const Terms& terms,
+                   const std::function<Status()>& work) {
+        if (!isAuthorized(context, site))
+            return {grpc::UNAUTHENTICATED, "The token is not that of the site " + inQuotes(site)};
         return answering([&] {
             m_roster.admit(site, terms);
             return work();
         });
     }
 
-    Status withBook(const grpc::ServerContext& context, const std::string& site, const std::function<Status(RoundBook&)>& work) {
+    Status withBook(const grpc::ServerContext& context, const std::string& site,
+                    const std::function<Status(RoundBook&)>& work) {
         return forSite(context, site, {}, [&] {
             const auto open = book();
             return open ? work(*open) : Status(grpc::UNAVAILABLE, "The coordinator is still waiting for sites");
@@ -90,14 +95,18 @@ private:
         });
     }
 
-    Status Upload(grpc::ServerContext* context, grpc::ServerReader<v1::UploadPart>* reader, v1::UploadReply* reply) override {
+    Status Upload(grpc::ServerContext* context, grpc::ServerReader<v1::UploadPart>* reader,
+                  v1::UploadReply* reply) override {
         v1::UploadPart first;
-        if (!reader->Read(&first) || !first.has_header()) return {grpc::INVALID_ARGUMENT, "An upload starts with its header"};
+        if (!reader->Read(&first) || !first.has_header())
+            return {grpc::INVALID_ARGUMENT, "An upload starts with its header"};
         const auto& header = first.header();
         return withBook(*context, header.site(), [&](RoundBook& open) {
             const Announced announced(header.tensors(), m_mostBytes);
-            const UploadNote note{header.site(), header.round(), header.rank(), header.steps_per_round(), header.examples(),
-                                  metricsFrom(header.metrics()), header.will_report()};
+            const UploadNote note{header.site(),       header.round(),
+                                  header.rank(),       header.steps_per_round(),
+                                  header.examples(),   metricsFrom(header.metrics()),
+                                  header.will_report()};
             const auto receipt = open.upload(note, announced.shapes(), [&](const std::filesystem::path& file) {
                 const auto slot = takeSlot();
                 // No refusal: a site that died on the way may send it again.
@@ -109,9 +118,11 @@ private:
         });
     }
 
-    Status Fetch(grpc::ServerContext* context, const v1::FetchRequest* request, grpc::ServerWriter<v1::FetchPart>* writer) override {
+    Status Fetch(grpc::ServerContext* context, const v1::FetchRequest* request,
+                 grpc::ServerWriter<v1::FetchPart>* writer) override {
         return withBook(*context, request->site(), [&](RoundBook& open) {
-            const auto average = open.fetch(request->site(), {request->round(), request->rank(), request->or_later(), request->wait_seconds()});
+            const auto average = open.fetch(
+                request->site(), {request->round(), request->rank(), request->or_later(), request->wait_seconds()});
             const bool bfloat16 = request->type() == v1::BFLOAT16;
             v1::FetchPart part;
             auto& header = *part.mutable_header();
@@ -156,7 +167,8 @@ private:
     std::unique_ptr<grpc::Server> m_server;
 };
 
-Server::Server(const FederationConfig& settings, Roster& roster) : m_service(std::make_unique<Service>(settings, roster)) {}
+Server::Server(const FederationConfig& settings, Roster& roster)
+    : m_service(std::make_unique<Service>(settings, roster)) {}
 
 Server::~Server() = default;
 

@@ -90,7 +90,8 @@ private:
         trainer.learner().setWeights(average.tensors);
         if (m_settings.proximal > 0) trainer.learner().anchorWeights(m_settings.proximal);
         trainer.log(std::format("Loaded {} of {}", countOf(average.tensors.size(), "tensor"),
-                                average.round == 0 ? "the starting weights" : std::format("the average of round {}", average.round)));
+                                average.round == 0 ? "the starting weights"
+                                                   : std::format("the average of round {}", average.round)));
         m_unreported = average.round;
         m_finished = average.finished;
         if (m_finished) trainer.finishEarly();

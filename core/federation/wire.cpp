@@ -32,7 +32,10 @@ void silenceGrpc() {
 }
 
 Terms termsFrom(const v1::Terms& terms) {
-    return {{terms.labels().begin(), terms.labels().end()}, {terms.facts().begin(), terms.facts().end()}, terms.vocabulary(), terms.rounds()};
+    return {{terms.labels().begin(), terms.labels().end()},
+            {terms.facts().begin(), terms.facts().end()},
+            terms.vocabulary(),
+            terms.rounds()};
 }
 
 v1::Terms toWire(const Terms& terms) {
@@ -46,8 +49,10 @@ v1::Terms toWire(const Terms& terms) {
 
 Results metricsFrom(const MetricMap& metrics) {
     Results results(metrics.begin(), metrics.end());
-    if (results.size() > mostMetrics || std::ranges::any_of(results, [](const auto& each) { return each.first.size() > longestName; }))
-        throw InputError({.cause = std::format("The limit is {} metrics, with names of {} bytes", mostMetrics, longestName)});
+    if (results.size() > mostMetrics ||
+        std::ranges::any_of(results, [](const auto& each) { return each.first.size() > longestName; }))
+        throw InputError(
+            {.cause = std::format("The limit is {} metrics, with names of {} bytes", mostMetrics, longestName)});
     std::ranges::sort(results, {}, &Results::value_type::first);
     return results;
 }
@@ -66,7 +71,8 @@ bool sendTensors(const NamedTensors& tensors, bool bfloat16, const std::function
     for (const auto& [name, tensor] : tensors) {
         const auto count = elementCount(tensor.shape);
         for (std::int64_t first = 0; first < count; first += partElements) {
-            TensorData part{{std::min(partElements, count - first)}, tensor.type,
+            TensorData part{{std::min(partElements, count - first)},
+                            tensor.type,
                             static_cast<const char*>(tensor.bytes) + first * elementSize(tensor.type)};
             if (bfloat16)
                 part = toBFloat16(part);
@@ -85,8 +91,10 @@ Announced::Announced(const TensorList& list, std::int64_t mostBytes) {
         const TensorData tensor{{entry.shape().begin(), entry.shape().end()},
                                 entry.type() == v1::BFLOAT16 ? ElementType::BFloat16 : ElementType::Float32};
         if (!names.insert(entry.name()).second || entry.name().size() > longestName || tensor.shape.size() > mostAxes ||
-            !v1::ElementType_IsValid(entry.type()) || std::ranges::any_of(tensor.shape, [](auto extent) { return extent < 1; }))
-            throw InputError({.cause = std::format("The tensor {} is repeated, or its name, shape or type is not valid", inQuotes(entry.name()))});
+            !v1::ElementType_IsValid(entry.type()) ||
+            std::ranges::any_of(tensor.shape, [](auto extent) { return extent < 1; }))
+            throw InputError({.cause = std::format("The tensor {} is repeated, or its name, shape or type is not valid",
+                                                   inQuotes(entry.name()))});
         auto size = static_cast<double>(elementSize(tensor.type));
         for (const auto extent : tensor.shape) size *= static_cast<double>(extent);
         bytes += size;
@@ -150,7 +158,9 @@ std::unique_ptr<grpc::Server> listen(grpc::Service& service, const std::string& 
                                      const std::shared_ptr<grpc::ServerCredentials>& credentials, int& port) {
     silenceGrpc();
     grpc::ServerBuilder builder;
-    builder.AddListeningPort(address, credentials, &port).RegisterService(&service).SetMaxReceiveMessageSize(largestMessage);
+    builder.AddListeningPort(address, credentials, &port)
+        .RegisterService(&service)
+        .SetMaxReceiveMessageSize(largestMessage);
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // or a second coordinator would get half of the calls
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, keepaliveMilliseconds);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, keepaliveMilliseconds / 2);
@@ -158,9 +168,10 @@ std::unique_ptr<grpc::Server> listen(grpc::Service& service, const std::string& 
     builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
     auto server = builder.BuildAndStart();
     if (!server || port == 0)
-        throw InputError({.key = key,
-                          .cause = "Could not listen on " + address,
-                          .remedy = "Check that the port is free, the address this machine's, and any certificate whole"});
+        throw InputError(
+            {.key = key,
+             .cause = "Could not listen on " + address,
+             .remedy = "Check that the port is free, the address this machine's, and any certificate whole"});
     return server;
 }
 

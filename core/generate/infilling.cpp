@@ -37,12 +37,13 @@ Infilling::Infilling(Config& config, const ModelSource& model)
                              std::format("Use {} or more", m_sourceCount));
     if (length == 0) length = std::min(usualSourceLength, limit);
     if (length < 3 || length > limit)
-        throw config.errorAt("data.max_length",
-                             std::format("data.max_length is {}, but this model takes from 3 to {} tokens", length, limit),
-                             std::format("Use {} or less", limit));
-    m_search = {m_tokenizer.start, m_tokenizer.separator, settings.beamSize,
-                settings.maxNewTokens > 0 ? settings.maxNewTokens : m_longestTarget - 1, settings.lengthPenalty,
-                settings.noRepeatNgram};
+        throw config.errorAt(
+            "data.max_length",
+            std::format("data.max_length is {}, but this model takes from 3 to {} tokens", length, limit),
+            std::format("Use {} or less", limit));
+    m_search = {m_tokenizer.start,      m_tokenizer.separator,
+                settings.beamSize,      settings.maxNewTokens > 0 ? settings.maxNewTokens : m_longestTarget - 1,
+                settings.lengthPenalty, settings.noRepeatNgram};
 
     const auto targetRoom = std::max(m_longestTarget, m_search.steps + 1);
     const auto most = settings.continuousPosition ? limit - 1 - 2 * m_sourceCount : limit;

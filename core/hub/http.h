@@ -19,7 +19,7 @@ struct HttpResponse {
     std::string failure;                         // empty unless the transfer itself went wrong
     std::map<std::string, std::string> headers;  // by lower-case name, over all redirects; the latest wins
     bool connected = false;
-    bool cannotResume = false;                   // the server ignored fromByte, and no body was passed on
+    bool cannotResume = false;  // the server ignored fromByte, and no body was passed on
 };
 
 // Follows redirects. Throws Stopped, or whatever onBody throws.

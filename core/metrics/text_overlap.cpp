@@ -54,7 +54,8 @@ public:
     double value() const {
         if (std::ranges::count(m_matched, 0) > 0) return 0;
         double logarithm = std::min(0.0, 1 - m_referenceLength / m_written[0]);
-        for (std::size_t i = 0; i < bleuOrder; ++i) logarithm += std::log(m_matched.at(i) / m_written.at(i)) / bleuOrder;
+        for (std::size_t i = 0; i < bleuOrder; ++i)
+            logarithm += std::log(m_matched.at(i) / m_written.at(i)) / bleuOrder;
         return std::exp(logarithm);
     }
 

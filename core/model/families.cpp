@@ -100,8 +100,12 @@ std::vector<Family> makeFamilies() {
     };
 
     auto roberta = like(bert, "roberta", "Roberta", "roberta.",
-                        {{"head.dense", "classifier.dense"}, {"head.output", "classifier.out_proj"},
- {"writer.dense", "lm_head.dense"}, {"writer.norm", "lm_head.layer_norm"}, {"writer.output.weight", "lm_head.decoder.weight"}, {"writer.output.bias", "lm_head.bias"}});
+                        {{"head.dense", "classifier.dense"},
+                         {"head.output", "classifier.out_proj"},
+                         {"writer.dense", "lm_head.dense"},
+                         {"writer.norm", "lm_head.layer_norm"},
+                         {"writer.output.weight", "lm_head.decoder.weight"},
+                         {"writer.output.bias", "lm_head.bias"}});
     roberta.headDenseInEncoder = false;
     roberta.headModules = {"classifier"};
     roberta.readSpec = robertaSpec;
@@ -116,7 +120,10 @@ std::vector<Family> makeFamilies() {
                             {"output", "ffn.lin2"},
                             {"output_norm", "output_layer_norm"},
                             {"head.dense", "pre_classifier"},
- {"writer.dense", "vocab_transform"}, {"writer.norm", "vocab_layer_norm"}, {"writer.output.weight", "vocab_projector.weight"}, {"writer.output.bias", "vocab_projector.bias"}});
+                            {"writer.dense", "vocab_transform"},
+                            {"writer.norm", "vocab_layer_norm"},
+                            {"writer.output.weight", "vocab_projector.weight"},
+                            {"writer.output.bias", "vocab_projector.bias"}});
     distilbert.layerPrefix = "transformer.layer.";
     distilbert.typeCountKey = "added_type_vocab_size";
     distilbert.headDenseInEncoder = false;

@@ -10,8 +10,8 @@ namespace trainyard {
 // How one model_type differs from the others. They all run on the same encoder.
 struct Family {
     std::string modelType;
-    std::string className;     // in transformers, before ForSequenceClassification or ForMaskedLM
-    std::string prefix;        // of the encoder's tensors, in a model with a head
+    std::string className;  // in transformers, before ForSequenceClassification or ForMaskedLM
+    std::string prefix;     // of the encoder's tensors, in a model with a head
     std::string layerPrefix;
     std::map<std::string, std::string> modules;  // from our name to theirs; those of a layer without its number
     bool headDenseInEncoder = false;             // BERT's pooler

@@ -184,9 +184,10 @@ const Strings& suggestedModels() {
 }
 
 ModelSource scratchModel(const std::string& vocabulary) {
-    TokenizerFiles tokenizer{{"vocab.txt", vocabulary},
-            {"tokenizer_config.json",
-             R"({"tokenizer_class": "BertTokenizer", "do_lower_case": true, "model_max_length": 512})"}};
+    TokenizerFiles tokenizer{
+        {"vocab.txt", vocabulary},
+        {"tokenizer_config.json",
+         R"({"tokenizer_class": "BertTokenizer", "do_lower_case": true, "model_max_length": 512})"}};
     ModelSource model{.name = std::string(scratchModelName)};
     setConfig(model,
               {{"model_type", "bert"},

@@ -63,7 +63,9 @@ TensorData withTypeRows(const NamedTensors& stored, const ModelSource& model, co
 std::unique_ptr<Learner> loadWriter(const NamedTensors& stored, const ModelSource& model, const LearnerSpec& spec,
                                     const WeightSource& newWeights, Strings& notes) {
     const auto& family = *model.family;
-    const auto has = [&](const std::string& name) { return stored.contains(bareName(family, storedName(family, name))); };
+    const auto has = [&](const std::string& name) {
+        return stored.contains(bareName(family, storedName(family, name)));
+    };
     const bool hasHead = has("writer.dense.weight");
     notes.emplace_back(hasHead ? "The output layer starts from the model's own language head"
                                : "The model has no language head, so a new one is trained");

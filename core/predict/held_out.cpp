@@ -37,7 +37,8 @@ Examples heldOutRows(const fs::path& checkpoint, Split split) {
             throw InputError({.cause = error.problem().cause, .remedy = "Name a labelled file to score it on"});
         }
         auto dataset = loadDataset(config);
-        if (config.federation.enabled && !config.generates()) relabel(dataset, headLabels(openModel(checkpoint.string(), "", {})));
+        if (config.federation.enabled && !config.generates())
+            relabel(dataset, headLabels(openModel(checkpoint.string(), "", {})));
         rows = std::move(split == Split::Test ? dataset.test : dataset.valid);
     }
     if (rows.empty())

@@ -48,7 +48,8 @@ void Predictor::readLabels(bool ours) {
 }
 
 Examples Predictor::readAnswered(const fs::path& file, Strings& warnings) const {
-    return writes() ? loadPairs(file, m_config.data, warnings) : loadLabelledRows(file, m_config.data, m_labels, warnings);
+    return writes() ? loadPairs(file, m_config.data, warnings)
+                    : loadLabelledRows(file, m_config.data, m_labels, warnings);
 }
 
 WritingReport Predictor::evaluateWriting(const Examples& rows, const Watcher& watcher) {
@@ -64,7 +65,8 @@ std::vector<Prediction> Predictor::write(const Examples& rows, const Watcher& wa
             throw InputError({.cause = std::format("This model takes {}", countOf(sourceCount(), "source"))});
         if (distinct.emplace(rows[row].sources(), firstRows.size()).second) firstRows.push_back(row);
     }
-    const auto texts = Writer{*m_learner, *m_infilling, alone(), watcher}.write(m_infilling->encode(rows, watcher), firstRows, "Writing");
+    const auto texts = Writer{*m_learner, *m_infilling, alone(), watcher}.write(m_infilling->encode(rows, watcher),
+                                                                                firstRows, "Writing");
     std::vector<Prediction> predictions;
     for (const auto& row : rows) predictions.push_back({.text = texts[distinct.at(row.sources())]});
     return predictions;

@@ -24,17 +24,17 @@ struct ToJson {
     }
     Json operator()(const EvalEvent& event) const {
         Json json{{"type", "eval"},
-                {"step", event.step},
-                {"epoch", event.epoch},
-                {"seconds", event.seconds},
-                {"split", event.isTest ? "test" : "valid"},
-                {"metrics", toJson(event.metrics)}};
+                  {"step", event.step},
+                  {"epoch", event.epoch},
+                  {"seconds", event.seconds},
+                  {"split", event.isTest ? "test" : "valid"},
+                  {"metrics", toJson(event.metrics)}};
         for (const auto& sample : event.samples) json["samples"].push_back(toJson(sample));
         return json;
     }
     Json operator()(const SiteEvent& event) const {
-        return {{"type", "site"}, {"round", event.round}, {"site", event.site}, {"state", event.state},
-                {"examples", event.examples}, {"metrics", toJson(event.metrics)}};
+        return {{"type", "site"},       {"round", event.round},       {"site", event.site},
+                {"state", event.state}, {"examples", event.examples}, {"metrics", toJson(event.metrics)}};
     }
     Json operator()(const CheckpointEvent& event) const {
         return {{"type", "checkpoint"},
@@ -44,7 +44,7 @@ struct ToJson {
     }
     Json operator()(const StatusEvent& event) const {
         return {{"type", "status"},
-{"format_version", formatVersion},
+                {"format_version", formatVersion},
                 {"step", event.step},
                 {"status", statusName(event.status)},
                 {"total_steps", event.totalSteps},
@@ -108,7 +108,10 @@ Json toJson(const Results& results) {
 }
 
 Json toJson(const Writing& writing) {
-    return {{"line", writing.line}, {"source", writing.source}, {"output", writing.output}, {"references", writing.references}};
+    return {{"line", writing.line},
+            {"source", writing.source},
+            {"output", writing.output},
+            {"references", writing.references}};
 }
 
 Results resultsFrom(const Json& object) {

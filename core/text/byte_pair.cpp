@@ -32,7 +32,8 @@ std::vector<std::int32_t> idsOfBytes(const Vocabulary& vocabulary) {
 class BytePair final : public Segmenter {
 public:
     BytePair(const Vocabulary& vocabulary, const Merges& merges, bool addPrefixSpace)
-        : m_vocabulary(vocabulary), m_pieces(piecesById(m_vocabulary)), m_byteIds(idsOfBytes(vocabulary)), m_addPrefixSpace(addPrefixSpace) {
+        : m_vocabulary(vocabulary), m_pieces(piecesById(m_vocabulary)), m_byteIds(idsOfBytes(vocabulary)),
+          m_addPrefixSpace(addPrefixSpace) {
         for (const auto& [left, right] : merges) {
             if (!vocabulary.contains(left) || !vocabulary.contains(right) || !vocabulary.contains(left + right))
                 throw std::invalid_argument("a merge uses a token that is not in the vocabulary");

@@ -28,7 +28,7 @@ struct Tokenizer {
     std::vector<AddedToken> addedTokens;
     std::int32_t start = 0;
     std::int32_t separator = 0;
-    std::int32_t mask = -1;  // if it has none
+    std::int32_t mask = -1;         // if it has none
     bool doublesSeparator = false;  // RoBERTa's way with a pair, which also leaves all types at 0
     std::int64_t idLimit = 0;       // every id is below this
 

@@ -128,8 +128,12 @@ private:
     }
 
     void addToken(const std::string& text, std::int32_t id, const SortedJson& traits) {
-        AddedToken token{text, id, valueOr(traits, "normalized", false) && !valueOr(traits, "special", false),
-                         valueOr(traits, "lstrip", false), valueOr(traits, "rstrip", false), valueOr(traits, "special", false)};
+        AddedToken token{text,
+                         id,
+                         valueOr(traits, "normalized", false) && !valueOr(traits, "special", false),
+                         valueOr(traits, "lstrip", false),
+                         valueOr(traits, "rstrip", false),
+                         valueOr(traits, "special", false)};
         if (token.normalized) token.text = trimmed(m_tokenizer.segmenter->normalize(text));
         if (token.text.empty() || std::ranges::count(m_tokenizer.addedTokens, id, &AddedToken::id) > 0) return;
         m_vocabulary[text] = id;
@@ -146,7 +150,8 @@ private:
         const auto usual = m_tokenizer.doublesSeparator ? Strings{"<s>", "</s>", "<unk>", "<pad>", "<mask>"}
                                                         : Strings{"[CLS]", "[SEP]", "[UNK]", "[PAD]", "[MASK]"};
         for (const auto& text : usual)
-            if (m_vocabulary.contains(text)) addToken(text, m_vocabulary.at(text), {{"lstrip", text == "<mask>"}, {"special", true}});
+            if (m_vocabulary.contains(text))
+                addToken(text, m_vocabulary.at(text), {{"lstrip", text == "<mask>"}, {"special", true}});
     }
 
     const TokenizerFiles& m_files;

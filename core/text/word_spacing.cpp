@@ -13,7 +13,9 @@ bool isOneOf(std::string_view word, std::initializer_list<std::string_view> word
     return std::ranges::count(words, word) > 0;
 }
 
-bool isDigits(std::string_view word) { return !word.empty() && word.find_first_not_of("0123456789") == std::string::npos; }
+bool isDigits(std::string_view word) {
+    return !word.empty() && word.find_first_not_of("0123456789") == std::string::npos;
+}
 
 bool isApostrophe(std::string_view word) { return isOneOf(word, {"'", "’"}); }
 
@@ -48,7 +50,8 @@ public:
         if (!isApostrophe(word)) return {};
         if (isOneOf(after, {"s", "t", "re", "ve", "ll", "d", "m", "clock"}) || isOneOf(before, {"o", "l", "d"}))
             return {true, true};
-        const bool closesLater = std::any_of(m_words.begin() + static_cast<std::ptrdiff_t>(i) + 1, m_words.end(), isApostrophe);
+        const bool closesLater =
+            std::any_of(m_words.begin() + static_cast<std::ptrdiff_t>(i) + 1, m_words.end(), isApostrophe);
         if (!m_inSingleQuotes && before.ends_with('s') && (!closesLater || before.size() > 4)) return {true, false};
         return quote(m_inSingleQuotes);
     }

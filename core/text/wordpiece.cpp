@@ -94,7 +94,8 @@ Strings wordsOf(std::string_view text) {
 class WordPiece final : public Segmenter {
 public:
     WordPiece(Vocabulary vocabulary, std::int32_t unknown, const WordPieceOptions& options)
-        : m_vocabulary(std::move(vocabulary)), m_pieces(piecesById(m_vocabulary)), m_unknown(unknown), m_options(options) {}
+        : m_vocabulary(std::move(vocabulary)), m_pieces(piecesById(m_vocabulary)), m_unknown(unknown),
+          m_options(options) {}
 
     std::string normalize(std::string_view text) const override { return normalized(text, m_options); }
 

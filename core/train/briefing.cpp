@@ -32,13 +32,14 @@ std::int64_t rankedAndPeriodicKept(const Plan& plan) {
     auto periodic = timesDivided(wholeEpochs, policy.everyNEpochs) +
                     wholeEpochs * timesDivided(steps.batchesPerEpoch, policy.everyNBatches) +
                     timesDivided(lastBatches, policy.everyNBatches) +
- (policy.everyNSteps > 0 ? divideRoundingUp(steps.total, policy.everyNSteps) : 0);
+                    (policy.everyNSteps > 0 ? divideRoundingUp(steps.total, policy.everyNSteps) : 0);
     if (policy.max > 0) periodic = std::min(periodic, policy.max);
     if (!plan.keepsBest()) return periodic;
     const auto period = plan.config.train.evalEveryNBatches;
     const auto stepPeriod = plan.config.train.evalEveryNSteps;
-    const auto evaluations = stepPeriod > 0 ? divideRoundingUp(steps.total, stepPeriod) : wholeEpochs * (1 + timesDivided(steps.batchesPerEpoch - 1, period)) +
-                             (lastBatches > 0 ? 1 + timesDivided(lastBatches - 1, period) : 0);
+    const auto evaluations = stepPeriod > 0 ? divideRoundingUp(steps.total, stepPeriod)
+                                            : wholeEpochs * (1 + timesDivided(steps.batchesPerEpoch - 1, period)) +
+                                                  (lastBatches > 0 ? 1 + timesDivided(lastBatches - 1, period) : 0);
     return periodic + (policy.topk < 0 ? evaluations : std::min(evaluations, policy.topk));
 }
 
@@ -83,9 +84,8 @@ std::string modelSummary(const Plan& plan, Learner& learner) {
 Strings briefing(const Plan& plan, const Learner& learner) {
     const auto& config = plan.config;
     const auto& monitor = plan.checkpointMonitor;
-    Strings lines{std::format("Data: {} training, {} validation and {} test rows; {}",
-                              formatCount(plan.train.size()), formatCount(plan.valid.size()),
-                              formatCount(plan.test.size()), shapeOfRows(plan)),
+    Strings lines{std::format("Data: {} training, {} validation and {} test rows; {}", formatCount(plan.train.size()),
+                              formatCount(plan.valid.size()), formatCount(plan.test.size()), shapeOfRows(plan)),
                   std::format("Model: {} ({}), on {} in {} with {}", config.model.base, plan.model.family->modelType,
                               config.train.device, config.train.precision, countOf(config.train.threads, "thread")),
                   std::format("Steps: {} updates in {}, {} of them warm-up", formatCount(plan.steps.total),
@@ -94,10 +94,12 @@ Strings briefing(const Plan& plan, const Learner& learner) {
     if (config.coordinates()) lines[2] = std::format("Rounds: {}", formatCount(plan.steps.total));
     if (config.train.processes > 1 || plan.group->size() > 1)
         lines.push_back(std::format("Ranks: {} sharing batches of {} rows",
-                                    plan.group->size() > 1 ? plan.group->size() : config.train.processes, plan.steps.batchRows));
+                                    plan.group->size() > 1 ? plan.group->size() : config.train.processes,
+                                    plan.steps.batchRows));
     if (config.schedule.stepCount == "erniekit")
-        lines.push_back(std::format("Device count: {}\nNum train examples: {}\nMax train steps: {}\nNum warmup steps: {}",
-                                    config.train.processes, plan.train.size(), plan.steps.scheduled, plan.steps.warmup));
+        lines.push_back(
+            std::format("Device count: {}\nNum train examples: {}\nMax train steps: {}\nNum warmup steps: {}",
+                        config.train.processes, plan.train.size(), plan.steps.scheduled, plan.steps.warmup));
     if (plan.keepsBest())
         lines.push_back(std::format("Monitor: {}, where {} is better", monitor.metric,
                                     monitor.largerBetter ? "larger" : "smaller"));

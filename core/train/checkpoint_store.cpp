@@ -27,8 +27,9 @@ Facts predictionSettings(const Config& config) {
     for (const auto& [key, value] : settingsOf(config)) {
         const bool aboutTrainingFiles =
             key == "data.train" || key == "data.test" || key == "data.label_names" || key.starts_with("data.valid");
-        if ((key.starts_with("data.") && !aboutTrainingFiles) || key == "metrics.top_k" || key.starts_with("generation.") ||
- (key == "task" && config.generates())) settings[key] = value;
+        if ((key.starts_with("data.") && !aboutTrainingFiles) || key == "metrics.top_k" ||
+            key.starts_with("generation.") || (key == "task" && config.generates()))
+            settings[key] = value;
     }
     return settings;
 }

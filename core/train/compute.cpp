@@ -38,7 +38,9 @@ ComputeSpec settleCompute(Config& config, Strings& warnings, const Seat& seat) {
     if (bfloat16 && train.device == "cpu" && !cpuHasBfloat16())
         warnings.emplace_back("This processor has no bf16 instructions, so bf16 will be far slower than fp32");
     const auto firstGpu = train.device == "cpu" ? std::nullopt : parseInteger(train.device.substr(5));
-    return {.device = firstGpu ? std::format("cuda:{}", (*firstGpu + seat.number) % cudaDeviceCount()) : "cpu", .bfloat16 = bfloat16, .threads = static_cast<int>(train.threads)};
+    return {.device = firstGpu ? std::format("cuda:{}", (*firstGpu + seat.number) % cudaDeviceCount()) : "cpu",
+            .bfloat16 = bfloat16,
+            .threads = static_cast<int>(train.threads)};
 }
 
 void settlePrecision(Config& config, const EncoderSpec& encoder, ComputeSpec& compute) {

@@ -57,13 +57,15 @@ void checkMemory(Plan& plan, std::uintmax_t available) {
     const auto rows = std::min(train.batchSize, plan.train.size());
     const auto fitting = static_cast<std::int64_t>(std::max(0.0, 0.7 * room - need.model) / std::max(1.0, need.batch) *
                                                    static_cast<double>(rows));
-    const auto cause = std::format("Training needs about {} of memory ({} for the model and {} for a batch), and {} is free",
-                                   bytes(total), bytes(need.model), bytes(need.batch), bytes(room));
+    const auto cause =
+        std::format("Training needs about {} of memory ({} for the model and {} for a batch), and {} is free",
+                    bytes(total), bytes(need.model), bytes(need.batch), bytes(room));
     const bool batchHelps = fitting >= 1 && fitting < rows;
-    const auto remedy = batchHelps ? std::format("Set train.batch_size to {} and train.gradient_accumulation_steps to {}, "
-                                                 "which trains much the same",
-                                                 fitting, divideRoundingUp(rows, fitting) * train.gradientAccumulationSteps)
-                                   : "Use LoRA, model.freeze_layers, a smaller model or a lower data.max_length";
+    const auto remedy = batchHelps
+                            ? std::format("Set train.batch_size to {} and train.gradient_accumulation_steps to {}, "
+                                          "which trains much the same",
+                                          fitting, divideRoundingUp(rows, fitting) * train.gradientAccumulationSteps)
+                            : "Use LoRA, model.freeze_layers, a smaller model or a lower data.max_length";
     if (total > room) throw plan.config.errorAt(batchHelps ? "train.batch_size" : "model.base", cause, remedy);
     plan.warnings.push_back(std::format("{}, which is close. {}", cause, remedy));
 }

@@ -29,7 +29,8 @@ ModelSource findModel(Config& config, const Examples& rows, const Watcher& watch
         return openModel(base, options.modelRevision, watcher);
     }
     auto model = scratchModel(options.vocabulary.empty() ? vocabularyOf(rows) : options.vocabulary);
-    if (config.generates()) model.spec.initialDeviation = 0.1;  // from BERT's 0.02, so narrow a model is slow to learn to copy
+    if (config.generates())
+        model.spec.initialDeviation = 0.1;  // from BERT's 0.02, so narrow a model is slow to learn to copy
     return model;
 }
 
@@ -104,9 +105,10 @@ void warnOfOddSettings(Plan& plan) {
     warn(plan.steps.warmup > plan.steps.total,
          std::format("The warm-up of {} updates is longer than the run of {}", plan.steps.warmup, plan.steps.total));
     warn(plan.train.rowsCut() * 100 > plan.train.size(),
-         std::format("data.max_length cuts {} of the {} training rows to {} tokens{}", formatCount(plan.train.rowsCut()),
-                     formatCount(plan.train.size()), config.data.maxLength,
-                     plan.infilling ? std::format(", or data.max_target_length to {}", config.data.maxTargetLength) : ""));
+         std::format("data.max_length cuts {} of the {} training rows to {} tokens{}",
+                     formatCount(plan.train.rowsCut()), formatCount(plan.train.size()), config.data.maxLength,
+                     plan.infilling ? std::format(", or data.max_target_length to {}", config.data.maxTargetLength)
+                                    : ""));
     for (const auto& field : fields())
         warn(!field.has(Field::ForSite) && !field.has(Field::ForCoordinator) && field.section() != "federation" &&
                  !field.matters(config) && yamlValue(config, field) != yamlValue({}, field),

@@ -26,7 +26,8 @@ void onEveryRank(Trainer& trainer, const fs::path& checkpoint, void (*load)(Trai
 void readWeights(Trainer& trainer, const fs::path& folder) {
     const auto adapter = fs::exists(folder / "adapter") ? folder / "adapter" : folder;
     restoreTrainable(trainer.learner(), *trainer.plan().model.family,
-                     trainer.plan().training.lora ? adapter / "adapter_model.safetensors" : folder / "model.safetensors");
+                     trainer.plan().training.lora ? adapter / "adapter_model.safetensors"
+                                                  : folder / "model.safetensors");
 }
 
 void readEverything(Trainer& trainer, const fs::path& folder) {

@@ -69,7 +69,8 @@ RunInfo describeRun(const Plan& plan, const fs::path& run) {
                      {"threads", std::to_string(config.train.threads)},
                      {"ranks", std::to_string(plan.group->size())}};
     info.data = {{"labels", sha256(join(plan.labels.names, "\n"))}};
-    info.model = {{"name", config.model.base}, {"revision", plan.model.revision}, {"fingerprint", fingerprint(plan.model)}};
+    info.model = {
+        {"name", config.model.base}, {"revision", plan.model.revision}, {"fingerprint", fingerprint(plan.model)}};
     for (const auto& [split, file] : dataFiles(config))
         if (!file.empty()) info.data[split] = hashOfData(file);
     return info;

@@ -63,7 +63,8 @@ public:
     explicit Stateless(ScheduleSetup setup) : m_setup(std::move(setup)) {}
 
     double factor(std::int64_t updates, std::int64_t epoch) const override {
-        return Formula(m_setup, {static_cast<double>(updates), static_cast<double>(std::max<std::int64_t>(1, m_setup.steps.scheduled)),
+        return Formula(m_setup, {static_cast<double>(updates),
+                                 static_cast<double>(std::max<std::int64_t>(1, m_setup.steps.scheduled)),
                                  static_cast<double>(m_setup.steps.warmup), epoch});
     }
 
@@ -137,7 +138,7 @@ std::unique_ptr<Schedule> makeSchedule(const std::string& type, const ScheduleSe
         {"plateau", make<Plateau>},
         {"cosine_restarts", make<Stateless<cosineRestarts>>},
         {"noam", make<Stateless<noam>>},
-{"none", make<Stateless<flat>>}};
+        {"none", make<Stateless<flat>>}};
     return registry.at(type)(setup);
 }
 

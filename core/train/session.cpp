@@ -28,8 +28,9 @@ public:
     Session(const Plan& plan, Learner& learner, RunWriter& run, const RunHooks& hooks, std::shared_ptr<Party> party)
         : m_plan(plan), m_run(run), m_hooks(hooks), m_party(std::move(party)), m_store(run),
           m_loadBest(std::make_shared<LoadBest>(m_store)),
-          m_trainer(plan, learner, callbacks(), [this](const Event& event) { report(event); }, hooks.watcher,
-                    m_party ? m_party->updates() : nullptr) {
+          m_trainer(
+              plan, learner, callbacks(), [this](const Event& event) { report(event); }, hooks.watcher,
+              m_party ? m_party->updates() : nullptr) {
         if (m_party) m_party->settleIn(run.folder());
     }
 
@@ -108,8 +109,8 @@ private:
         const auto& best = m_loadBest->loaded();
         Measurement measured;
         try {
-            measured = m_trainer.task().measure(m_trainer.learner(), Split::Test, best ? best->threshold : state.threshold,
-                                                m_hooks.watcher);
+            measured = m_trainer.task().measure(m_trainer.learner(), Split::Test,
+                                                best ? best->threshold : state.threshold, m_hooks.watcher);
         } catch (const Stopped&) {
             return false;
         }
@@ -262,7 +263,8 @@ RunSummary resume(const ResumedRun& request, const RunHooks& hooks) {
     info.checkpointFolder = storedCheckpointFolder(config, run.folder());
     Strings warnings;
     const auto start = startingPoint(request, run, warnings);
-    PlanOptions options{hooks.monitor, info.monitor, info.model["revision"], standInForModel(config, run.folder(), start)};
+    PlanOptions options{hooks.monitor, info.monitor, info.model["revision"],
+                        standInForModel(config, run.folder(), start)};
     if (hooks.group) options.group = hooks.group;
     if (party) party->agree(config, options, run.folder());
     auto plan = makePlan(config, hooks.watcher, options);

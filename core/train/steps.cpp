@@ -32,7 +32,8 @@ StepCounts countSteps(const Config& config, std::int64_t trainingRows) {
     if (train.maxSteps > 0) steps.total = epochsChosen ? std::min(steps.total, train.maxSteps) : train.maxSteps;
     steps.epochs = divideRoundingUp(steps.total, steps.updatesPerEpoch);
     steps.scheduled = config.schedule.stepCount == "erniekit" ? ernieKitTotal(config, trainingRows) : steps.total;
-    const auto perEpoch = train.evalEveryNBatches > 0 ? divideRoundingUp(steps.batchesPerEpoch, train.evalEveryNBatches) : 1;
+    const auto perEpoch =
+        train.evalEveryNBatches > 0 ? divideRoundingUp(steps.batchesPerEpoch, train.evalEveryNBatches) : 1;
     steps.evaluationsPerStep = train.evalEveryNSteps > 0
                                    ? 1 / static_cast<double>(train.evalEveryNSteps)
                                    : static_cast<double>(perEpoch) / static_cast<double>(steps.updatesPerEpoch);

@@ -15,7 +15,9 @@ class Classification final : public Task {
 public:
     explicit Classification(const Plan& plan) : m_plan(plan), m_settings(plan.config.metrics) {}
 
-    Batch batch(Rows rows, std::int64_t /*epoch*/) const override { return m_plan.train.batch(rows, m_plan.labelCount()); }
+    Batch batch(Rows rows, std::int64_t /*epoch*/) const override {
+        return m_plan.train.batch(rows, m_plan.labelCount());
+    }
 
     double lossMass(Rows rows) const override {
         const auto& loss = m_plan.training.loss;
@@ -30,7 +32,8 @@ public:
     }
 
     Results epochMetrics(const std::vector<float>& logits, Rows rows, double threshold, double loss) const override {
-        auto results = reportOn(scoresOf(logits, m_plan.train, rows, m_plan.labels), threshold, m_settings.topK).metrics;
+        auto results =
+            reportOn(scoresOf(logits, m_plan.train, rows, m_plan.labels), threshold, m_settings.topK).metrics;
         mergeResults(results, {{"loss", loss}});
         return results;
     }
@@ -40,14 +43,16 @@ public:
                               predictRows(learner, split == Split::Test ? m_plan.test : m_plan.valid, m_plan.labels,
                                           watcher, activityOf(split), *m_plan.group)};
         if (split == Split::Validation && m_plan.searchesThreshold())
-            evaluation.threshold = searchThreshold(evaluation.scores, m_settings.thresholdSearch == "f1_macro").threshold;
+            evaluation.threshold =
+                searchThreshold(evaluation.scores, m_settings.thresholdSearch == "f1_macro").threshold;
         const auto report = evaluation.report();
         return {report.metrics, evaluation.threshold, {}, split == Split::Test ? toJson(evaluation, report) : Json()};
     }
 
     Strings metricNames(bool /*heldOut*/) const override {
         const std::vector<float> logits(m_plan.labelCount());
-        const Scores sample{m_plan.labelCount(), m_plan.labels.multiLabel, logits, std::vector<std::uint8_t>(logits.size())};
+        const Scores sample{m_plan.labelCount(), m_plan.labels.multiLabel, logits,
+                            std::vector<std::uint8_t>(logits.size())};
         if (m_plan.searchesThreshold() && (!sample.usesThreshold() || m_plan.valid.size() == 0))
             throw m_plan.config.errorAt("metrics.threshold_search",
                                         m_plan.valid.size() == 0
@@ -80,7 +85,8 @@ public:
         return {};
     }
 
-    Results epochMetrics(const std::vector<float>& /*logits*/, Rows /*rows*/, double /*threshold*/, double loss) const override {
+    Results epochMetrics(const std::vector<float>& /*logits*/, Rows /*rows*/, double /*threshold*/,
+                         double loss) const override {
         return {{"loss", loss}, {"perplexity", std::exp(loss)}};
     }
 

@@ -11,9 +11,11 @@
 
 namespace trainyard {
 
-Trainer::Trainer(const Plan& plan, Learner& learner, Callbacks callbacks, EventSink sink, Watcher watcher, UpdateSource* updates)
+Trainer::Trainer(const Plan& plan, Learner& learner, Callbacks callbacks, EventSink sink, Watcher watcher,
+                 UpdateSource* updates)
     : m_plan(plan), m_learner(learner), m_callbacks(std::move(callbacks)), m_sink(std::move(sink)),
-      m_watcher(std::move(watcher)), m_updates(updates), m_task(makeTask(plan)), m_rate(plan.scheduleSetup()), m_state{.threshold = plan.config.metrics.threshold} {
+      m_watcher(std::move(watcher)), m_updates(updates), m_task(makeTask(plan)), m_rate(plan.scheduleSetup()),
+      m_state{.threshold = plan.config.metrics.threshold} {
     std::set<std::string> names;
     for (const auto& callback : m_callbacks)
         if (!names.insert(callback->name()).second)
@@ -55,7 +57,8 @@ bool Trainer::advance() {
 // Only the leader has callbacks and a user. Ranks stop between updates, when no gradient is left with any of them.
 void Trainer::agreeWithRanks() {
     auto& group = *m_plan.group;
-    const auto orders = group.gather({m_watcher.stop.stop_requested() ? 's' : ' ', m_state.finishedEarly ? 'f' : ' '}).front();
+    const auto orders =
+        group.gather({m_watcher.stop.stop_requested() ? 's' : ' ', m_state.finishedEarly ? 'f' : ' '}).front();
     m_stopWanted = orders[0] == 's' && (group.size() == 1 || !withinWindow());
     m_state.finishedEarly = orders[1] == 'f';
 }
@@ -82,8 +85,10 @@ void Trainer::trainBatch() {
     const auto windowStart = m_state.batch - m_state.batch % window;
     const double mass = m_task->lossMass(rows);
     const double windowMass = m_task->lossMass(rowsOfBatches(windowStart, windowStart + window));
-    const auto result =
-        accumulateShare(batch, rows, windowMass, updates ? Pooling::OnAllRanks : maySave ? Pooling::OnFirstRank : Pooling::None);
+    const auto result = accumulateShare(batch, rows, windowMass,
+                                        updates   ? Pooling::OnAllRanks
+                                        : maySave ? Pooling::OnFirstRank
+                                                  : Pooling::None);
     requireFinite(result.loss, "loss");
 
     m_state.batch = done;
@@ -154,7 +159,8 @@ void Trainer::evaluate() {
     if (m_updates)
         results.emplace_back("loss", loss);
     else if (m_state.batch == m_plan.steps.batchesPerEpoch || m_state.step == m_plan.steps.total)
-        mergeResults(results, m_task->epochMetrics(m_state.epochLogits, rowsOfBatches(0, m_state.batch), m_state.threshold, loss));
+        mergeResults(results, m_task->epochMetrics(m_state.epochLogits, rowsOfBatches(0, m_state.batch),
+                                                   m_state.threshold, loss));
     addDerived(results, m_plan.metrics.derived);
     if (m_plan.searchesThreshold()) results.emplace_back("threshold", m_state.threshold);
 

@@ -11,7 +11,8 @@ namespace trainyard {
 // The one training loop. It writes no file: whatever is kept, a callback keeps. Each rank runs one, in step.
 class Trainer {
 public:
-    Trainer(const Plan& plan, Learner& learner, Callbacks callbacks, EventSink sink, Watcher watcher, UpdateSource* updates = nullptr);
+    Trainer(const Plan& plan, Learner& learner, Callbacks callbacks, EventSink sink, Watcher watcher,
+            UpdateSource* updates = nullptr);
 
     // False if it was stopped first.
     bool run();
@@ -51,7 +52,8 @@ private:
     bool advance();
     void agreeWithRanks();
     void trainBatch();
-    BatchResult accumulateShare(const Batch& batch, std::span<const std::int64_t> rows, double windowMass, Pooling pooling);
+    BatchResult accumulateShare(const Batch& batch, std::span<const std::int64_t> rows, double windowMass,
+                                Pooling pooling);
     void takeUpdate();
     bool evaluatesAfter(std::int64_t batches, bool updates) const;
     Update applyUpdate();

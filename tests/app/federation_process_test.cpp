@@ -15,11 +15,12 @@ namespace fs = std::filesystem;
 struct Parties {
     explicit Parties(const Strings& assignments, int rounds) {
         const auto address = freeAddress();
-        const auto host = sandbox.write("host.yaml", std::format("data: {{valid: valid.csv}}\n"
-                                                                 "model: {{base: scratch/tiny}}\n"
-                                                                 "train: {{threads: 1}}\n"
-                                                                 "federation: {{address: '{}', rounds: {}, quorum: 2}}\n",
-                                                                 address, rounds));
+        const auto host =
+            sandbox.write("host.yaml", std::format("data: {{valid: valid.csv}}\n"
+                                                   "model: {{base: scratch/tiny}}\n"
+                                                   "train: {{threads: 1}}\n"
+                                                   "federation: {{address: '{}', rounds: {}, quorum: 2}}\n",
+                                                   address, rounds));
         commands = {{"coordinator", {"coordinate", host}},
                     {"a", {siteFile(sandbox, "a", "ferry", address)}},
                     {"b", {siteFile(sandbox, "b", "bus", address)}}};
@@ -52,7 +53,8 @@ class FederationProcessTest : public QObject {
 private slots:
     void sitesLearnEachOthersLabelsOverTlsThroughKills() {
         const Sandbox keys;
-        QCOMPARE(batch({"credentials", "--host", "127.0.0.1", "--site", "a", "--site", "b", "--output", keys / ""}).code, 0);
+        QCOMPARE(
+            batch({"credentials", "--host", "127.0.0.1", "--site", "a", "--site", "b", "--output", keys / ""}).code, 0);
         const Parties parties({"federation.credentials=" + (keys / "NAME").string()}, 25);
         std::optional<BatchProcess> host(std::in_place, parties.commands.at("coordinator"));
         std::optional<BatchProcess> first(std::in_place, parties.commands.at("a"));
@@ -72,7 +74,8 @@ private slots:
         QVERIFY2(outcome.json()["metrics"]["valid_accuracy"] == 1, qPrintable(outcome.out));
         QCOMPARE(stepsOf(parties.run("coordinator")).size(), 25U);
         QCOMPARE(listCheckpoints(parties.run("coordinator")).size(), 4U);
-        QCOMPARE(weightDistance(parties.run("b") / "checkpoints/last", parties.run("coordinator") / "checkpoints/last"), 0.0);
+        QCOMPARE(weightDistance(parties.run("b") / "checkpoints/last", parties.run("coordinator") / "checkpoints/last"),
+                 0.0);
         const auto token = federation::readSiteCredentials(keys / "a").token;
         for (const auto& entry : fs::recursive_directory_iterator(parties.sandbox / ""))
             QVERIFY(!entry.is_regular_file() || readFile(entry).find(token) == std::string::npos);
@@ -83,7 +86,8 @@ private slots:
         parties.runAll();
         const auto shared = readSafetensors(parties.run("coordinator") / "federation/rounds/1/rank-0.safetensors");
         QCOMPARE(shared.size(), 2U * 2 * 2 + 4);
-        for (const auto& [name, tensor] : shared) QVERIFY(name.starts_with("head.") || name.find("lora_") != std::string::npos);
+        for (const auto& [name, tensor] : shared)
+            QVERIFY(name.starts_with("head.") || name.find("lora_") != std::string::npos);
     }
 
     void proximalTermKeepsSitesNearTheRoundsStart() {

@@ -39,26 +39,33 @@ private slots:
     void configurations() {
         std::string laughs = "a0: &a0 [x, x]\n";
         for (int i = 1; i < 60; ++i) laughs += std::format("a{0}: &a{0} [*a{1}, *a{1}]\n", i, i - 1);
-        const auto echoes = "name: &a " + repeated("x", 400'000) + "\ndata: {label_names: [" + repeated("*a,", 150'000) + "]}";
+        const auto echoes =
+            "name: &a " + repeated("x", 400'000) + "\ndata: {label_names: [" + repeated("*a,", 150'000) + "]}";
         const Sandbox sandbox;
-        for (const auto& [text, expected] : {std::pair{repeated("# filler\n", 200'000), "over 1 MB"},
-                                             {repeated("[", 500'000), "more than 32 levels"},
-                                             {laughs, "aliases written out"},
-                                             {echoes, "aliases written out"},
-                                             {",", "stray comma"},
-                                             {"name: caf\xe9", "c.yaml:1: This is not UTF-8 text. Save it as UTF-8."},
-                                             {"format_version: 2", "newer Trainyard"}})
+        for (const auto& [text, expected] :
+             {std::pair{repeated("# filler\n", 200'000), "over 1 MB"},
+              {repeated("[", 500'000), "more than 32 levels"},
+              {laughs, "aliases written out"},
+              {echoes, "aliases written out"},
+              {",", "stray comma"},
+              {"name: caf\xe9", "c.yaml:1: This is not UTF-8 text. Save it as UTF-8."},
+              {"data:\n\u00a0train: a\n  text: b", "c.yaml:2: This is not valid YAML, and there is a no-break"},
+              {"seed: 1\rseed: 2", "c.yaml:2: seed is repeated"},
+              {"format_version: 2", "newer Trainyard"}})
             verifyRefusal({sandbox.write("c.yaml", text)}, expected);
         verifyRefusal({"--param_path", sandbox.write("c.json", repeated("{\"a\":", 150'000))}, "more than 64 levels");
-        verifyRefusal({"sweep", "example", "--vary", "seed=1..1000000000000", "--output", sandbox / ""}, "limit is 1000");
+        verifyRefusal({"sweep", "example", "--vary", "seed=1..1000000000000", "--output", sandbox / ""},
+                      "limit is 1000");
     }
 
     void data() {
         const Sandbox sandbox;
         const auto verify = [&](const char* name, const std::string& contents, const char* expected) {
-            verifyRefusal({sandbox.configFile(), "--set", "data.train=" + sandbox.write(name, contents).string()}, expected);
+            verifyRefusal({sandbox.configFile(), "--set", "data.train=" + sandbox.write(name, contents).string()},
+                          expected);
         };
-        verify("a.csv", "text,label\na,x\n" + std::string(11'000'000, 'b') + ",y\n", "a.csv:3: A cell in this row is over");
+        verify("a.csv", "text,label\na,x\n" + std::string(11'000'000, 'b') + ",y\n",
+               "a.csv:3: A cell in this row is over");
         verify("a.csv", repeated(numbered("c#,", 300'000) + "x\n", 2), "over 25,000 columns");
         verify("a.csv", "text,label\n" + numbered("row,#\n", 200'000), "the limit is 20000");
         verify("a.jsonl", "{\"text\": " + repeated("[", 1'000'000), "more than 64 levels");
@@ -83,9 +90,12 @@ private slots:
         writeFile(model / "config.json", config.dump());
         verifyRefusal(training, "Use LoRA, model.freeze_layers, a smaller model");
         if (isSanitized) return;
-        const auto rows = sandbox.write("long.csv", "text,label\n" + repeated(repeated("a ", 500) + ",bus\n" + repeated("b ", 500) + ",tram\n", 1000));
-        verifyRefusal({sandbox.configFile(), "--set", "data={train: " + rows.string() + ", valid: null, max_length: 512}",
-                       "--set", "train.batch_size=2000"},
+        const auto rows = sandbox.write(
+            "long.csv",
+            "text,label\n" + repeated(repeated("a ", 500) + ",bus\n" + repeated("b ", 500) + ",tram\n", 1000));
+        verifyRefusal({sandbox.configFile(), "--set",
+                       "data={train: " + rows.string() + ", valid: null, max_length: 512}", "--set",
+                       "train.batch_size=2000"},
                       "and train.gradient_accumulation_steps to");
     }
 };

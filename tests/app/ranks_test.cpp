@@ -60,9 +60,10 @@ private slots:
         const auto test = "data.test=" + sandbox.write("valid.csv", join(lines, "\n")).string();
         const auto own = setting.toStdString();
         QCOMPARE(batch(training(config, sandbox / "one", {own, test, "train.batch_size=6"})).code, 0);
-        const auto outcome = BatchProcess(3, training(config, sandbox / "three",
-                                                      {own, test, "train.batch_size=2", "checkpoint.process_exclusion=true"}))
-                                 .finish();
+        const auto outcome =
+            BatchProcess(3, training(config, sandbox / "three",
+                                     {own, test, "train.batch_size=2", "checkpoint.process_exclusion=true"}))
+                .finish();
         QVERIFY2(outcome.code == 0 && outcome.json()["status"] == "finished", qPrintable(outcome.err));
         compareRuns(sandbox / "three", sandbox / "one");
         QVERIFY(readJsonObject(sandbox / "three/test_report.json")["rows"] == validationRows);
@@ -109,7 +110,9 @@ private slots:
             BatchProcess(2, training(sandbox.configFile(), sandbox / "run", {"data.text=missing"})).finish();
         QCOMPARE(outcome.code, 2);
         QCOMPARE(outcome.err.count("has no column"), 1);
-        QVERIFY(batch({"check", sandbox / "config.yaml", "--set", "train.processes=2", "--json"}).json()["total_steps"] == 15);
+        QVERIFY(
+            batch({"check", sandbox / "config.yaml", "--set", "train.processes=2", "--json"}).json()["total_steps"] ==
+            15);
     }
 };
 

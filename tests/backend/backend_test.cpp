@@ -179,17 +179,16 @@ void productIsExact(const backend::GemmKernel& kernel, unsigned seed) {
 int runAll() {
     const Case fused;
     const Case plain{.compute = {.threads = 2, .fusedKernels = false}};
-    Checks tests{
-        {"fused kernels match autograd", [&] { everyVariantMatchesAutograd(fused); }},
-        {"plain kernels match autograd", [&] { everyVariantMatchesAutograd(plain); }},
-        {"bfloat16 stays near autograd", [] { matchesAutograd({.compute = {.bfloat16 = true}}, 0.1); }},
-        {"gradients with dropout", [&] { dropoutGradientMatchesFiniteDifference(fused.withDropout()); }},
-        {"LoRA gradients with dropout", [&] { dropoutGradientMatchesFiniteDifference(fused.withLora(0.3)); }},
-        {"fused and plain kernels train alike", [&] { trainsLike(fused.withDropout(), plain.compute); }},
-        {"optimizers follow their formulas", optimizersFollowTheirFormulas},
-        {"a gradient that is not finite changes nothing", nonFiniteGradientChangesNothing},
-        {"LoRA trains only adapters and head", loraTrainsOnlyAdaptersAndHead},
-        {"dropout is unbiased and independent", dropoutIsUnbiasedAndIndependent}};
+    Checks tests{{"fused kernels match autograd", [&] { everyVariantMatchesAutograd(fused); }},
+                 {"plain kernels match autograd", [&] { everyVariantMatchesAutograd(plain); }},
+                 {"bfloat16 stays near autograd", [] { matchesAutograd({.compute = {.bfloat16 = true}}, 0.1); }},
+                 {"gradients with dropout", [&] { dropoutGradientMatchesFiniteDifference(fused.withDropout()); }},
+                 {"LoRA gradients with dropout", [&] { dropoutGradientMatchesFiniteDifference(fused.withLora(0.3)); }},
+                 {"fused and plain kernels train alike", [&] { trainsLike(fused.withDropout(), plain.compute); }},
+                 {"optimizers follow their formulas", optimizersFollowTheirFormulas},
+                 {"a gradient that is not finite changes nothing", nonFiniteGradientChangesNothing},
+                 {"LoRA trains only adapters and head", loraTrainsOnlyAdaptersAndHead},
+                 {"dropout is unbiased and independent", dropoutIsUnbiasedAndIndependent}};
     Case writer = fused.withDropout();
     writer.infilling = InfillSpec{.maskToken = 7};
     tests.emplace_back("infilling gradients with dropout", [&] { dropoutGradientMatchesFiniteDifference(writer); });

@@ -14,7 +14,7 @@ inline void require(bool condition, const std::string& what) {
 
 // The tolerance is relative to the largest expected value.
 inline void requireClose(const std::vector<float>& actual, const std::vector<float>& expected, double tolerance,
-                  const std::string& what) {
+                         const std::string& what) {
     require(actual.size() == expected.size(), what + " has the wrong size");
     float largest = 0;
     for (const float value : expected) largest = std::max(largest, std::fabs(value));
@@ -60,7 +60,9 @@ struct Case {
     ComputeSpec compute{.threads = 2};
     std::optional<InfillSpec> infilling;
 
-    LearnerSpec spec() const { return {.encoder = encoder, .labels = 4, .training = training, .compute = compute, .infilling = infilling}; }
+    LearnerSpec spec() const {
+        return {.encoder = encoder, .labels = 4, .training = training, .compute = compute, .infilling = infilling};
+    }
     std::unique_ptr<Learner> learner() const { return makeLearner(spec(), livelyWeights); }
     Batch batch(unsigned seed = 1) const {
         return infilling ? randomInfillBatch(spec(), {{5, 3}, {2, 1}, {19, 17}, {3, 8}}, seed)

@@ -81,7 +81,8 @@ void ranksMatchOneProcess(const Case& given) {
     for (const int ranks : {2, 7}) {
         const auto results = trainedByRanks(given, ranks);
         requireClose(results.front(), expected, 2e-4);
-        for (const auto& other : results) requireClose(other, results.front(), given.compute.device == "cpu" ? 0 : 1e-6);
+        for (const auto& other : results)
+            requireClose(other, results.front(), given.compute.device == "cpu" ? 0 : 1e-6);
     }
 }
 

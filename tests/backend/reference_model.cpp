@@ -50,7 +50,7 @@ struct Model {
     }
 
     at::Tensor encode(const at::Tensor& tokens, const at::Tensor& types, const at::Tensor& positions,
- const std::optional<at::Tensor>& mask) const {
+                      const std::optional<at::Tensor>& mask) const {
         const auto length = tokens.size(0);
         auto x = tensors.at("embeddings.token.weight").index_select(0, tokens) +
                  tensors.at("embeddings.position.weight").index_select(0, positions + spec.firstPosition);
@@ -76,7 +76,8 @@ struct Model {
     }
 
     at::Tensor tokenLogits(const at::Tensor& queries) const {
-        const auto* output = tensors.contains("writer.output.weight") ? "writer.output.weight" : "embeddings.token.weight";
+        const auto* output =
+            tensors.contains("writer.output.weight") ? "writer.output.weight" : "embeddings.token.weight";
         return at::linear(norm("writer.norm", activate(linear("writer.dense", queries), spec.activation)),
                           tensors.at(output), tensors.at("writer.output.bias"));
     }
@@ -102,7 +103,8 @@ Reference referencePass(const LearnerSpec& spec, const TrainingSpec& training, c
         };
         const auto length = batch.lengthOf(row);
         if (!spec.infilling) {
-            rows.push_back(model.labelLogits(model.encode(part(batch.tokens), part(batch.types), at::arange(length), {})));
+            rows.push_back(
+                model.labelLogits(model.encode(part(batch.tokens), part(batch.types), at::arange(length), {})));
             continue;
         }
         const auto encoded = model.encode(part(batch.tokens), part(batch.types), part(batch.positions),
@@ -111,7 +113,7 @@ Reference referencePass(const LearnerSpec& spec, const TrainingSpec& training, c
     }
     const auto logits = at::cat(rows);
     const auto targets = spec.infilling ? at::one_hot(at::tensor(batch.answers), spec.encoder.vocabulary)
- : at::tensor(batch.targets).to(at::kDouble).view(logits.sizes());
+                                        : at::tensor(batch.targets).to(at::kDouble).view(logits.sizes());
     const double smoothing = training.loss.labelSmoothing;
     std::optional<at::Tensor> classWeights;
     if (!training.loss.classWeights.empty()) classWeights = at::tensor(training.loss.classWeights).to(at::kDouble);

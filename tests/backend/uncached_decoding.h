@@ -10,7 +10,8 @@ namespace trainyard::tests {
 // Runs the whole of each hypothesis through the model again for every token.
 class UncachedDecoding final : public Decoding {
 public:
-    UncachedDecoding(Learner& learner, const InfillSpec& spec, const Batch& sources) : m_learner(learner), m_spec(spec) {
+    UncachedDecoding(Learner& learner, const InfillSpec& spec, const Batch& sources)
+        : m_learner(learner), m_spec(spec) {
         for (std::int64_t row = 0; row < sources.rows(); ++row) {
             m_rows.push_back(partOf(sources, row, row + 1));
             m_rows.back().infills = {{sources.lengthOf(row), 1}};

@@ -80,7 +80,8 @@ private slots:
         QVERIFY(rounds.closedRounds() == 1 && rounds.summary(1).examples == 4);
         QCOMPARE(readPlottedRun(sandbox / "coordinator", 0).history->sites().at("north").examples, 4);
         for (const auto* secret : {"certificate.pem", "key.pem"}) writeFile(sandbox / "keys/coordinator" / secret, "");
-        QCOMPARE(federation::readHostCredentials(sandbox / "keys/coordinator").sitesByTokenHash.begin()->second, "north");
+        QCOMPARE(federation::readHostCredentials(sandbox / "keys/coordinator").sitesByTokenHash.begin()->second,
+                 "north");
     }
 };
 

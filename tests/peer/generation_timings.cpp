@@ -14,7 +14,8 @@ Json timeGeneration(const Json& request) {
     const auto& references = plan.validReferences;
     std::vector<std::int64_t> rows;
     const std::size_t count = request.value("sources", 16);
-    for (std::size_t i = 0; i < count; ++i) rows.push_back(references.firstRows[i * references.firstRows.size() / count]);
+    for (std::size_t i = 0; i < count; ++i)
+        rows.push_back(references.firstRows[i * references.firstRows.size() / count]);
     const auto sources = infilling.sourceBatch(references.rows, rows);
     std::vector<std::int64_t> positions;
     for (std::int64_t row = 0; row < sources.rows(); ++row)
@@ -22,7 +23,9 @@ Json timeGeneration(const Json& request) {
 
     std::vector<TokenIds> cached;
     std::vector<TokenIds> uncached;
-    const auto withCache = [&] { cached = beamSearch(*learner->startDecoding(sources), positions, infilling.search()); };
+    const auto withCache = [&] {
+        cached = beamSearch(*learner->startDecoding(sources), positions, infilling.search());
+    };
     withCache();  // the first also pays for the memory
     const double cachedSeconds = secondsFor(withCache);
     const double uncachedSeconds = secondsFor([&] {

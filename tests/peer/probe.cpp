@@ -87,7 +87,10 @@ int main(int argc, char** argv) {
                                                                      {"texts", texts},
                                                                      {"batches", batches},
                                                                      {"logits", logits},
-                                                                     {"metrics", metrics}, {"overlap", overlap}, {"decoded", decoded}, {"time_generation", tests::timeGeneration},
+                                                                     {"metrics", metrics},
+                                                                     {"overlap", overlap},
+                                                                     {"decoded", decoded},
+                                                                     {"time_generation", tests::timeGeneration},
                                                                      {"time_product", tests::timeProduct},
                                                                      {"time_prediction", tests::timePrediction},
                                                                      {"time_checkpoint", tests::timeCheckpoint}};

@@ -3,12 +3,12 @@
 import importlib
 import socket
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 import grpc
 import numpy as np
-from grpc_tools import protoc
 from safetensors.numpy import load_file
 
 ROOT = Path(__file__).parents[2]
@@ -16,7 +16,8 @@ ROOT = Path(__file__).parents[2]
 
 def test_python_site_takes_part_and_the_average_is_numpys(tmp_path, monkeypatch):
     arguments = [f"-I{ROOT}/core/federation", f"--python_out={tmp_path}", f"--grpc_python_out={tmp_path}"]
-    assert protoc.main(["protoc", *arguments, "federation.proto"]) == 0
+    # In this process its protobuf would clash with PyTorch's.
+    subprocess.run([sys.executable, "-m", "grpc_tools.protoc", *arguments, "federation.proto"], check=True)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.syspath_prepend(ROOT / "examples/federation")
     site_type = importlib.import_module("python_site").Site

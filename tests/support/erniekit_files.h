@@ -9,7 +9,8 @@ namespace trainyard::tests {
 // Writes a classification task in ERNIE-kit's layout. `changes` maps JSON pointers to their new values.
 inline std::filesystem::path ernieKitFile(const Sandbox& sandbox, const Json& changes, int rows = 40) {
     std::string lines;
-    for (int row = 0; row < rows; ++row) lines += std::format("{} {}\t{}\n", row % 2 == 0 ? "很差" : "很好", row, row % 2);
+    for (int row = 0; row < rows; ++row)
+        lines += std::format("{} {}\t{}\n", row % 2 == 0 ? "很差" : "很好", row, row % 2);
     sandbox.write("task/data/train/part.txt", lines);
     sandbox.write("task/data/dev/part.txt", "很差\t0\n很好\t1\n");
     const auto readerOf = [](const char* folder) {

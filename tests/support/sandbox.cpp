@@ -115,7 +115,8 @@ double weightDistance(const fs::path& first, const fs::path& second) {
     for (const auto& [name, tensor] : readSafetensors(first / "model.safetensors")) {
         const auto ours = toFloats(tensor);
         const auto theirs = toFloats(others.at(name));
-        for (std::size_t i = 0; i < ours.size(); ++i) largest = std::max<double>(largest, std::fabs(ours[i] - theirs.at(i)));
+        for (std::size_t i = 0; i < ours.size(); ++i)
+            largest = std::max<double>(largest, std::fabs(ours[i] - theirs.at(i)));
     }
     return largest;
 }

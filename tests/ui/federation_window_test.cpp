@@ -49,7 +49,8 @@ private slots:
                            sandbox / "host", "--set", "federation={sites: 1, rounds: 2, address: '" + address + "'}"});
         const User user(sandbox.configFile());
         user.trigger("joinFederation");
-        QVERIFY(user.find<QWidget>("federation.id").isVisible() && !user.find<QWidget>("federation.rounds").isVisible());
+        QVERIFY(user.find<QWidget>("federation.id").isVisible() &&
+                !user.find<QWidget>("federation.rounds").isVisible());
         user.type("federation.address", address.c_str());
         user.click("trainButton");
         EVENTUALLY(user.sees("Finished") && user.stepsDrawn() == 20 && user.cell("sites", 0, "Round") == "2");

@@ -17,7 +17,8 @@ private slots:
         const User user;
         user.click("generationExample");
         EVENTUALLY(user.find<QLineEdit>("data.target").text() == "message");
-        QVERIFY(user.find<QWidget>("generation.beam_size").isVisible() && !user.find<QWidget>("data.label").isVisible());
+        QVERIFY(user.find<QWidget>("generation.beam_size").isVisible() &&
+                !user.find<QWidget>("data.label").isVisible());
         EVENTUALLY(user.text("dataSummary").contains("a text to write"));
         user.click("trainButton");
         EVENTUALLY(user.sees("Finished") && user.rows("samples") == 12);
@@ -34,6 +35,7 @@ private slots:
         user.find<QTabWidget>("analysisTabs").setCurrentIndex(4);
         user.type("tryText", "status: refunded; item: rug; day: Monday");
         EVENTUALLY(user.text("answerText") == "you were refunded for the rug on monday.");
+        EVENTUALLY(user.find<QWidget>("answerText").width() > 400);
     }
 
     void ernieKitFileIsSavedAsYaml() {

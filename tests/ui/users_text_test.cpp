@@ -41,10 +41,12 @@ private slots:
     void labelsAndNamesStayText() {
         const Sandbox sandbox;
         std::string rows = "text,label\n";
-        for (int i = 0; i < 5; ++i) rows += "<b>bold</b> and long enough for a tip,<b>bold</b>\nsum,=1+1\nab,a/b\nup,../x\n";
+        for (int i = 0; i < 5; ++i)
+            rows += "<b>bold</b> and long enough for a tip,<b>bold</b>\nsum,=1+1\nab,a/b\nup,../x\n";
         sandbox.write("rows.csv", rows);
-        User user(sandbox.write("c.yaml", "name: ../<b>bold</b>\ndata: {train: rows.csv, valid: rows.csv}\n"
-                                          "model: {base: scratch/tiny}\noptimizer: {lr: 3.0e-3}\ntrain: {epochs: 20}\n"));
+        User user(sandbox.write("c.yaml",
+                                "name: ../<b>bold</b>\ndata: {train: rows.csv, valid: rows.csv}\n"
+                                "model: {base: scratch/tiny}\noptimizer: {lr: 3.0e-3}\ntrain: {epochs: 20}\n"));
         EVENTUALLY(user.rows("labelCounts") == 4);
         user.click("trainButton");
         EVENTUALLY(user.sees("Finished") && user.rows("checkpoints") > 0);
@@ -61,7 +63,10 @@ private slots:
         verifyNoMarkupIsObeyed(user.window, sightings);
         QVERIFY(sightings >= 4);
 
-        QCOMPARE(batch({"predict", listRuns(sandbox / "runs").at(0).folder, "--text", "sum", "--output", sandbox / "out.csv"}).code, 0);
+        QCOMPARE(batch({"predict", listRuns(sandbox / "runs").at(0).folder, "--text", "sum", "--output",
+                        sandbox / "out.csv"})
+                     .code,
+                 0);
         VERIFY_HAS(readFile(sandbox / "out.csv").c_str(), "\nsum,'=1+1,");
     }
 

@@ -199,7 +199,8 @@ void DataTable::fitProse() {
     const int share = (viewport()->width() - (columns - m_proseColumns) * unit * 5) / m_proseColumns;
     for (int column = 0; column < columns; ++column)
         setColumnWidth(column, column < m_proseColumns ? std::max(share, unit * 8) : unit * 5);
-    if (m_sorted->rowCount() <= mostMeasuredRows) resizeRowsToContents();
+    for (int row = 0; m_sorted->rowCount() <= mostMeasuredRows && row < m_sorted->rowCount(); ++row)
+        setRowHeight(row, sizeHintForRow(row) + unit / 2);
 }
 
 void DataTable::fitColumns() {

@@ -17,7 +17,7 @@ QString headingFor(const std::string& section) {
                                                   {"model", ConfigForm::tr("Model")},
                                                   {"model.lora", ConfigForm::tr("LoRA")},
                                                   {"generation", ConfigForm::tr("Generation")},
-{"train", ConfigForm::tr("Training")},
+                                                  {"train", ConfigForm::tr("Training")},
                                                   {"optimizer", ConfigForm::tr("Optimizer")},
                                                   {"schedule", ConfigForm::tr("Schedule")},
                                                   {"schedule.cyclic", ConfigForm::tr("Cyclic schedule")},
@@ -25,7 +25,7 @@ QString headingFor(const std::string& section) {
                                                   {"metrics", ConfigForm::tr("Metrics")},
                                                   {"checkpoint", ConfigForm::tr("Checkpoints")},
                                                   {"early_stopping", ConfigForm::tr("Early stopping")},
-{"federation", ConfigForm::tr("Federation")}};
+                                                  {"federation", ConfigForm::tr("Federation")}};
     return headings.contains(section) ? headings.at(section) : toQt(section);
 }
 

@@ -82,7 +82,9 @@ void ExperimentPage::refresh() {
     for (auto* action : {m_save, m_saveAs}) action->setEnabled(isVisible());
     const auto& config = m_document.config();
     for (auto* action : {m_queue, m_sweep}) action->setEnabled(isVisible() && !config.federation.enabled);
-    m_train->setText(config.coordinates() ? tr("Hos&t") : config.federation.enabled ? tr("Join and &Train") : tr("&Train"));
+    m_train->setText(config.coordinates()        ? tr("Hos&t")
+                     : config.federation.enabled ? tr("Join and &Train")
+                                                 : tr("&Train"));
     m_train->setEnabled(isVisible() && !m_desk.trainer().running());
     m_undo->setEnabled(isVisible() && m_document.canUndo());
     m_redo->setEnabled(isVisible() && m_document.canRedo());

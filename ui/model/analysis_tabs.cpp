@@ -21,7 +21,8 @@ AnalysisTabs::AnalysisTabs()
       m_rowsTitle(shrinkable(makeLabel({}, Tone::Heading))),
       m_cellRows(new TableOf<std::int64_t>("cellRows", tr("Rows behind the cell"))),
       m_labels(new TableOf<int>("labelScores", tr("Labels"))),
-      m_mistakes(new TableOf<std::int64_t>("mistakes", tr("Mistakes"))), m_outputs(new WritingTable("outputs", tr("Outputs"))) {
+      m_mistakes(new TableOf<std::int64_t>("mistakes", tr("Mistakes"))),
+      m_outputs(new WritingTable("outputs", tr("Outputs"))) {
     auto* caption = makeLabel(tr("True label down, predicted across"), Tone::Heading);
     caption->setMinimumHeight(m_whole->sizeHint().height());
     auto* pairsTitle = makeLabel(tr("Most confused pairs"), Tone::Heading);

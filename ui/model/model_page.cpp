@@ -189,16 +189,14 @@ void ModelPage::score() {
             [this](const SharedAnalysis& analysis) { analyse(analysis); });
         return;
     }
-    withChosenRows(
-        [](Predictor& predictor, const auto& rows, const Watcher& watcher) {
-            return predictor.evaluateWriting(*rows, watcher);
-        },
-        [this](const WritingReport& report) {
-            m_tabs->present(report.writings);
-            m_writingFigures = figuresOf(report.metrics, {"bleu", "rougeL", "exact_match", "perplexity"});
-            m_writingFigures.prepend(tr("%L1 sources").arg(report.writings.size()));
-            showFigures();
-        });
+    withChosenRows([](Predictor& predictor, const auto& rows,
+                      const Watcher& watcher) { return predictor.evaluateWriting(*rows, watcher); },
+                   [this](const WritingReport& report) {
+                       m_tabs->present(report.writings);
+                       m_writingFigures = figuresOf(report.metrics, {"bleu", "rougeL", "exact_match", "perplexity"});
+                       m_writingFigures.prepend(tr("%L1 sources").arg(report.writings.size()));
+                       showFigures();
+                   });
 }
 
 // Shows it, and then again at the slider's threshold if that has moved on meanwhile.

@@ -12,8 +12,8 @@
 namespace trainyard::ui {
 
 TryPanel::TryPanel()
-    : m_textLayout(new QVBoxLayout), m_firstName(shrinkable(makeLabel({}, Tone::Muted))),
-      m_other(new QComboBox), m_first(new AnswerView("answer")), m_second(new AnswerView("otherAnswer")) {
+    : m_textLayout(new QVBoxLayout), m_firstName(shrinkable(makeLabel({}, Tone::Muted))), m_other(new QComboBox),
+      m_first(new AnswerView("answer")), m_second(new AnswerView("otherAnswer")) {
     showTexts(1);
     m_other->setObjectName("otherModel");
     m_other->setAccessibleName(tr("Model to compare with"));
@@ -26,6 +26,7 @@ TryPanel::TryPanel()
     grid->setHorizontalSpacing(fontMetrics().height());
     grid->addLayout(m_textLayout, 1, 0, 1, 2);
     grid->setRowStretch(3, 1);
+    for (const int column : {0, 1}) grid->setColumnStretch(column, 1);
     grid->addWidget(m_firstName, 2, 0);
     grid->addWidget(m_other, 2, 1);
     grid->addWidget(m_first, 3, 0);

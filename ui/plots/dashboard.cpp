@@ -162,8 +162,7 @@ void Dashboard::refresh() {
     if (shown.size() != m_plots.size()) m_columns = 0;
     for (; m_plots.size() > shown.size(); m_plots.pop_back()) delete m_plots.back();
     while (m_plots.size() < shown.size()) m_plots.push_back(makePlot());
-    const bool inRounds =
-        std::ranges::all_of(m_runs, [](const PlottedRun& run) { return run.summary.coordinates(); });
+    const bool inRounds = std::ranges::all_of(m_runs, [](const PlottedRun& run) { return run.summary.coordinates(); });
     for (std::size_t i = 0; i < shown.size(); ++i) {
         m_plots[i]->setStepName(inRounds ? tr("round") : CurvePlot::tr("step"));
         m_plots[i]->present(shown[i], view());

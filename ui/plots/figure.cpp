@@ -1,7 +1,7 @@
 #include "ui/plots/figure.h"
 
-#include "core/base/processes.h"
 #include "core/base/error.h"
+#include "core/base/processes.h"
 #include "ui/common/theme.h"
 #include "ui/plots/legend.h"
 #include "ui/plots/score_plot.h"

@@ -12,11 +12,13 @@ namespace trainyard::ui {
 namespace {
 
 QString stateText(const std::string& state) {
-    const std::map<std::string, QString> texts{
-        {"joined", SitesPanel::tr("Joined")},          {"uploaded", SitesPanel::tr("Uploaded")},
-        {"refused", SitesPanel::tr("Upload refused")}, {"late", SitesPanel::tr("Too late")},
-        {"missing", SitesPanel::tr("Missing")},        {"reported", SitesPanel::tr("Scored the average")},
-        {"left", SitesPanel::tr("Left")}};
+    const std::map<std::string, QString> texts{{"joined", SitesPanel::tr("Joined")},
+                                               {"uploaded", SitesPanel::tr("Uploaded")},
+                                               {"refused", SitesPanel::tr("Upload refused")},
+                                               {"late", SitesPanel::tr("Too late")},
+                                               {"missing", SitesPanel::tr("Missing")},
+                                               {"reported", SitesPanel::tr("Scored the average")},
+                                               {"left", SitesPanel::tr("Left")}};
     return texts.contains(state) ? texts.at(state) : toQt(state);
 }
 
@@ -29,6 +31,7 @@ SitesPanel::SitesPanel()
     m_metric->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     m_metric->addItem("loss");
     m_table->setEmptyState(tr("The sites appear here as they take part."));
+    m_table->setSelectionMode(QAbstractItemView::NoSelection);
     m_plot->setObjectName("siteCurves");
     m_plot->setEmptyText(tr("Each site's curve appears with its first upload."));
     m_plot->setReadsLatest(false);

@@ -23,7 +23,9 @@ public:
     std::int64_t firstKeyRow(std::int64_t sequence) const { return m_batch.offsets[sequence]; }
     std::int64_t firstQueryRow(std::int64_t sequence) const { return m_queryRows[sequence]; }
     // Which of the sequence's tokens is its first to attend.
-    std::int64_t firstAttending(std::int64_t sequence) const { return isMasked() ? keys(sequence) - queries(sequence) : 0; }
+    std::int64_t firstAttending(std::int64_t sequence) const {
+        return isMasked() ? keys(sequence) - queries(sequence) : 0;
+    }
     // The packed row of each token that attends.
     std::vector<std::int64_t> attendingRows() const;
 

@@ -39,8 +39,7 @@ struct Pieces {
 class Heads {
 public:
     Heads(const AttentionLayout& layout, const Projections& inputs, Dropout dropout)
-        : m_layout(layout), m_width(inputs.key.size(1) / layout.heads()), m_dropout(dropout),
-          m_starts{0} {
+        : m_layout(layout), m_width(inputs.key.size(1) / layout.heads()), m_dropout(dropout), m_starts{0} {
         for (std::int64_t s = 0; s < layout.sequences(); ++s)
             m_starts.push_back(m_starts.back() + layout.queries(s) * paddedKeys(layout.keys(s)));
     }
@@ -57,7 +56,8 @@ public:
                 .sight = m_layout.sight(sequence),
                 .firstAttending = m_layout.firstAttending(sequence),
                 .dropout = m_dropout,
-                .firstDropoutIndex = (sequence * m_layout.heads() + head) * m_layout.mostQueries() * m_layout.mostKeys(),
+                .firstDropoutIndex =
+                    (sequence * m_layout.heads() + head) * m_layout.mostQueries() * m_layout.mostKeys(),
                 .dropoutStride = m_layout.mostKeys()};
     }
 
@@ -209,8 +209,8 @@ public:
     at::Tensor crossEntropy(at::Tensor& logits, const at::Tensor& answers, const TokenLoss& loss) const override {
         auto losses = logits.new_empty({logits.size(0)});
         forEach(logits.size(0), [&, count = logits.size(1)](std::int64_t row) {
-            floats(losses)[row] =
-                crossEntropyLoop(floats(logits) + row * count, count, answers.const_data_ptr<std::int64_t>()[row], loss);
+            floats(losses)[row] = crossEntropyLoop(floats(logits) + row * count, count,
+                                                   answers.const_data_ptr<std::int64_t>()[row], loss);
         });
         return losses;
     }

@@ -33,7 +33,8 @@ void Checkpointing::onTrainBatchEnd(Trainer& trainer, const BatchOutcome& outcom
     m_store.collect(trainer);
     const auto& state = trainer.state();
     const auto steps = policyOf(trainer).everyNSteps;
-    const bool stepDue = outcome.update && steps > 0 && (divides(steps, state.step) || state.step == trainer.plan().steps.total);
+    const bool stepDue =
+        outcome.update && steps > 0 && (divides(steps, state.step) || state.step == trainer.plan().steps.total);
     if (stepDue || divides(policyOf(trainer).everyNBatches, state.batch))
         saveSoon(trainer, CheckpointKind::Periodic, std::format("epoch_{}-batch_{}", state.epoch, state.batch));
 }

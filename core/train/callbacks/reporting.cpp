@@ -19,8 +19,8 @@ void ProgressReport::onTrainBatchEnd(Trainer& trainer, const BatchOutcome& outco
 
     const auto& state = trainer.state();
     const auto& plan = trainer.plan();
-    const double secondsPerStep =
-        m_trainingSeconds / static_cast<double>(state.step - m_firstStep) + m_evaluationSeconds * plan.steps.evaluationsPerStep;
+    const double secondsPerStep = m_trainingSeconds / static_cast<double>(state.step - m_firstStep) +
+                                  m_evaluationSeconds * plan.steps.evaluationsPerStep;
     trainer.report(StepEvent{.step = state.step,
                              .epoch = state.epoch + 1,
                              .loss = outcome.update->loss,
@@ -46,21 +46,25 @@ void ProgressReport::onEvaluateEnd(Trainer& trainer, const Results& /*results*/)
 void TrainingMonitor::onEvaluateEnd(Trainer& trainer, const Results& results) {
     const auto& state = trainer.state();
     const auto& plan = trainer.plan();
-    trainer.report(
-        EvalEvent{.step = state.step, .epoch = state.epoch + 1, .seconds = trainer.seconds(), .metrics = results, .samples = trainer.samples()});
+    trainer.report(EvalEvent{.step = state.step,
+                             .epoch = state.epoch + 1,
+                             .seconds = trainer.seconds(),
+                             .metrics = results,
+                             .samples = trainer.samples()});
     if (results.empty()) return;
     Strings also{plan.checkpointMonitor.metric, "threshold"};
     for (const auto& metric : plan.metrics.derived) also.push_back(metric.name);
     if (plan.valid.size() == 0) also.insert(also.end(), {"accuracy", "f1_macro", "auc"});
     if (plan.labels.multiLabel) also.emplace_back("valid_f1_micro");
-    trainer.log(std::format("{} {}/{}, step {}: {}", plan.config.coordinates() ? "Round" : "Epoch", state.epoch + 1, plan.steps.epochs, state.step,
-                            headline(results, also)));
+    trainer.log(std::format("{} {}/{}, step {}: {}", plan.config.coordinates() ? "Round" : "Epoch", state.epoch + 1,
+                            plan.steps.epochs, state.step, headline(results, also)));
 }
 
 std::string headline(const Results& results, const Strings& also) {
     Strings names{"loss"};
     for (const std::string split : {"valid_", "test_"})
-        for (const auto* name : {"loss", "accuracy", "f1_macro", "auc", "bleu", "rougeL"}) names.push_back(split + name);
+        for (const auto* name : {"loss", "accuracy", "f1_macro", "auc", "bleu", "rougeL"})
+            names.push_back(split + name);
     for (const auto& name : also)
         if (std::ranges::count(names, name) == 0) names.push_back(name);
     Strings parts;

@@ -89,6 +89,10 @@ private slots:
                                           << "data.label_names=[2,1]" << "a=1;b=2;";
         QTest::newRow("flag columns") << "a.csv" << "text,x,y\na,1.0,TRUE\nb,0,\nc,false,1\n"
                                       << "data.label=[x,y]" << "a=x+y;b=;c=y;";
+        QTest::newRow("accents saved apart") << "a.csv" << "text,label\na,caf\u00e9\nb,cafe\u0301\nc,tea\n"
+                                             << "" << "a=café;b=café;c=tea;";
+        QTest::newRow("JSON with CR") << "a.jsonl" << "{\"text\":\"a\",\"label\":1}\r{\"text\":\"b\",\"label\":2}" << ""
+                                      << "a=1;b=2;";
         QTest::newRow("JSON numbers") << "a.jsonl" << "{\"text\":\"a\",\"label\":10}\n\n{\"label\":2,\"text\":\"b\"}"
                                       << "" << "a=10;b=2;";
         QTest::newRow("JSON lists") << "a.jsonl"
@@ -133,6 +137,10 @@ private slots:
             << "" << "skipped 1 row with no label, the first on line 4|a.csv: skipped 2 rows with no text";
         QTest::newRow("near labels") << "a.csv" << "text,label\na,Spam\nb,spam\n"
                                      << "" << "\"Spam\", \"spam\" look alike";
+        QTest::newRow("wide letters and a full stop") << "a.csv" << "text,label\na,ｓｐａｍ\nb,spam.\n"
+                                                      << "" << "look alike";
+        QTest::newRow("error cell") << "a.csv" << "text,label\nx,#DIV/0!\n" + QString("a,0\nb,1\n").repeated(4) << ""
+                                    << "Only one row has the label \"#DIV/0!\"";
         QTest::newRow("joined labels") << "a.csv" << "text,label\na,x\nb,y\nc,\"x,y\"\n"
                                        << "" << "set data.label_separator";
         QTest::newRow("data as header") << "a.csv" << "a,x\nb,y\nc,x\n"

@@ -10,13 +10,15 @@
 namespace trainyard::tests {
 namespace {
 
-const Strings texts{"so, good", "a 12\" pizza; cold", "two\nlines", "N/A", "tab\there", "naïve 茶", "=1+1", "plain | bar"};
+const Strings texts{"so, good",  "a 12\" pizza; cold", "two\nlines", "N/A",
+                    "tab\there", "naïve 茶",           "=1+1",       "plain | bar"};
 
 std::string gzipped(const std::string& text) {
     const auto codec = *arrow::util::Codec::Create(arrow::Compression::GZIP);
     const auto* input = reinterpret_cast<const std::uint8_t*>(text.data());
     std::string packed(codec->MaxCompressedLen(std::ssize(text), input), '\0');
-    packed.resize(*codec->Compress(std::ssize(text), input, std::ssize(packed), reinterpret_cast<std::uint8_t*>(packed.data())));
+    packed.resize(
+        *codec->Compress(std::ssize(text), input, std::ssize(packed), reinterpret_cast<std::uint8_t*>(packed.data())));
     return packed;
 }
 
@@ -36,7 +38,8 @@ std::string saved(const Strings& labels) {
         return (labelFirst ? label + delimiter + text : text + delimiter + label) + padding + newline;
     };
     std::string file = chance() ? "\ufeff" : "";
-    if (chance()) file += "Export of 3 May" + (chance() ? delimiter + padding : "") + newline + (chance() ? newline : "");
+    if (chance())
+        file += "Export of 3 May" + (chance() ? delimiter + padding : "") + newline + (chance() ? newline : "");
     file += chance() ? line("text", "label") : line(" Text ", "LABEL");
     for (std::size_t row = 0; row < texts.size(); ++row) {
         file += line(texts[row], labels[row % 2] + (chance() ? " " : ""));
@@ -54,9 +57,10 @@ private slots:
     void anyMixtureOfHabitsReadsAsTheCleanFile() {
         const Sandbox sandbox;
         QVERIFY(rc::check([&] {
-            const auto [written, read] = *rc::gen::element(std::pair<Strings, Strings>{{"no", "yes"}, {"no", "yes"}},
-                                                           std::pair<Strings, Strings>{{"0.0", "1.0"}, {"0", "1"}},
-                                                           std::pair<Strings, Strings>{{"FALSE", "TRUE"}, {"false", "true"}});
+            const auto [written, read] =
+                *rc::gen::element(std::pair<Strings, Strings>{{"no", "yes"}, {"no", "yes"}},
+                                  std::pair<Strings, Strings>{{"0.0", "1.0"}, {"0", "1"}},
+                                  std::pair<Strings, Strings>{{"FALSE", "TRUE"}, {"false", "true"}});
             const auto name = *rc::gen::element<std::string>("a.csv", "a.tsv", "a.TXT", "a.csv.gz");
             const auto contents = saved(written);
             RC_LOG() << contents;
@@ -66,14 +70,16 @@ private slots:
             const auto dataset = loadDataset(config);
             RC_ASSERT(dataset.labels.names == read && dataset.train.size() == texts.size());
             for (std::size_t row = 0; row < texts.size(); ++row)
-                RC_ASSERT(dataset.train[row].text == texts[row] && dataset.train[row].labels == std::vector{static_cast<int>(row % 2)});
+                RC_ASSERT(dataset.train[row].text == texts[row] &&
+                          dataset.train[row].labels == std::vector{static_cast<int>(row % 2)});
         }));
     }
 
     void labelsMatchAcrossFilesWhateverSavedThem() {
         const Sandbox sandbox;
-        const auto dataset = loadDataset({.data = {.train = sandbox.write("a.csv", "text,label\na,0\nb,1.0\nc,1\n"),
-                                                   .valid = sandbox.write("b.jsonl", R"({"text": "d", "label": 1.0})")}});
+        const auto dataset =
+            loadDataset({.data = {.train = sandbox.write("a.csv", "text,label\na,0\nb,1.0\nc,1\n"),
+                                  .valid = sandbox.write("b.jsonl", R"({"text": "d", "label": 1.0})")}});
         QCOMPARE(dataset.labels.names, (Strings{"0", "1"}));
         QCOMPARE(dataset.valid.at(0).labels, std::vector{1});
     }

@@ -73,7 +73,8 @@ private slots:
         const auto job = readErnieKit(ernieKitFile(sandbox, {{"/model/mystery", 1}}));
         QCOMPARE(toYaml(parseConfig(job.yaml, sandbox / "elsewhere.yaml")), toYaml(job.config));
         VERIFY_HAS(job.yaml.c_str(), "# These keys are not known, and have no effect: model.mystery");
-        VERIFY_HAS(join(job.config.notices, "\n").c_str(), "dataset_reader.dev_reader.config (batch_size, epoch, shuffle)");
+        VERIFY_HAS(join(job.config.notices, "\n").c_str(),
+                   "dataset_reader.dev_reader.config (batch_size, epoch, shuffle)");
         VERIFY_HAS(join(job.config.notices, "\n").c_str(), "model (is_dygraph)");
     }
 
@@ -89,10 +90,11 @@ private slots:
         QVERIFY(plan.config.generation.beamSize == 4 && plan.training.optimizer.epsilon == 1e-6);
         QCOMPARE(makeLearner(plan)->weights().at("embeddings.type.weight").shape.front(), 8);
 
-        const auto file = ernieKitFile(sandbox, {{"/model/type", "MultiLabelClassification"},
-                                                 {"/model/num_labels", 4},
-                                                 {"/dataset_reader/dev_reader", nullptr},
-                                                 {"/dataset_reader/train_reader/fields/1/reader/type", "MultiLabelFieldReader"}});
+        const auto file =
+            ernieKitFile(sandbox, {{"/model/type", "MultiLabelClassification"},
+                                   {"/model/num_labels", 4},
+                                   {"/dataset_reader/dev_reader", nullptr},
+                                   {"/dataset_reader/train_reader/fields/1/reader/type", "MultiLabelFieldReader"}});
         sandbox.write("task/data/train/part.txt", "some words\t0 2\n");
         const auto several = makePlan(readErnieKit(file).config, {});
         QCOMPARE(several.train.batch(std::vector<std::int64_t>{0}, 4).targets, (std::vector<float>{1, 0, 1, 0}));
@@ -102,11 +104,14 @@ private slots:
         QTest::addColumn<QString>("place");
         QTest::addColumn<QString>("value");
         QTest::addColumn<QString>("expected");
-        QTest::newRow("model") << "/model/type" << "\"BowClassification\"" << "ErnieClassification, ErnieInfillingGeneration";
-        QTest::newRow("reader") << "/dataset_reader/train_reader/type" << "\"Other\"" << "BasicDataSetReader, Infilling";
+        QTest::newRow("model") << "/model/type" << "\"BowClassification\""
+                               << "ErnieClassification, ErnieInfillingGeneration";
+        QTest::newRow("reader") << "/dataset_reader/train_reader/type" << "\"Other\""
+                                << "BasicDataSetReader, Infilling";
         QTest::newRow("trainer") << "/trainer/type" << "\"Other\"" << "CustomTrainer";
         QTest::newRow("place") << "/trainer/PADDLE_PLACE_TYPE" << "\"xpu\"" << "Use cpu or gpu";
-        QTest::newRow("range") << "/model/optimization/learning_rate" << "-1" << "From model.optimization.learning_rate";
+        QTest::newRow("range") << "/model/optimization/learning_rate" << "-1"
+                               << "From model.optimization.learning_rate";
         QTest::newRow("Paddle weights") << "/trainer/pre_train_model"
                                         << "[{\"params_path\": \"../../models_hub/ernie_3.0_base_ch_dir/params\"}]"
                                         << "--set model.base=nghuyong/ernie-3.0-base-zh";

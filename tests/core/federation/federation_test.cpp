@@ -38,9 +38,10 @@ public:
         return settings;
     }
 
-    Receipt upload(const std::string& site, const NamedTensors& tensors, std::int64_t examples,
-                   std::int64_t round = 1, std::int64_t rank = 0) const {
-        return Client(settingsFor(site), {}).uploadParams(tensors, {.round = round, .rank = rank, .examples = examples});
+    Receipt upload(const std::string& site, const NamedTensors& tensors, std::int64_t examples, std::int64_t round = 1,
+                   std::int64_t rank = 0) const {
+        return Client(settingsFor(site), {})
+            .uploadParams(tensors, {.round = round, .rank = rank, .examples = examples});
     }
 
     void firstInit(const NamedTensors& tensors) const { Client(settingsFor("a"), {}).firstInit(tensors); }
@@ -147,7 +148,8 @@ private slots:
     void nameMapGoesBothWays() {
         const NameMap map("megatron");
         const auto matrix = makeTensor({2, 3}, {1, 2, 3, 4, 5, 6});
-        const auto sent = map.outward({{"layers.12.mlp.dense_h_to_4h.weight", matrix}, {"layers.1.attention.key.weight", matrix}});
+        const auto sent =
+            map.outward({{"layers.12.mlp.dense_h_to_4h.weight", matrix}, {"layers.1.attention.key.weight", matrix}});
         QCOMPARE(toFloats(sent.at("backbone.blocks.12.output.mapping.weight")), (Floats{1, 4, 2, 5, 3, 6}));
         QCOMPARE(toFloats(sent.at("backbone.blocks.1.attention.dense2.weight")), toFloats(matrix));
         const auto back = map.inward(sent).at("layers.12.mlp.dense_h_to_4h.weight");
@@ -216,7 +218,8 @@ private slots:
         Roster roster({.facts = {{"vocabulary", "one"}}}, false);
         roster.admit("a", {.labels = {"tram", "bus"}});
         roster.admit("b", {.labels = {"ferry", "bus"}});
-        VERIFY_HAS(errorOf([&] { roster.admit("c", {.facts = {{"vocabulary", "two"}}}); }), "vocabulary is \"two\" at c");
+        VERIFY_HAS(errorOf([&] { roster.admit("c", {.facts = {{"vocabulary", "two"}}}); }),
+                   "vocabulary is \"two\" at c");
         roster.settle({}, {});
         QCOMPARE(roster.terms().labels, (Strings{"bus", "ferry", "tram"}));
         VERIFY_HAS(errorOf([&] { roster.admit("c", {.labels = {"kite"}}); }), "c has the label \"kite\"");

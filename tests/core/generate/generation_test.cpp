@@ -136,7 +136,8 @@ private slots:
                                   .lengthPenalty = *rc::gen::element(0.0, 1.0, 4.0),
                                   .noRepeatNgram = *rc::gen::element(0, 1, 2)};
             const auto found = search(language, spec);
-            for (const int source : {0, 1}) RC_ASSERT(found.at(source) == exhaustiveBest(language, source, spec).second);
+            for (const int source : {0, 1})
+                RC_ASSERT(found.at(source) == exhaustiveBest(language, source, spec).second);
         }));
     }
 
@@ -153,7 +154,8 @@ private slots:
     }
 
     void overlapFollowsItsFormulas() {
-        const auto metrics = overlapMetrics(std::vector<Writing>{{"", "The cat sat on mat", {"the cat sat on the mat"}}});
+        const auto metrics =
+            overlapMetrics(std::vector<Writing>{{"", "The cat sat on mat", {"the cat sat on the mat"}}});
         VERIFY_NEAR(valueOf(metrics, "bleu").value_or(0), 0.578930, 1e-6);
         VERIFY_NEAR(valueOf(metrics, "rougeL").value_or(0), 0.909091, 1e-6);
         VERIFY_NEAR(valueOf(metrics, "rouge2").value_or(0), 2 * 3.0 / (4 + 5), 1e-9);
@@ -171,8 +173,9 @@ private slots:
 
     void overfitPairsEndAfterTheirWord() {
         const Sandbox sandbox;
-        const auto run = trainPairs(sandbox, "run", {"train.epochs=80", "train.eval_every_n_steps=120",
-                                                     "checkpoint={monitor: valid_exact_match, last: false}"});
+        const auto run = trainPairs(sandbox, "run",
+                                    {"train.epochs=80", "train.eval_every_n_steps=120",
+                                     "checkpoint={monitor: valid_exact_match, last: false}"});
         QCOMPARE(valueOf(run.info.metrics, "valid_exact_match").value_or(0), 1.0);
         for (const auto* beams : {"1", "4"}) {
             const auto written = Predictor(run.folder, {std::string("generation.beam_size=") + beams})

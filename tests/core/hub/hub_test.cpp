@@ -97,13 +97,15 @@ private slots:
     // The second starts when the first has the lock and half of the file. Locks go by the open file, as for processes.
     void twoFetchesOfOneModelDownloadItOnce() {
         const Sandbox cache;
-        const MockServer hub({found(), found("twenty "), found(), "206 Part\r\nContent-Range: bytes 7-19/20\r\n\r\nbytes of data"});
+        const MockServer hub(
+            {found(), found("twenty "), found(), "206 Part\r\nContent-Range: bytes 7-19/20\r\n\r\nbytes of data"});
         std::future<std::string> second;
         std::atomic<int> requests = 0;
         connect(&hub, &QTcpServer::newConnection, [&] { ++requests; });
         const auto startSecond = [&](const Progress& progress) {
             if (progress.done != 7) return;
-            second = std::async(std::launch::async, [] { return readFile(HubRepository("team/model", "", {}).require("weights")); });
+            second = std::async(std::launch::async,
+                                [] { return readFile(HubRepository("team/model", "", {}).require("weights")); });
             while (requests < 3) std::this_thread::yield();
         };
         QCOMPARE(fetchFrom(hub, cache, {.onProgress = startSecond}), contents);

@@ -47,8 +47,9 @@ private slots:
     void isRefusedAndTouchesNothingOutside_data() {
         QTest::addColumn<Damage>("damage");
         QTest::addColumn<QString>("expected");
-        for (const auto* name : {"events.jsonl", "train.log", "run.json", "config.yaml", ".lock", "notes.json",
-                                 "checkpoints", "checkpoints/last/model.safetensors", "checkpoints/last/checkpoint.json"})
+        for (const auto* name :
+             {"events.jsonl", "train.log", "run.json", "config.yaml", ".lock", "notes.json", "checkpoints",
+              "checkpoints/last/model.safetensors", "checkpoints/last/checkpoint.json"})
             QTest::addRow("link for %s", name) << linking(name) << "This is a link";
         QTest::newRow("link for last") << linking("checkpoints/last") << "no resumable checkpoint";
         QTest::newRow("pipe") << Damage([](const fs::path& run, const fs::path&) {
@@ -57,8 +58,9 @@ private slots:
         }) << "not a plain file";
         QTest::newRow("folder that climbs")
             << editing("run.json", {{"checkpoint_folder", "../../outside/checkpoints"}}) << "leads out of it";
-        QTest::newRow("file that climbs") << editing("checkpoints/last/checkpoint.json", {{"files", {{"../../run.json", 1}}}})
-                                          << "lists a file outside itself";
+        QTest::newRow("file that climbs")
+            << editing("checkpoints/last/checkpoint.json", {{"files", {{"../../run.json", 1}}}})
+            << "lists a file outside itself";
         for (const auto* file : {"run.json", "checkpoints/last/checkpoint.json"}) {
             QTest::addRow("newer %s", file) << editing(file, {{"format_version", 2}}) << "newer Trainyard";
             QTest::addRow("wrong type in %s", file) << editing(file, {{"settings", 5}}) << "damaged";

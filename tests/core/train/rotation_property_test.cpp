@@ -67,13 +67,15 @@ private slots:
         for (int step = 0; step <= total; ++step) model.values.push_back(upTo(6) == 1 ? NAN : 1.0 * upTo(4));
         const Sandbox sandbox;
         const auto run = sandbox / "run";
-        const Strings settings{"train.eval_every_n_batches=1",
-                               std::format("checkpoint={{every_n_batches: 1, max: {}, topk: {}}}", model.max, model.topk)};
+        const Strings settings{
+            "train.eval_every_n_batches=1",
+            std::format("checkpoint={{every_n_batches: 1, max: {}, topk: {}}}", model.max, model.topk)};
         std::size_t evaluations = 0;
         const auto scripted = [&](const Results&) { return std::optional(model.values.at(++evaluations)); };
         for (int step = 0; step < total;) {
             const auto stopper = std::make_shared<Stopper>(std::min(step + upTo(4), total));
-            const RunHooks hooks{.watcher = {stopper->stop.get_token()}, .callbacks = {stopper}, .monitor = {{"score", scripted}}};
+            const RunHooks hooks{
+                .watcher = {stopper->stop.get_token()}, .callbacks = {stopper}, .monitor = {{"score", scripted}}};
             step == 0 ? sandbox.train("run", settings, hooks, 16) : resume({run}, hooks);
             while (step < stopper->step) model.add(++step);
             QCOMPARE(stepsKept(run, CheckpointKind::TopK), model.best);
