@@ -8,17 +8,34 @@
 
 namespace trainyard {
 
-bool nestsTooDeep(std::string_view json) {
+namespace {
+
+// Gives `visit` the depth after each bracket outside a string, and that bracket's place, until it returns false.
+template <typename Visit>
+bool allBrackets(std::string_view json, const Visit& visit) {
     int depth = 0;
     bool inString = false;
-    for (std::size_t i = 0; i < json.size() && depth <= 64; ++i) {
+    for (std::size_t i = 0; i < json.size(); ++i) {
         const char mark = json[i];
         if (mark == '"' || mark == '\n') inString = mark == '"' && !inString;
         if (inString && mark == '\\') ++i;
-        if (!inString && (mark == '[' || mark == '{')) ++depth;
-        if (!inString && (mark == ']' || mark == '}')) depth = std::max(0, depth - 1);
+        const bool opens = mark == '[' || mark == '{';
+        if (inString || !(opens || mark == ']' || mark == '}')) continue;
+        depth = std::max(0, depth + (opens ? 1 : -1));
+        if (!visit(depth, i)) return false;
     }
-    return depth > 64;
+    return true;
+}
+
+}
+
+bool nestsTooDeep(std::string_view json) {
+    return !allBrackets(json, [](int depth, std::size_t /*place*/) { return depth <= 64; });
+}
+
+bool spansOneObject(std::string_view json) {
+    return json.starts_with('{') && json.ends_with('}') &&
+           allBrackets(json, [&](int depth, std::size_t place) { return (depth == 0) == (place == json.size() - 1); });
 }
 
 Json parseJsonObject(std::string_view text, const std::filesystem::path& file, RepeatedKeys repeats) {

@@ -5,6 +5,7 @@
 #include "core/base/numbers.h"
 #include "core/config/values.h"
 #include "core/config/yaml_document.h"
+#include "core/config/yaml_edit.h"
 
 #include <format>
 
@@ -136,6 +137,25 @@ Config loadConfig(const fs::path& file, const Strings& assignments) {
     auto config = parseConfig(readConfigText(file), file);
     for (const auto& assignment : assignments) assign(config, assignment);
     return config;
+}
+
+std::string editedConfig(const std::string& text, const fs::path& file, const Field& field, const std::string& yaml) {
+    auto wanted = parseConfig(text, file);
+    Parser(wanted, file).read(field.key, parseYaml(yaml, {}), 0);
+    const Problem refusal{.key = field.key,
+                              .cause = field.key + " is written in a way that the form cannot change, as with an alias",
+                              .remedy = "Change it in the YAML"};
+    try {
+        auto edited = withSetting(text, field.key, yaml);
+        const auto result = parseConfig(edited, file);
+        if (std::ranges::all_of(fields(), [&](const Field& each) {
+                return (each.isSwitch() && each.section() == field.section()) || yamlValue(result, each) == yamlValue(wanted, each);
+            }))
+            return edited;
+    } catch (const std::exception&) {
+        throw InputError(refusal);
+    }
+    throw InputError(refusal);
 }
 
 void assignYaml(Config& config, const std::string& key, const std::string& yaml) {

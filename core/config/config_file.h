@@ -4,6 +4,8 @@
 
 namespace trainyard {
 
+struct Field;
+
 // These throw InputError with the file, the line, the cause and a remedy.
 std::string readConfigText(const std::filesystem::path& file);
 // Relative paths start from the folder of `file`, or from the current one if that is empty.
@@ -12,6 +14,11 @@ Config loadConfig(const std::filesystem::path& file, const Strings& assignments 
 // Applies "key=value", as --set does. Relative paths start from the current folder.
 void assign(Config& config, const std::string& assignment);
 void assignYaml(Config& config, const std::string& key, const std::string& yaml);
+
+// A user's text with one field set, and all else as it was typed. Throws InputError if the value is not valid, or if the result
+// would differ in any other setting.
+std::string editedConfig(const std::string& text, const std::filesystem::path& file, const Field& field,
+                         const std::string& yaml);
 
 // Every setting, but none of a section that is switched off, and no default that the task has no use for.
 std::string toYaml(const Config& config);

@@ -73,7 +73,7 @@ private:
 
 YAML::Node parseYaml(const std::string& text, const std::filesystem::path& file) {
     try {
-        std::istringstream stream(text);
+        std::istringstream stream(text + "\n#");  // at the end of a last line, yaml-cpp overlooks an open quote
         Gauge gauge(file);
         for (YAML::Parser parser(stream); parser.HandleNextDocument(gauge);) continue;
         auto documents = YAML::LoadAll(text);

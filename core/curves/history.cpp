@@ -52,7 +52,7 @@ void History::addStep(const StepEvent& step) {
         auto& series = seriesFor(m_perStep, metric);
         series.timeline = m_steps;
         while (series.values.size() < m_steps->size()) series.values.add(NAN);
-        series.values.add(value);
+        if (series.values.size() == m_steps->size()) series.values.add(value);  // a damaged line may name it twice
     };
     add("loss", step.loss);
     for (const auto& [metric, value] : step.metrics) add(metric, value);

@@ -2,6 +2,7 @@
 
 #include "core/base/encoding.h"
 #include "core/base/files.h"
+#include "core/base/json.h"
 #include "core/base/numbers.h"
 #include "core/data/limits.h"
 #include "core/data/records.h"
@@ -134,8 +135,11 @@ Table readJsonLines(const fs::path& file, const DataConfig& format) {
     Table table{.file = file, .hasHeader = true};
     for (std::size_t start = 0, line = 1; start < text.size(); ++line) {
         const auto end = std::min(text.find('\n', start), text.size());
-        if (!trimmed(std::string_view(text).substr(start, end - start)).empty())
+        if (const auto row = trimmed(std::string_view(text).substr(start, end - start)); !row.empty()) {
             table.lines.push_back(static_cast<std::int64_t>(line));
+            if (!spansOneObject(row))  // Arrow crashes on a bare null
+                throw InputError({file, table.lines.back(), "", "This line is not one JSON object", "Put each row on a line of its own, as {...}"});
+        }
         start = end + 1;
     }
     if (table.lines.empty()) return table;

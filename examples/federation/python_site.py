@@ -46,7 +46,7 @@ class Site:
         request = messages.FetchRequest(site=self.name, round=number, wait_seconds=10)
         while not (parts := list(self.stub.Fetch(request, **self.options)))[0].header.ready:
             pass
-        values = np.frombuffer(b"".join(part.data for part in parts[1:]), "<f4")
+        values: Any = np.frombuffer(b"".join(part.data for part in parts[1:]), "<f4")
         tensors = {}
         for each in parts[0].header.tensors:
             own, values = np.split(values, [int(np.prod(each.shape))])

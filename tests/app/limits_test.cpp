@@ -68,7 +68,7 @@ private slots:
                "a.csv:3: A cell in this row is over");
         verify("a.csv", repeated(numbered("c#,", 300'000) + "x\n", 2), "over 25,000 columns");
         verify("a.csv", "text,label\n" + numbered("row,#\n", 200'000), "the limit is 20000");
-        verify("a.jsonl", "{\"text\": " + repeated("[", 1'000'000), "more than 64 levels");
+        verify("a.jsonl", "{\"text\": " + repeated("[", 500'000) + repeated("]", 500'000) + "}", "more than 64 levels");
         verify("a.jsonl", numbered("{\"text\": \"a\", \"key #\": 1}\n", 100'000), "over 25,000 columns");
         std::filesystem::resize_file(sandbox.write("huge.csv", ""), 3'000'000'000);
         verifyRefusal({sandbox.configFile(), "--set", "data.train=" + (sandbox / "huge.csv").string()}, "over 2 GB");

@@ -33,14 +33,13 @@ void require(bool condition, const char* fault) {
     if (!condition) throw std::logic_error(fault);
 }
 
-// What is read has to survive being written, and an edit has to change its own setting and no other.
+// What is read has to survive being written.
 void readConfig(const Input& input) {
     const auto file = input.asFile("config.yaml");
     const auto text = readConfigText(file);
-    auto config = parseConfig(text, file);
+    const auto config = parseConfig(text, file);
     require(toYaml(parseConfig(toYaml(config), file)) == toYaml(config), "it does not read back as it was written");
-    config.train.epochs = 17;
-    require(toYaml(parseConfig(withSetting(text, "train.epochs", "17"), file)) == toYaml(config), "an edit went wrong");
+    editedConfig(text, file, fieldFor("train.epochs"), "17");
 }
 
 void readData(const Input& input, const char* name) {

@@ -5,8 +5,10 @@ Usage: ./dev peer python tests/peer/benchmark_ranks.py CONFIG
 
 import json
 import re
+import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -30,15 +32,19 @@ with tempfile.TemporaryDirectory() as folder:
     for precision in ("auto", "fp32"):
         for number in range(ROUNDS):
             one, two = (train(runs / f"{precision}-{number}-{ranks}", ranks, 32, precision) for ranks in (1, 2))
-            print(
-                f"{precision}: {one * 1000:.0f} and {two * 1000:.0f} ms a step, {2 * one / two:.2f}x the rows a second"
-            )
-    print(*re.findall(r".*pool.*|.*sum.*", (runs / "fp32-0-2/train.log").read_text()))
+            # What the machine allows: two runs side by side, with nothing to tell each other.
+            with ThreadPoolExecutor() as pool:
+                beside = [pool.submit(train, runs / f"{precision}-{number}-{name}", 1, 32, precision) for name in "ab"]
+            apart = max(each.result() for each in beside)
+            print(f"{precision}: {one:.3f} s a step alone, {apart:.3f} apart, {two:.3f} as ranks: {2 * one / two:.2f}x")
+    megabytes = float(re.findall(r"The ranks sum (\S+) MB", (runs / "fp32-0-2/train.log").read_text())[0])
+    command = ["mpirun", "--allow-run-as-root", "-n", "2", "trainyard_probe", "time_sum"]
+    summed = subprocess.check_output(command, input=json.dumps({"bytes": int(megabytes * 1e6)}), text=True)
+    print(f"Summing {megabytes} MB takes {float(summed.replace('null', '')):.3f} s")
 
     train(runs / "whole", 1, 64, "fp32")
     ranks, whole = (load_file(runs / name / "checkpoints/last/model.safetensors") for name in ("fp32-0-2", "whole"))
     gaps = np.concatenate([np.abs(ranks[name] - whole[name]).ravel() for name in whole])
     losses = zip(steps_of(runs / "fp32-0-2"), steps_of(runs / "whole"), strict=True)
-    print(
-        f"Weights differ by {gaps.max():.1e} at most, and losses by {max(abs(a['loss'] - b['loss']) for a, b in losses):.1e}"
-    )
+    loss_gap = max(abs(first["loss"] - second["loss"]) for first, second in losses)
+    print(f"Weights differ by {gaps.max():.1e} at most, and losses by {loss_gap:.1e}")

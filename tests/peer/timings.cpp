@@ -3,6 +3,7 @@
 #include "core/backend/kernels/gemm.h"
 #include "core/base/platform.h"
 #include "core/base/timing.h"
+#include "core/cluster/group.h"
 #include "core/config/config_file.h"
 #include "core/predict/predictor.h"
 #include "core/train/session.h"
@@ -28,6 +29,17 @@ private:
     bool m_saving = false;
 };
 
+}
+
+// Under mpirun, which gives only rank 0 the request.
+Json timeSum(const Json& request) {
+    const auto group = joinLaunchedGroup();
+    if (!group) throw std::invalid_argument("Start this with mpirun");
+    std::vector<float> values(Json::parse(group->gather(request.dump()).front()).at("bytes").get<std::size_t>() / 4);
+    std::vector<double> seconds(21);
+    for (auto& each : seconds) each = secondsFor([&] { group->sum(values); });
+    std::ranges::sort(seconds);
+    return group->leads() ? Json(seconds[seconds.size() / 2]) : Json();
 }
 
 Json timeProduct(const Json& request) {

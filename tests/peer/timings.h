@@ -6,6 +6,7 @@
 namespace trainyard::tests {
 
 Json timeGeneration(const Json& request);
+Json timeSum(const Json& request);
 Json timeProduct(const Json& request);
 Json timePrediction(const Json& request);
 Json timeCheckpoint(const Json& request);

@@ -55,7 +55,7 @@ void ConfigDocument::take(std::string text) {
 std::optional<Problem> ConfigDocument::setField(const Field& field, const std::string& typed) {
     if (m_problem) return m_problem;
     try {
-        auto text = withSetting(m_source.text, field.key, typedToYaml(field, typed));
+        auto text = editedConfig(m_source.text, m_source.file, field, typedToYaml(field, typed));
         // Removing a section's last key must not switch the section off.
         const auto* toggle = findField(field.section() + ".enabled");
         const auto edited = parseConfig(text, m_source.file);

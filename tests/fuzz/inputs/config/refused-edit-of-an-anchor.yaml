@@ -1,0 +1,2 @@
+train: {epochs: &n 4}
+seed: *n

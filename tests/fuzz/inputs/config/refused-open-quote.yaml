@@ -1,0 +1,2 @@
+name: "a b
+train: {epochs: 9}
