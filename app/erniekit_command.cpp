@@ -4,6 +4,8 @@
 #include "core/erniekit/erniekit.h"
 #include "core/predict/held_out.h"
 
+#include <format>
+
 namespace trainyard::app {
 namespace {
 
@@ -19,7 +21,7 @@ Reply predictWith(const ErnieKitJob& job, Options options, Terminal& terminal) {
                               key == "generation.length_penalty" || key == "generation.max_new_tokens" ||
                               key == "generation.no_repeat_ngram" || key == "metrics.threshold";
         if (aboutUse || (key.starts_with("data.") && key != "data.label_names"))
-            options.assignments.push_back(key + "=" + value);
+            options.assignments.push_back(std::format("{}={}", key, value));
     }
     return predictCommand(options, terminal);
 }
@@ -39,7 +41,8 @@ Reply resumeWith(const ErnieKitJob& job, Options options, Terminal& terminal) {
     if (*run != job.checkpoint) options.from = job.checkpoint.filename().string();
     options.assignments.clear();
     for (const auto& [key, value] : chosenSettings(job.config))
-        if (key != "name") options.assignments.push_back(key + "=" + value);  // so that a changed one is refused
+        if (key != "name")
+            options.assignments.push_back(std::format("{}={}", key, value));  // so that a changed one is refused
     return resumeCommand(options, terminal);
 }
 

@@ -20,7 +20,7 @@ bool allBrackets(std::string_view json, const Visit& visit) {
         if (mark == '"' || mark == '\n') inString = mark == '"' && !inString;
         if (inString && mark == '\\') ++i;
         const bool opens = mark == '[' || mark == '{';
-        if (inString || !(opens || mark == ']' || mark == '}')) continue;
+        if (inString || (!opens && mark != ']' && mark != '}')) continue;
         depth = std::max(0, depth + (opens ? 1 : -1));
         if (!visit(depth, i)) return false;
     }

@@ -4,6 +4,7 @@
 #include "core/base/numbers.h"
 #include "core/base/processes.h"
 
+#include <algorithm>
 #include <format>
 
 namespace trainyard {

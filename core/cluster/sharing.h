@@ -3,6 +3,7 @@
 #include "core/backend/peers.h"
 #include "core/base/strings.h"
 
+#include <cstdint>
 #include <cstring>
 #include <functional>
 

@@ -143,13 +143,14 @@ std::string editedConfig(const std::string& text, const fs::path& file, const Fi
     auto wanted = parseConfig(text, file);
     Parser(wanted, file).read(field.key, parseYaml(yaml, {}), 0);
     const Problem refusal{.key = field.key,
-                              .cause = field.key + " is written in a way that the form cannot change, as with an alias",
-                              .remedy = "Change it in the YAML"};
+                          .cause = field.key + " is written in a way that the form cannot change, as with an alias",
+                          .remedy = "Change it in the YAML"};
     try {
         auto edited = withSetting(text, field.key, yaml);
         const auto result = parseConfig(edited, file);
         if (std::ranges::all_of(fields(), [&](const Field& each) {
-                return (each.isSwitch() && each.section() == field.section()) || yamlValue(result, each) == yamlValue(wanted, each);
+                return (each.isSwitch() && each.section() == field.section()) ||
+                       yamlValue(result, each) == yamlValue(wanted, each);
             }))
             return edited;
     } catch (const std::exception&) {

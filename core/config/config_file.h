@@ -15,8 +15,8 @@ Config loadConfig(const std::filesystem::path& file, const Strings& assignments 
 void assign(Config& config, const std::string& assignment);
 void assignYaml(Config& config, const std::string& key, const std::string& yaml);
 
-// A user's text with one field set, and all else as it was typed. Throws InputError if the value is not valid, or if the result
-// would differ in any other setting.
+// A user's text with one field set, and all else as it was typed. Throws InputError if the value is not valid, or if
+// the result would differ in any other setting.
 std::string editedConfig(const std::string& text, const std::filesystem::path& file, const Field& field,
                          const std::string& yaml);
 

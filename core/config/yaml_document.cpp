@@ -47,7 +47,8 @@ private:
     }
 
     void add(const YAML::Mark& mark, std::size_t size) {
-        if ((m_total += size) > largestExpansion)
+        m_total += size;
+        if (m_total > largestExpansion)
             refuse(mark, "With its aliases written out this is over 4 MB", "Use fewer aliases");
     }
 

@@ -10,7 +10,9 @@ namespace {
 std::string likenessOf(const Example& row) {
     std::string folded;
     const auto sources = row.sources();
-    icu::UnicodeString::fromUTF8(join({sources.begin(), sources.end()}, {"", 1})).foldCase().toUTF8String(folded);
+    icu::UnicodeString::fromUTF8(join({sources.begin(), sources.end()}, std::string(1, '\0')))
+        .foldCase()
+        .toUTF8String(folded);
     std::erase_if(folded, [](char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); });
     return folded;
 }

@@ -2,6 +2,7 @@
 
 #include "core/data/columns.h"
 
+#include <algorithm>
 #include <format>
 
 namespace trainyard {

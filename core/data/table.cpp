@@ -138,7 +138,8 @@ Table readJsonLines(const fs::path& file, const DataConfig& format) {
         if (const auto row = trimmed(std::string_view(text).substr(start, end - start)); !row.empty()) {
             table.lines.push_back(static_cast<std::int64_t>(line));
             if (!spansOneObject(row))  // Arrow crashes on a bare null
-                throw InputError({file, table.lines.back(), "", "This line is not one JSON object", "Put each row on a line of its own, as {...}"});
+                throw InputError({file, table.lines.back(), "", "This line is not one JSON object",
+                                  "Put each row on a line of its own, as {...}"});
         }
         start = end + 1;
     }

@@ -39,7 +39,7 @@ void replaceNone(Json& value) {
 
 const Json& Section::valueOf(const std::string& key) const {
     m_ledger.read.insert(pathOf(key));
-    return m_json.contains(key) && m_json[key] != "" ? m_json[key] : nothing;
+    return m_json.contains(key) && m_json[key] != Json("") ? m_json[key] : nothing;
 }
 
 bool Section::has(const std::string& key) const { return !valueOf(key).is_null(); }

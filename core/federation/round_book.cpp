@@ -245,7 +245,7 @@ void RoundBook::finish(const Watcher& watcher, const EventSink& sink) {
     m_changed.notify_all();
     const auto isDone = [&](const std::string& site) {
         const bool owesReport =
-            m_reporters.contains(site) && !(m_reports.contains(site) && m_reports.at(site).round == m_closed);
+            m_reporters.contains(site) && (!m_reports.contains(site) || m_reports.at(site).round != m_closed);
         return std::ssize(m_lastDelivered[site]) == m_rules.shards && !owesReport;
     };
     // After an early stop the sites are still training, and only hear of it with their next upload.

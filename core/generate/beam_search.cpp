@@ -51,6 +51,7 @@ double penalized(double logProbability, std::size_t length, double lengthPenalty
 std::vector<TokenIds> beamSearch(Decoding& decoding, std::span<const std::int64_t> positions, const SearchSpec& spec,
                                  const std::function<void()>& beforeStep) {
     std::vector<Beam> beams;
+    beams.reserve(positions.size());
     for (std::int64_t source = 0; source < std::ssize(positions); ++source) beams.push_back({{.slot = source}});
     for (std::int64_t step = 0; step < spec.steps; ++step) {
         std::vector<Continuation> live;

@@ -57,6 +57,7 @@ Strings Writer::write(const EncodedRows& rows, std::span<const std::int64_t> whi
         forEachStretch(rows, own, limit, watcher, task, [&](auto stretch) {
             const auto sources = infilling.sourceBatch(rows, stretch);
             std::vector<std::int64_t> positions;
+            positions.reserve(sources.rows());
             for (std::int64_t row = 0; row < sources.rows(); ++row)
                 positions.push_back(infilling.firstTargetPosition(sources.lengthOf(row)));
             const auto checkStop = [&] { Watcher{watcher.stop}.report({}); };

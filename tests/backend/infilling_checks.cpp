@@ -40,13 +40,13 @@ void noQuerySeesItsOwnOrALaterToken(const Case& given) {
 }
 
 // Hypotheses fork, end and change places as they do in a search.
-void cachedDecodingAgreesWithUncached(const Case& given) {
+void cachedDecodingAgreesWithUncached(const Case& given, unsigned seed) {
     const auto learner = given.learner();
     auto sources = randomInfillBatch(given.spec(), {{5, 0}, {2, 0}, {17, 0}}, 5);
     sources.infills.clear();
     const auto cached = learner->startDecoding(sources);
     UncachedDecoding uncached(*learner, head, sources);
-    std::mt19937 random(1);
+    std::mt19937 random(seed);
     std::vector<Continuation> live{{0, 1, 5}, {1, 1, 2}, {2, 1, 17}};
     for (int step = 0; step < 20; ++step) {
         const auto actual = cached->step(live, 4);
@@ -74,8 +74,8 @@ void addInfillingChecks(Checks& checks, const std::string& way, const ComputeSpe
     checks.emplace_back(way + " infilling matches a dense mask", [given] { everyVariantMatchesADenseMask(given); });
     checks.emplace_back(way + " queries see no answer", [given] { noQuerySeesItsOwnOrALaterToken(given); });
     checks.emplace_back(way + " cached decoding agrees with uncached", [given] {
-        cachedDecodingAgreesWithUncached(given);
-        cachedDecodingAgreesWithUncached(given.withLora(0));
+        cachedDecodingAgreesWithUncached(given, 1);
+        cachedDecodingAgreesWithUncached(given.withLora(0), 2);
     });
 }
 

@@ -33,6 +33,7 @@ public:
         const auto logits = m_learner.predict(all);
         const auto vocabulary = logits.size() / hypotheses.size();
         std::vector<std::vector<Candidate>> candidates;
+        candidates.reserve(hypotheses.size());
         for (std::size_t i = 0; i < hypotheses.size(); ++i)
             candidates.push_back(
                 likeliest(std::span(logits).subspan(i * vocabulary, vocabulary), hypotheses[i].banned, count));

@@ -1,7 +1,7 @@
 #include "tests/fuzz/parsers.h"
 
 #include "core/config/config_file.h"
-#include "core/config/yaml_edit.h"
+#include "core/config/fields.h"
 #include "core/curves/history.h"
 #include "core/data/dataset.h"
 #include "core/data/proposal.h"

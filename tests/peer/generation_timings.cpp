@@ -14,10 +14,12 @@ Json timeGeneration(const Json& request) {
     const auto& references = plan.validReferences;
     std::vector<std::int64_t> rows;
     const std::size_t count = request.value("sources", 16);
+    rows.reserve(count);
     for (std::size_t i = 0; i < count; ++i)
         rows.push_back(references.firstRows[i * references.firstRows.size() / count]);
     const auto sources = infilling.sourceBatch(references.rows, rows);
     std::vector<std::int64_t> positions;
+    positions.reserve(sources.rows());
     for (std::int64_t row = 0; row < sources.rows(); ++row)
         positions.push_back(infilling.firstTargetPosition(sources.lengthOf(row)));
 

@@ -91,10 +91,12 @@ int main(int argc, char** argv) {
                                                                      {"overlap", overlap},
                                                                      {"decoded", decoded},
                                                                      {"time_generation", tests::timeGeneration},
-                                                                     {"time_sum", tests::timeSum}, {"time_product", tests::timeProduct},
+                                                                     {"time_sum", tests::timeSum},
+                                                                     {"time_product", tests::timeProduct},
                                                                      {"time_prediction", tests::timePrediction},
                                                                      {"time_checkpoint", tests::timeCheckpoint}};
-        std::cout << jsonText(questions.at(argc == 2 ? argv[1] : "")(std::cin.peek() == EOF ? Json() : Json::parse(std::cin)), -1);
+        std::cout << jsonText(
+            questions.at(argc == 2 ? argv[1] : "")(std::cin.peek() == EOF ? Json() : Json::parse(std::cin)), -1);
         return 0;
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';

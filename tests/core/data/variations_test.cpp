@@ -43,7 +43,7 @@ std::string saved(const Strings& labels) {
     file += chance() ? line("text", "label") : line(" Text ", "LABEL");
     for (std::size_t row = 0; row < texts.size(); ++row) {
         file += line(texts[row], labels[row % 2] + (chance() ? " " : ""));
-        if (*rc::gen::inRange(0, 6) == 1) file += (chance() ? delimiter + padding : "") + newline;
+        if (*rc::gen::inRange(0, 6) == 1) file.append(chance() ? delimiter : "").append(padding).append(newline);
     }
     return chance() ? file : file.substr(0, file.size() - newline.size());
 }

@@ -52,10 +52,10 @@ std::vector<TokenIds> search(const Language& language, SearchSpec spec) {
     return beamSearch(decoding, Ids{0, 0}, spec);
 }
 
-bool repeats(const TokenIds& tokens, std::size_t order) {
+bool repeats(const TokenIds& tokens, std::ptrdiff_t order) {
     std::set<TokenIds> seen;
-    for (auto first = tokens.begin(); order > 0 && static_cast<std::size_t>(tokens.end() - first) >= order; ++first)
-        if (!seen.emplace(first, first + static_cast<std::ptrdiff_t>(order)).second) return true;
+    for (auto first = tokens.begin(); order > 0 && tokens.end() - first >= order; ++first)
+        if (!seen.emplace(first, first + order).second) return true;
     return false;
 }
 
