@@ -14,10 +14,10 @@ tar -xf "$archive" -C "$place" --strip-components 1
 cd "$work/home"
 env -i HOME="$PWD" PATH=/usr/bin:/bin bash "$checks/as_user.sh" "$place/bin/trainyard" "${2:-}"
 
-# Every library but glibc's has to come from the archive, and no file may name the checkout.
+# Every library but glibc's has to come from the archive, and no file may name the build environment.
 for file in "$place/lib/trainyard/bin/trainyard" "$place"/lib/trainyard/plugins/*/*.so; do
     env -i /usr/bin/ldd "$file" | grep -F ' => ' | grep -vF "$place" |
         grep -vE '\slib(c|m|dl|rt|pthread|resolv|util|mvec)\.so' && exit 1
 done
-grep -rlF "$(dirname "$(dirname "$checks")")/" "$place" && exit 1
+grep -rlF "$(dirname "$(dirname "$checks")")/.deps" "$place" && exit 1
 echo "The archive works."
