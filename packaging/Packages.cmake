@@ -67,7 +67,7 @@ set(CPACK_RPM_PACKAGE_AUTOREQPROV OFF)  # or it would offer its private librarie
 set(CPACK_RPM_PACKAGE_REQUIRES "glibc >= 2.34, ca-certificates, fontconfig, dejavu-sans-fonts, xkeyboard-config")
 set(CPACK_RPM_PACKAGE_SUGGESTS openmpi)
 set(CPACK_RPM_SPEC_MORE_DEFINE
-  "%define __os_install_post %{nil}\n%define _build_id_links none\n%define _binary_payload w3T0.xzdio")
+  "%define __os_install_post %{nil}\n%define _build_id_links none")
 foreach(folder applications bash-completion bash-completion/completions icons icons/hicolor icons/hicolor/scalable
                icons/hicolor/scalable/apps man man/man1 metainfo mime mime/packages)
   list(APPEND CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION "/usr/share/${folder}")
