@@ -156,6 +156,10 @@ add_custom_command(OUTPUT ${protocol} DEPENDS "${proto}" VERBATIM
 target_sources(trainyard_core PRIVATE ${protocol})
 set_source_files_properties(${protocol} PROPERTIES COMPILE_OPTIONS -w SKIP_PRECOMPILE_HEADERS ON)
 
+# Abseil's headers have to be read as its library was built, which is without assertions.
+set_source_files_properties(${protocol} federation/agent.cpp federation/client.cpp federation/server.cpp federation/wire.cpp
+  PROPERTIES COMPILE_DEFINITIONS NDEBUG SKIP_PRECOMPILE_HEADERS ON)
+
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI COMPONENTS CXX)
 if(MPI_FOUND)
