@@ -1,5 +1,7 @@
 #include "ui/common/background.h"
 
+#include "ui/common/handover.h"
+
 #include <QDeadlineTimer>
 
 namespace trainyard::ui {
@@ -18,26 +20,26 @@ void Background::cancel() { std::exchange(m_stop, {}).request_stop(); }
 
 void Background::start(std::function<std::function<void()>(const Watcher&)> job) {
     ++m_pending;
-    m_pool.start([this, job = std::move(job), stop = m_stop.get_token()] {
+    m_pool.start(handedOver([this, job = std::move(job), stop = m_stop.get_token()] {
         std::function<void()> answer;
         QDeadlineTimer nextReport;
         const auto report = [&](const Progress& progress) {
             if (progress.total > 0 && !nextReport.hasExpired()) return;
             nextReport.setRemainingTime(100);
-            QMetaObject::invokeMethod(this, [this, progress, stop] {
-                if (!stop.stop_requested()) emit progressed(progress);
-            });
+            QMetaObject::invokeMethod(this, handedOver([this, progress, stop] {
+                                          if (!stop.stop_requested()) emit progressed(progress);
+                                      }));
         };
         try {
             answer = job({stop, report});
         } catch (const std::exception& error) {
             answer = [this, problem = problemOf(error)] { emit failed(problem); };
         }
-        QMetaObject::invokeMethod(this, [this, answer, stop] {
-            --m_pending;
-            if (!stop.stop_requested()) answer();
-        });
-    });
+        QMetaObject::invokeMethod(this, handedOver([this, answer, stop] {
+                                      --m_pending;
+                                      if (!stop.stop_requested()) answer();
+                                  }));
+    }));
 }
 
 }
