@@ -2,6 +2,7 @@
 
 #include "core/metrics/results.h"
 
+#include <cstdint>
 #include <span>
 
 namespace trainyard {
