@@ -86,6 +86,11 @@ std::string jsonText(const Json& value, int indent) {
     return value.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+std::int64_t wholeOrZero(const Json& object, const char* key) {
+    const auto found = object.find(key);
+    return found != object.end() && found->is_number_integer() ? found->get<std::int64_t>() : 0;
+}
+
 double numberOrNan(const Json& value) { return value.is_number() ? value.get<double>() : NAN; }
 
 }

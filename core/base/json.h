@@ -26,6 +26,9 @@ std::string jsonText(const Json& value, int indent = 2);
 // NaN unless it is a number.
 double numberOrNan(const Json& value);
 
+// The member if it is a whole number, and else 0.
+std::int64_t wholeOrZero(const Json& object, const char* key);
+
 // The member, or `fallback` if it is absent or null.
 template <typename T, typename Object>
 T valueOr(const Object& object, const std::string& key, const T& fallback) {

@@ -18,7 +18,7 @@ constexpr std::array kindNames{"topk", "periodic", "last", "export", "manual"};
 
 CheckpointInfo infoFrom(const Json& json) {
     const auto text = [&](const char* key) { return valueOr<std::string>(json, key, ""); };
-    const auto whole = [&](const char* key) { return valueOr<std::int64_t>(json, key, 0); };
+    const auto whole = [&](const char* key) { return wholeOrZero(json, key); };
     const auto* kind = std::ranges::find(kindNames, text("kind"));
     const double value = numberOrNan(json.value("value", Json()));
     return {.kind = kind == kindNames.end() ? CheckpointKind::Export

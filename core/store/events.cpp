@@ -55,7 +55,7 @@ struct ToJson {
 
 std::optional<Event> eventFrom(const Json& line) {
     const auto number = [&](const char* key) { return numberOrNan(line.value(key, Json())); };
-    const auto whole = [&](const char* key) { return valueOr<std::int64_t>(line, key, 0); };
+    const auto whole = [&](const char* key) { return wholeOrZero(line, key); };
     const auto text = [&](const char* key) { return valueOr<std::string>(line, key, ""); };
     const auto metrics = resultsFrom(line.value("metrics", Json::object()));
     const auto type = text("type");

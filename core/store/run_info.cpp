@@ -14,7 +14,7 @@ constexpr int formatVersion = 1;
 
 RunInfo infoFrom(const Json& json) {
     const auto text = [&](const char* key) { return valueOr<std::string>(json, key, ""); };
-    const auto whole = [&](const char* key) { return valueOr<std::int64_t>(json, key, 0); };
+    const auto whole = [&](const char* key) { return wholeOrZero(json, key); };
     const auto facts = [&](const char* key) { return valueOr(json, key, Facts()); };
     return {.id = text("id"),
             .name = text("name"),

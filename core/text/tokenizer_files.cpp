@@ -28,6 +28,13 @@ SortedJson findStep(const SortedJson& step, const std::string& type) {
     return SortedJson::object();
 }
 
+// An id such as 1e68 has no value as an integer. Clamped, it is past any model's vocabulary, and is refused as that.
+void clampFractions(SortedJson& value, int levels) {
+    if (value.is_number_float()) value = std::clamp(value.get<double>(), -1e9, 1e9);
+    if (levels > 0 && value.is_structured())
+        for (auto& each : value) clampFractions(each, levels - 1);
+}
+
 class Loader {
 public:
     explicit Loader(const TokenizerFiles& files)
@@ -65,6 +72,7 @@ private:
     SortedJson parsed(const std::string& name) const {
         if (!m_files.contains(name)) return SortedJson::object();
         auto value = SortedJson::parse(m_files.at(name), nullptr, false);
+        clampFractions(value, 8);
         if (!value.is_object()) throw std::invalid_argument(name + " is not a JSON object");
         return value;
     }
