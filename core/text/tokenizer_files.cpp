@@ -71,6 +71,7 @@ public:
 private:
     SortedJson parsed(const std::string& name) const {
         if (!m_files.contains(name)) return SortedJson::object();
+        if (nestsTooDeep(m_files.at(name))) throw std::invalid_argument(name + " is nested more than 64 levels deep");
         auto value = SortedJson::parse(m_files.at(name), nullptr, false);
         clampFractions(value, 8);
         if (!value.is_object()) throw std::invalid_argument(name + " is not a JSON object");
