@@ -88,7 +88,9 @@ std::string jsonText(const Json& value, int indent) {
 
 std::int64_t wholeOrZero(const Json& object, const char* key) {
     const auto found = object.find(key);
-    return found != object.end() && found->is_number_integer() ? found->get<std::int64_t>() : 0;
+    if (found != object.end() && found->is_number_float() && std::fabs(found->get<double>()) >= 0x1p63)
+        throw Json::out_of_range::create(406, std::string(key) + " is too large", nullptr);
+    return valueOr<std::int64_t>(object, key, 0);
 }
 
 double numberOrNan(const Json& value) { return value.is_number() ? value.get<double>() : NAN; }

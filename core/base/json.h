@@ -26,7 +26,7 @@ std::string jsonText(const Json& value, int indent = 2);
 // NaN unless it is a number.
 double numberOrNan(const Json& value);
 
-// The member if it is a whole number, and else 0.
+// 0 if the member is absent or null. Throws Json::exception if it is no number, or too large.
 std::int64_t wholeOrZero(const Json& object, const char* key);
 
 // The member, or `fallback` if it is absent or null.
