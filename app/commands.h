@@ -3,7 +3,7 @@
 #include "app/terminal.h"
 #include "core/curves/series.h"
 #include "core/erniekit/erniekit.h"
-#include "core/train/session.h"
+#include "core/session/session.h"
 
 namespace trainyard::app {
 

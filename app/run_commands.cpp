@@ -6,7 +6,7 @@
 #include "core/config/reference.h"
 #include "core/data/profile.h"
 #include "core/data/table.h"
-#include "core/train/briefing.h"
+#include "core/train/overview.h"
 #include "core/train/forecast.h"
 
 #include <format>
@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string profileText(const DataProfile& profile, const TokenLengths& lengths, std::int64_t maxLength) {
-    using Kind = Twin::Kind;
+    using Kind = DuplicateRow::Kind;
     return std::format(
         "Tokens: {} a row at the median and {} at most; {} cut at {}\n"
         "Repeats: {} training rows repeat another, {} of them with other labels; {} validation and {} test rows do\n",
@@ -100,10 +100,10 @@ Reply checkCommand(const Options& options, Terminal& terminal) {
     terminal.warn(plan.warnings);
     const auto profile = profileOf(dataset);
     const TokenLengths lengths(dataset.train, plan.model.tokenizer, terminal.watcher());
-    const double seconds = estimateSeconds(plan, measurePace(plan, *learner, terminal.watcher()));
+    const double seconds = estimateSeconds(plan, measureStepTimings(plan, *learner, terminal.watcher()));
     if (!options.json)
         return {printable(std::format("{}\n{}\nTime: about {}\n{}{}", modelSummary(plan, *learner),
-                                      join(briefing(plan, *learner), "\n"), formatEstimate(seconds),
+                                      join(overview(plan, *learner), "\n"), formatEstimate(seconds),
                                       profileText(profile, lengths, plan.config.data.maxLength),
                                       plan.infilling ? "" : "Labels: " + listOf(plan.labels.names, 100) + "\n"))};
     return {

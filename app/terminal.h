@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/watcher.h"
-#include "core/cluster/group.h"
+#include "core/comm/group.h"
 #include "core/store/events.h"
 
 #include <chrono>

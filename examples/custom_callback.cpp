@@ -2,7 +2,7 @@
 // Usage: custom_callback RUN_FOLDER
 #include "core/config/config_file.h"
 #include "core/config/example.h"
-#include "core/train/session.h"
+#include "core/session/session.h"
 #include "core/train/trainer.h"
 
 #include <iostream>

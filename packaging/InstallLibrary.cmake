@@ -13,7 +13,7 @@ endif()
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/core" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/trainyard" COMPONENT library
   FILES_MATCHING PATTERN "*.h" PATTERN "*.proto"
   PATTERN backend EXCLUDE PATTERN wire.h EXCLUDE)
-foreach(header batch.h decoding.h device.h learner.h peers.h specs.h tensor_data.h)
+foreach(header device.h learner.h)
   install(FILES "${PROJECT_SOURCE_DIR}/core/backend/${header}" COMPONENT library
     DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/trainyard/core/backend")
 endforeach()

@@ -5,7 +5,7 @@
 #include "core/config/config_file.h"
 #include "core/config/drafts.h"
 #include "core/config/example.h"
-#include "core/data/proposal.h"
+#include "core/tasks/proposal.h"
 #include "core/data/table.h"
 #include "core/erniekit/erniekit.h"
 #include "core/store/foreign_checkpoints.h"

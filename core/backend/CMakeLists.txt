@@ -12,7 +12,8 @@ find_package(Torch REQUIRED GLOBAL)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(trainyard_backend STATIC
-  batch.cpp
+  ../tensor/batch.cpp
+  ../tensor/tensor_data.cpp
   cached_decoding.cpp
   classifier.cpp
   device.cpp
@@ -23,7 +24,6 @@ add_library(trainyard_backend STATIC
   layers.cpp
   optimizer.cpp
   parameters.cpp
-  tensor_data.cpp
   torch_learner.cpp
   zip_archive.cpp
   kernels/aten_kernels.cpp

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/backend/decoding.h"
+#include "core/tensor/decoding.h"
 #include "core/backend/infiller.h"
 
 namespace trainyard::backend {

@@ -51,7 +51,7 @@ std::vector<std::int64_t> Embeddings::rowsOf(Index index, const Batch& batch) co
 }
 
 at::Tensor Embeddings::forward(Pass& pass, const Batch& batch) {
-    pass.rowsBefore = batch.surroundings.tokensBefore;
+    pass.rowsBefore = batch.shard.tokensBefore;
     at::Tensor sum;
     for (auto& table : m_tables) {
         table.rows = at::tensor(rowsOf(table.index, batch));
@@ -101,7 +101,7 @@ Projections EncoderLayer::split(const at::Tensor& projected, const at::Tensor& s
 
 at::Tensor EncoderLayer::forward(Pass& pass, const Batch& batch, const at::Tensor& input) {
     const auto layout = layoutOf(batch);
-    const auto& around = batch.surroundings;
+    const auto& around = batch.shard;
     const auto attendingBefore = m_separateQuery ? around.outputsBefore : around.tokensBefore;
     Saved saved;
     auto residual = input;

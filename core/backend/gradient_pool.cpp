@@ -49,7 +49,7 @@ void GradientPool::sumTable(Parameter& table) {
     gradient.index_copy_(0, index, packed);
 }
 
-std::int64_t GradientPool::finish(Pooling pooling) {
+std::int64_t GradientPool::finish(GradientSync gradientSync) {
     release(0);
     auto& table = m_store.at("embeddings.token.weight");
     const bool sparse = !table.touchedRows.empty();
@@ -57,8 +57,8 @@ std::int64_t GradientPool::finish(Pooling pooling) {
     m_summation->finish();
     if (sparse) sumTable(table);
 
-    if (pooling == Pooling::OnAllRanks) std::ranges::fill(table.touchedRows, 0);
-    if (pooling == Pooling::OnFirstRank && m_peers.rank() > 0)
+    if (gradientSync == GradientSync::OnAllRanks) std::ranges::fill(table.touchedRows, 0);
+    if (gradientSync == GradientSync::OnFirstRank && m_peers.rank() > 0)
         for (const auto& parameter : m_store.all())
             if (parameter.weight.trainable()) parameter.weight.gradient.zero_();
     m_waiting = m_store.buckets().size();

@@ -13,7 +13,7 @@ public:
     // The gradients of this parameter and all later ones are complete.
     void release(std::size_t firstParameter);
     // Returns the bytes that were summed.
-    std::int64_t finish(Pooling pooling);
+    std::int64_t finish(GradientSync gradientSync);
 
 private:
     void start(const at::Tensor& tensor);

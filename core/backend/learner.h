@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/backend/batch.h"
-#include "core/backend/decoding.h"
-#include "core/backend/peers.h"
-#include "core/backend/specs.h"
-#include "core/backend/tensor_data.h"
+#include "core/tensor/batch.h"
+#include "core/tensor/decoding.h"
+#include "core/comm/peers.h"
+#include "core/tensor/specs.h"
+#include "core/tensor/tensor_data.h"
 
 #include <functional>
 
@@ -13,7 +13,7 @@ namespace trainyard {
 struct BatchResult {
     double loss = 0;
     std::vector<float> logits;  // rows by labels; none for generation
-    std::int64_t pooledBytes = 0;
+    std::int64_t syncedBytes = 0;
 };
 
 struct ParameterInfo {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/backend/peers.h"
+#include "core/comm/peers.h"
 
 #include <ATen/core/Tensor.h>
 

@@ -40,10 +40,10 @@ public:
         pass.bfloat16 = m_spec.compute.bfloat16;
         pass.dropoutKey = dropoutKey;
         pass.keepForBackward = true;
-        const bool pools = m_pool && batch.pooling != Pooling::None;
+        const bool pools = m_pool && batch.gradientSync != GradientSync::None;
         if (pools) pass.onGradientsComplete = [this](std::size_t first) { m_pool->release(first); };
         auto result = batch.rows() > 0 ? m_model->learn(pass, batch, m_training.loss, share) : BatchResult();
-        if (pools) result.pooledBytes = m_pool->finish(batch.pooling);
+        if (pools) result.syncedBytes = m_pool->finish(batch.gradientSync);
         return result;
     }
 

@@ -1,7 +1,7 @@
 #include "core/cluster/following.h"
 
 #include "core/backend/device.h"
-#include "core/cluster/sharing.h"
+#include "core/comm/sharing.h"
 #include "core/config/config_file.h"
 #include "core/train/restoring.h"
 
@@ -18,8 +18,8 @@ std::string dataMark(const Plan& plan) {
 }
 
 void joinGradients(const Plan& plan, Learner& learner) {
-    const auto& seat = plan.group->seat;
-    const bool ownGpu = plan.compute.device != "cpu" && seat.ranksOnHost <= cudaDeviceCount();
+    const auto& localRank = plan.group->localRank;
+    const bool ownGpu = plan.compute.device != "cpu" && localRank.ranksOnHost <= cudaDeviceCount();
     learner.join(*plan.group, std::ranges::count(plan.group->gather(ownGpu ? "own" : ""), "") == 0);
 }
 

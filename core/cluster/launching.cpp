@@ -2,7 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/processes.h"
-#include "core/cluster/failure.h"
+#include "core/comm/failure.h"
 #include "core/config/config_file.h"
 
 #include <format>

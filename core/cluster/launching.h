@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/train/session.h"
+#include "core/session/session.h"
 
 // train.processes: this process starts the ranks with mpirun, and stands in for them. Rank 0 takes its orders on stdin
 // and reports on stdout, a JSON value a line.

@@ -1,5 +1,5 @@
 // A plugin, so that Trainyard starts where there is no MPI and uses the cluster's own where there is.
-#include "core/cluster/group.h"
+#include "core/comm/group.h"
 
 #include <mpi.h>
 

@@ -2,8 +2,8 @@
 
 #include "core/base/files.h"
 #include "core/data/columns.h"
-#include "core/data/label_reader.h"
-#include "core/data/pairs.h"
+#include "core/tasks/classification/label_reader.h"
+#include "core/tasks/generation/pairs.h"
 
 #include <algorithm>
 #include <format>

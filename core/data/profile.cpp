@@ -19,7 +19,7 @@ std::string likenessOf(const Example& row) {
 
 }
 
-std::int64_t DataProfile::count(Twin::Kind kind) const { return std::ranges::count(twins, kind, &Twin::kind); }
+std::int64_t DataProfile::count(DuplicateRow::Kind kind) const { return std::ranges::count(twins, kind, &DuplicateRow::kind); }
 
 DataProfile profileOf(const Dataset& dataset) {
     const auto labels = dataset.labels.names.size();
@@ -34,10 +34,10 @@ DataProfile profileOf(const Dataset& dataset) {
     for (const auto& row : dataset.train)
         if (const auto [entry, isNew] = trained.emplace(likenessOf(row), &row);
             !isNew && row.targets == entry->second->targets)  // another target is another reference
-            profile.twins.push_back({row.labels == entry->second->labels ? Twin::Kind::Repeat : Twin::Kind::Conflict,
+            profile.twins.push_back({row.labels == entry->second->labels ? DuplicateRow::Kind::Repeat : DuplicateRow::Kind::Conflict,
                                      row.text, row.line, entry->second->line});
     for (const auto& [kind, rows] :
-         {std::pair(Twin::Kind::ValidationLeak, &dataset.valid), {Twin::Kind::TestLeak, &dataset.test}})
+         {std::pair(DuplicateRow::Kind::ValidationLeak, &dataset.valid), {DuplicateRow::Kind::TestLeak, &dataset.test}})
         for (const auto& row : *rows)
             if (const auto entry = trained.find(likenessOf(row)); entry != trained.end())
                 profile.twins.push_back({kind, row.text, row.line, entry->second->line});
@@ -77,10 +77,10 @@ double TokenLengths::shareCutAt(std::int64_t maxLength) const {
 Json toJson(const DataProfile& profile, const TokenLengths& lengths, std::int64_t maxLength) {
     return {{"label_counts", {{"train", profile.trainCounts}, {"valid", profile.validCounts}}},
             {"skipped_rows", profile.skippedRows},
-            {"repeated_rows", profile.count(Twin::Kind::Repeat) + profile.count(Twin::Kind::Conflict)},
-            {"conflicting_rows", profile.count(Twin::Kind::Conflict)},
+            {"repeated_rows", profile.count(DuplicateRow::Kind::Repeat) + profile.count(DuplicateRow::Kind::Conflict)},
+            {"conflicting_rows", profile.count(DuplicateRow::Kind::Conflict)},
             {"leaked_rows",
-             {{"valid", profile.count(Twin::Kind::ValidationLeak)}, {"test", profile.count(Twin::Kind::TestLeak)}}},
+             {{"valid", profile.count(DuplicateRow::Kind::ValidationLeak)}, {"test", profile.count(DuplicateRow::Kind::TestLeak)}}},
             {"tokens",
              {{"median", lengths.covering(0.5)},
               {"p99", lengths.covering(0.99)},

@@ -8,7 +8,7 @@
 namespace trainyard {
 
 // A row whose text, letter case and spacing aside, a training row has too.
-struct Twin {
+struct DuplicateRow {
     enum class Kind { Repeat, Conflict, ValidationLeak, TestLeak };
 
     Kind kind = Kind::Repeat;  // a conflict is a repeat with other labels
@@ -25,9 +25,9 @@ struct DataProfile {
     std::int64_t skippedRows = 0;  // with no text or no label
     std::vector<std::int64_t> trainCounts;
     std::vector<std::int64_t> validCounts;
-    std::vector<Twin> twins;
+    std::vector<DuplicateRow> twins;
 
-    std::int64_t count(Twin::Kind kind) const;
+    std::int64_t count(DuplicateRow::Kind kind) const;
 };
 
 DataProfile profileOf(const Dataset& dataset);

@@ -2,7 +2,7 @@
 
 #include "core/base/numbers.h"
 #include "core/federation/wire.h"
-#include "core/model/safetensors.h"
+#include "core/formats/safetensors.h"
 
 #include <format>
 #include <thread>

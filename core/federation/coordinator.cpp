@@ -1,4 +1,4 @@
-#include "core/data/labels.h"
+#include "core/tasks/classification/labels.h"
 #include "core/federation/name_map.h"
 #include "core/federation/parties.h"
 #include "core/federation/server.h"

@@ -3,7 +3,7 @@
 #include "core/federation/terms.h"
 #include "core/store/run_writer.h"
 #include "core/train/party.h"
-#include "core/train/session.h"
+#include "core/session/session.h"
 
 namespace trainyard {
 

@@ -1,7 +1,7 @@
 #include "core/federation/roster.h"
 
 #include "core/base/numbers.h"
-#include "core/data/labels.h"
+#include "core/tasks/classification/labels.h"
 
 #include <format>
 

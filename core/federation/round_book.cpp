@@ -1,7 +1,7 @@
 #include "core/federation/round_book.h"
 
 #include "core/base/numbers.h"
-#include "core/model/safetensors.h"
+#include "core/formats/safetensors.h"
 
 #include <format>
 

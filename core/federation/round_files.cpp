@@ -3,7 +3,7 @@
 #include "core/base/files.h"
 #include "core/base/numbers.h"
 #include "core/base/platform.h"
-#include "core/model/safetensors.h"
+#include "core/formats/safetensors.h"
 #include "core/store/links.h"
 
 #include <format>

@@ -1,6 +1,6 @@
 #include "core/federation/terms.h"
 
-#include "core/backend/tensor_data.h"
+#include "core/tensor/tensor_data.h"
 
 #include <format>
 

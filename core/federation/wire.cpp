@@ -3,7 +3,7 @@
 #include "core/base/numbers.h"
 #include "core/base/platform.h"
 #include "core/federation/credentials.h"
-#include "core/model/safetensors.h"
+#include "core/formats/safetensors.h"
 
 #include <absl/log/globals.h>
 

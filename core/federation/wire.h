@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/backend/tensor_data.h"
+#include "core/tensor/tensor_data.h"
 #include "core/federation/terms.h"
 #include "federation.grpc.pb.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/sweep/sweep.h"
-#include "core/train/session.h"
+#include "core/session/session.h"
 
 namespace trainyard {
 

@@ -19,7 +19,7 @@ struct BatchOutcome {
     std::int64_t rows = 0;
     Results metrics;
     std::optional<Update> update;  // if this batch completed one
-    std::int64_t pooledBytes = 0;  // of gradients, summed over the ranks
+    std::int64_t syncedBytes = 0;  // of gradients, summed over the ranks
 };
 
 // Joins in a run. Hooks fire on the training thread, in the order in which the callbacks were added.

@@ -2,7 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/config/config_file.h"
-#include "core/model/safetensors.h"
+#include "core/formats/safetensors.h"
 #include "core/store/retention.h"
 #include "core/train/restoring.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/config/config.h"
-#include "core/model/saving.h"
+#include "core/models/saving.h"
 #include "core/store/checkpoints.h"
 #include "core/store/run_writer.h"
 #include "core/train/snapshot.h"

@@ -30,15 +30,15 @@ std::string deviceFor(const Config& config) {
 
 }
 
-ComputeSpec settleCompute(Config& config, Strings& warnings, const Seat& seat) {
+ComputeSpec settleCompute(Config& config, Strings& warnings, const LocalRank& localRank) {
     auto& train = config.train;
     train.device = deviceFor(config);
-    if (train.threads == 0) train.threads = std::max(1, usableCores() / seat.ranksOnCores);
+    if (train.threads == 0) train.threads = std::max(1, usableCores() / localRank.ranksOnCores);
     const bool bfloat16 = train.precision == "bf16";
     if (bfloat16 && train.device == "cpu" && !cpuHasBfloat16())
         warnings.emplace_back("This processor has no bf16 instructions, so bf16 will be far slower than fp32");
     const auto firstGpu = train.device == "cpu" ? std::nullopt : parseInteger(train.device.substr(5));
-    return {.device = firstGpu ? std::format("cuda:{}", (*firstGpu + seat.number) % cudaDeviceCount()) : "cpu",
+    return {.device = firstGpu ? std::format("cuda:{}", (*firstGpu + localRank.number) % cudaDeviceCount()) : "cpu",
             .bfloat16 = bfloat16,
             .threads = static_cast<int>(train.threads)};
 }

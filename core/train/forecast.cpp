@@ -6,7 +6,7 @@
 
 namespace trainyard {
 
-Pace measurePace(const Plan& plan, Learner& learner, const Watcher& watcher) {
+StepTimings measureStepTimings(const Plan& plan, Learner& learner, const Watcher& watcher) {
     constexpr double mostTokens = 600;
     if (plan.train.size() == 0) return {};
     const auto order = rowOrder(plan.train.size(), plan.config.seed, 0, true);
@@ -16,7 +16,7 @@ Pace measurePace(const Plan& plan, Learner& learner, const Watcher& watcher) {
         tokens += static_cast<double>(plan.train.lengthOf(order[rows++]));
     const auto batch = makeTask(plan)->batch(std::span(order).first(rows), 0);
 
-    Pace pace;
+    StepTimings pace;
     for (int round = 1; round <= 2; ++round) {  // the first also pays for the memory
         watcher.report({"Timing a step"});
         pace.training = secondsFor([&] { learner.accumulate(batch, 1, round); }) / tokens;
@@ -28,7 +28,7 @@ Pace measurePace(const Plan& plan, Learner& learner, const Watcher& watcher) {
     return pace;
 }
 
-double estimateSeconds(const Plan& plan, const Pace& pace) {
+double estimateSeconds(const Plan& plan, const StepTimings& pace) {
     const auto& steps = plan.steps;
     const double epochs = static_cast<double>(steps.total) / static_cast<double>(steps.updatesPerEpoch);
     const double evaluations = std::ceil(static_cast<double>(steps.total) * steps.evaluationsPerStep);

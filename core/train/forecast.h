@@ -7,15 +7,15 @@
 namespace trainyard {
 
 // Seconds for each token, from a few real batches.
-struct Pace {
+struct StepTimings {
     double training = 0;
     double scoring = 0;
     double update = 0;  // for each update
 };
 
 // Changes the learner's optimizer state, so don't train with it afterwards. Throws Stopped.
-Pace measurePace(const Plan& plan, Learner& learner, const Watcher& watcher);
-double estimateSeconds(const Plan& plan, const Pace& pace);
+StepTimings measureStepTimings(const Plan& plan, Learner& learner, const Watcher& watcher);
+double estimateSeconds(const Plan& plan, const StepTimings& pace);
 
 // The learning rate over the run, at no more than a few thousand steps. A plateau schedule shows as flat.
 Series ratePreview(const Config& config, const StepCounts& steps, std::int64_t modelWidth);

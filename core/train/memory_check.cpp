@@ -48,7 +48,7 @@ MemoryNeed memoryNeeded(const Plan& plan) {
 
 void checkMemory(Plan& plan, std::uintmax_t available) {
     const auto need = memoryNeeded(plan);
-    const double room = static_cast<double>(available) / plan.group->seat.ranksOnHost;
+    const double room = static_cast<double>(available) / plan.group->localRank.ranksOnHost;
     const double total = need.model + need.batch;
     if (total < 0.8 * room) return;
 

@@ -5,7 +5,7 @@
 #include "core/base/platform.h"
 #include "core/config/config_file.h"
 #include "core/config/values.h"
-#include "core/model/weights.h"
+#include "core/models/weights.h"
 #include "core/store/checkpoints.h"
 #include "core/train/compute.h"
 #include "core/train/memory_check.h"

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/cluster/group.h"
+#include "core/comm/group.h"
 #include "core/data/dataset.h"
-#include "core/generate/writer.h"
+#include "core/tasks/generation/generator.h"
 #include "core/train/schedules.h"
 
 namespace trainyard {

@@ -1,8 +1,8 @@
 #include "core/train/restoring.h"
 
-#include "core/cluster/sharing.h"
-#include "core/model/safetensors.h"
-#include "core/model/weights.h"
+#include "core/comm/sharing.h"
+#include "core/formats/safetensors.h"
+#include "core/models/weights.h"
 #include "core/train/snapshot.h"
 
 #include <thread>

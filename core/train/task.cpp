@@ -1,8 +1,8 @@
 #include "core/train/task.h"
 
 #include "core/base/random.h"
-#include "core/train/evaluation.h"
-#include "core/train/scoring.h"
+#include "core/tasks/classification/evaluation.h"
+#include "core/tasks/classification/scoring.h"
 
 #include <cmath>
 
@@ -93,7 +93,7 @@ public:
     Measurement measure(Learner& learner, Split split, double threshold, const Watcher& watcher) const override {
         constexpr std::size_t mostSamples = 12;
         const bool test = split == Split::Test;
-        const auto report = Writer{learner, *m_plan.infilling, *m_plan.group, watcher}.score(
+        const auto report = Generator{learner, *m_plan.infilling, *m_plan.group, watcher}.score(
             test ? m_plan.testReferences : m_plan.validReferences, test ? 0 : m_plan.config.generation.evalSources,
             activityOf(split));
         Measurement measurement{report.metrics, threshold, {}, test ? toJson(report) : Json()};

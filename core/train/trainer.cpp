@@ -2,7 +2,7 @@
 
 #include "core/base/numbers.h"
 #include "core/base/random.h"
-#include "core/cluster/sharing.h"
+#include "core/comm/sharing.h"
 
 #include <format>
 #include <numeric>
@@ -86,9 +86,9 @@ void Trainer::trainBatch() {
     const double mass = m_task->lossMass(rows);
     const double windowMass = m_task->lossMass(rowsOfBatches(windowStart, windowStart + window));
     const auto result = accumulateShare(batch, rows, windowMass,
-                                        updates   ? Pooling::OnAllRanks
-                                        : maySave ? Pooling::OnFirstRank
-                                                  : Pooling::None);
+                                        updates   ? GradientSync::OnAllRanks
+                                        : maySave ? GradientSync::OnFirstRank
+                                                  : GradientSync::None);
     requireFinite(result.loss, "loss");
 
     m_state.batch = done;
@@ -98,7 +98,7 @@ void Trainer::trainBatch() {
     m_state.epochLogits.reserve(m_plan.train.size() * m_plan.labelCount());  // growing would hold two copies
     m_state.epochLogits.insert(m_state.epochLogits.end(), result.logits.begin(), result.logits.end());
     BatchOutcome outcome{result.loss, batch.rows(), m_task->batchMetrics(result.logits, rows, m_state.threshold)};
-    outcome.pooledBytes = result.pooledBytes;
+    outcome.syncedBytes = result.syncedBytes;
     if (updates) outcome.update = applyUpdate();
     m_state.evaluationDue = evaluates;
     notify(&Callback::onTrainBatchEnd, outcome);
@@ -106,14 +106,14 @@ void Trainer::trainBatch() {
 
 // Each rank trains on its share of the batch. The result is the whole batch's.
 BatchResult Trainer::accumulateShare(const Batch& batch, std::span<const std::int64_t> rows, double windowMass,
-                                     Pooling pooling) {
+                                     GradientSync gradientSync) {
     auto& group = *m_plan.group;
     const auto dropoutKey = randomKey(m_plan.config.seed, RandomStream::Dropout, batchesTrained());
     if (group.size() == 1) return m_learner.accumulate(batch, m_task->lossMass(rows) / windowMass, dropoutKey);
 
     const auto [first, end] = shareOf(group, batch.rows());
     auto part = partOf(batch, first, end);
-    part.pooling = pooling;
+    part.gradientSync = gradientSync;
     const double mass = m_task->lossMass(rows.subspan(first, end - first));
     auto result = m_learner.accumulate(part, mass / windowMass, dropoutKey);
     const auto losses = gathered(group, std::vector{mass * result.loss});

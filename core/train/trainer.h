@@ -53,7 +53,7 @@ private:
     void agreeWithRanks();
     void trainBatch();
     BatchResult accumulateShare(const Batch& batch, std::span<const std::int64_t> rows, double windowMass,
-                                Pooling pooling);
+                                GradientSync gradientSync);
     void takeUpdate();
     bool evaluatesAfter(std::int64_t batches, bool updates) const;
     Update applyUpdate();

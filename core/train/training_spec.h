@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/backend/specs.h"
+#include "core/tensor/specs.h"
 #include "core/config/config.h"
 #include "core/data/examples.h"
 

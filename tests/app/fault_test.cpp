@@ -1,5 +1,5 @@
 #include "core/base/files.h"
-#include "core/model/safetensors.h"
+#include "core/formats/safetensors.h"
 #include "tests/support/process.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"

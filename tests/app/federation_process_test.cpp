@@ -1,5 +1,5 @@
 #include "core/federation/credentials.h"
-#include "core/model/safetensors.h"
+#include "core/formats/safetensors.h"
 #include "tests/support/process.h"
 #include "tests/support/site_files.h"
 #include "tests/support/suite.h"

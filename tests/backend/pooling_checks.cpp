@@ -50,11 +50,11 @@ NamedTensors weightsAfterTraining(Case given, Peers& peers, bool gpuOfItsOwn) {
     };
     for (unsigned step = 1; step <= 3; ++step) {
         unsigned seed = 3 * step;
-        for (const auto pooling : {Pooling::None, Pooling::OnFirstRank, Pooling::OnAllRanks}) {
+        for (const auto gradientSync : {GradientSync::None, GradientSync::OnFirstRank, GradientSync::OnAllRanks}) {
             const auto whole = given.batch(++seed);
             auto part = partOf(whole, whole.rows() * peers.rank() / peers.size(),
                                whole.rows() * (peers.rank() + 1) / peers.size());
-            part.pooling = pooling;
+            part.gradientSync = gradientSync;
             learner->accumulate(part, outputsOf(part) / outputsOf(whole) / 3, seed);
         }
         learner->update(0.01, step);
@@ -99,7 +99,7 @@ void addPoolingChecks(Checks& checks, const std::string& way, const ComputeSpec&
     });
     if (compute.device == "cpu") return;
     // NCCL wants a GPU for each rank, and there may be only one.
-    checks.emplace_back(way + " pooling through NCCL keeps a lone rank's gradients", [given] {
+    checks.emplace_back(way + " gradientSync through NCCL keeps a lone rank's gradients", [given] {
         requireClose(trainedByRanks(given, 1, true).front(), trainedByRanks(given, 1).front(), 2e-4);
     });
 }

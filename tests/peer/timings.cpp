@@ -3,10 +3,10 @@
 #include "core/backend/kernels/gemm.h"
 #include "core/base/platform.h"
 #include "core/base/timing.h"
-#include "core/cluster/group.h"
+#include "core/comm/group.h"
 #include "core/config/config_file.h"
 #include "core/predict/predictor.h"
-#include "core/train/session.h"
+#include "core/session/session.h"
 #include "core/train/trainer.h"
 
 namespace trainyard::tests {

@@ -3,7 +3,7 @@
 #include "core/base/digest.h"
 #include "core/base/files.h"
 #include "core/config/config_file.h"
-#include "core/model/safetensors.h"
+#include "core/formats/safetensors.h"
 
 #include <QTcpServer>
 

@@ -36,7 +36,7 @@ PreviewPane::PreviewPane()
                             [this] { previewRun(true); })),
       m_downloadButton(buttonFor(m_download)), m_tabs(new QTabWidget), m_labelsTab(new QTabWidget),
       m_rows(new DataTable("firstRows", tr("First rows"))),
-      m_twins(new TableOf<Twin>("twins", tr("Repeats and leaks"))),
+      m_twins(new TableOf<DuplicateRow>("twins", tr("Repeats and leaks"))),
       m_labels(new TableOf<std::size_t>("labelCounts", tr("Labels"))), m_lengths(new LengthPlot),
       m_rates(new CurvePlot) {
     m_banner->setObjectName("previewBanner");
@@ -174,8 +174,8 @@ void PreviewPane::showData(const DataPreview& preview) {
         (profile->labels.multiLabel ? tr("%L1 labels, any number a row") : tr("%L1 labels, one a row"))
             .arg(profile->labels.names.size()),
         tr("Rows that are empty: %L1").arg(profile->skippedRows),
-        tr("repeated: %L1").arg(profile->count(Twin::Kind::Repeat) + profile->count(Twin::Kind::Conflict)),
-        tr("leaked into validation: %L1").arg(profile->count(Twin::Kind::ValidationLeak))};
+        tr("repeated: %L1").arg(profile->count(DuplicateRow::Kind::Repeat) + profile->count(DuplicateRow::Kind::Conflict)),
+        tr("leaked into validation: %L1").arg(profile->count(DuplicateRow::Kind::ValidationLeak))};
     if (m_config.generates()) facts[1] = tr("a text to write for each");
     m_labelsTab->setVisible(!m_config.generates());
     m_summary->setText(m_steps ? dotted(facts.mid(0, 2)) + '\n' + dotted(facts.mid(2)) : QString());
@@ -214,10 +214,10 @@ void PreviewPane::showTwins(const DataProfile& profile) {
     m_twins->setEmptyState(tr("No row has the text of another training row."));
     m_twins->setRows(
         {profile.twins.end() - listed, profile.twins.end()},  // the leaks come last, and matter most
-        {{tr("Kind"), [kinds](const Twin& twin) { return textCell(kinds.at(static_cast<int>(twin.kind))); }},
-         {tr("Line"), [](const Twin& twin) { return countCell(twin.line); }},
-         {tr("Same as training line"), [](const Twin& twin) { return countCell(twin.trainingLine); }},
-         {tr("Text"), [](const Twin& twin) { return textCell(twin.text); }}});
+        {{tr("Kind"), [kinds](const DuplicateRow& twin) { return textCell(kinds.at(static_cast<int>(twin.kind))); }},
+         {tr("Line"), [](const DuplicateRow& twin) { return countCell(twin.line); }},
+         {tr("Same as training line"), [](const DuplicateRow& twin) { return countCell(twin.trainingLine); }},
+         {tr("Text"), [](const DuplicateRow& twin) { return textCell(twin.text); }}});
 }
 
 void PreviewPane::showRates(const std::shared_ptr<const Series>& rates) {

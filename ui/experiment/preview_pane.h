@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/train/previewer.h"
+#include "core/session/previewer.h"
 #include "ui/common/background.h"
 #include "ui/common/data_table.h"
 
@@ -58,7 +58,7 @@ private:
     QTabWidget* m_tabs;
     QTabWidget* m_labelsTab;
     DataTable* m_rows;
-    TableOf<Twin>* m_twins;
+    TableOf<DuplicateRow>* m_twins;
     TableOf<std::size_t>* m_labels;
     LengthPlot* m_lengths;
     CurvePlot* m_rates;

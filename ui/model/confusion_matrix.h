@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/predict/analysis.h"
+#include "core/tasks/classification/analysis.h"
 
 #include <QAbstractTableModel>
 #include <QTableView>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/train/session.h"
+#include "core/session/session.h"
 
 #include <QThread>
 

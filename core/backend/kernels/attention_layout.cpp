@@ -5,8 +5,8 @@
 namespace trainyard::backend {
 
 AttentionLayout::AttentionLayout(const Batch& batch, std::int64_t heads, bool outputsOnly)
-    : m_batch(batch), m_heads(heads), m_mostKeys(batch.surroundings.longestRow),
-      m_mostQueries(outputsOnly ? batch.surroundings.mostOutputs : m_mostKeys) {
+    : m_batch(batch), m_heads(heads), m_mostKeys(batch.shard.longestRow),
+      m_mostQueries(outputsOnly ? batch.shard.mostOutputs : m_mostKeys) {
     for (std::int64_t s = 0; s < sequences(); ++s) {
         m_queryRows.push_back(m_queryRows.back() + (outputsOnly ? batch.outputsOf(s) : keys(s)));
         m_mostKeys = std::max(m_mostKeys, keys(s));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/backend/batch.h"
+#include "core/tensor/batch.h"
 #include "core/backend/kernels/sight.h"
 
 #include <span>
@@ -33,7 +33,7 @@ public:
     std::int64_t mostKeys() const { return m_mostKeys; }
     std::int64_t mostQueries() const { return m_mostQueries; }
     std::int64_t probabilitiesBefore() const {
-        return m_batch.surroundings.rowsBefore * m_heads * m_mostQueries * m_mostKeys;
+        return m_batch.shard.rowsBefore * m_heads * m_mostQueries * m_mostKeys;
     }
 
 private:

@@ -3,7 +3,7 @@
 #include "core/backend/kernels/attention_layout.h"
 #include "core/backend/kernels/dropout.h"
 #include "core/backend/kernels/row_loops.h"
-#include "core/backend/specs.h"
+#include "core/tensor/specs.h"
 
 #include <ATen/core/Tensor.h>
 

@@ -33,8 +33,8 @@ void ProgressReport::onTrainBatchEnd(Trainer& trainer, const BatchOutcome& outco
     if (divides(plan.config.train.logEveryNSteps, state.step))
         trainer.log(std::format("Step {}: loss {}  lr {:.3g}", state.step, formatMetric(outcome.update->loss),
                                 outcome.update->learningRate));
-    if (outcome.pooledBytes > 0 && state.step == m_firstStep + 1)
-        trainer.log(std::format("The ranks sum {} of gradients for an update", formatBytes(outcome.pooledBytes)));
+    if (outcome.syncedBytes > 0 && state.step == m_firstStep + 1)
+        trainer.log(std::format("The ranks sum {} of gradients for an update", formatBytes(outcome.syncedBytes)));
 }
 
 void ProgressReport::onEvaluateBegin(Trainer& trainer) { m_workStart = trainer.seconds(); }

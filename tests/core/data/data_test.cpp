@@ -1,6 +1,6 @@
 #include "core/config/config_file.h"
 #include "core/data/dataset.h"
-#include "core/data/proposal.h"
+#include "core/tasks/proposal.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
 

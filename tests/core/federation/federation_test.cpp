@@ -3,7 +3,7 @@
 #include "core/federation/client.h"
 #include "core/federation/credentials.h"
 #include "core/federation/server.h"
-#include "core/model/safetensors.h"
+#include "core/formats/safetensors.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
 

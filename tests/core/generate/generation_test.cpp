@@ -1,5 +1,5 @@
 #include "core/config/config_file.h"
-#include "core/data/proposal.h"
+#include "core/tasks/proposal.h"
 #include "core/predict/predictor.h"
 #include "core/text/word_spacing.h"
 #include "tests/support/sandbox.h"

@@ -1,6 +1,6 @@
-#include "core/metrics/classification.h"
+#include "core/tasks/classification/metrics.h"
 #include "core/metrics/derived.h"
-#include "core/metrics/mistakes.h"
+#include "core/tasks/classification/mistakes.h"
 #include "tests/support/suite.h"
 
 namespace trainyard::tests {

@@ -1,6 +1,6 @@
 #include "core/base/files.h"
 #include "core/base/platform.h"
-#include "core/train/briefing.h"
+#include "core/train/overview.h"
 #include "core/train/trainer.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"

@@ -1,7 +1,7 @@
 #include "core/config/config_file.h"
 #include "core/data/dataset.h"
 #include "core/predict/predictor.h"
-#include "core/train/briefing.h"
+#include "core/train/overview.h"
 #include "core/train/trainer.h"
 #include "core/train/training_spec.h"
 #include "tests/support/sandbox.h"

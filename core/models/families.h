@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/tensor/specs.h"
+#include "core/base/json.h"
+
+#include <map>
+
+namespace trainyard {
+
+// How one model_type differs from the others. They all run on the same encoder.
+struct Family {
+    std::string modelType;
+    std::string className;  // in transformers, before ForSequenceClassification or ForMaskedLM
+    std::string prefix;     // of the encoder's tensors, in a model with a head
+    std::string layerPrefix;
+    std::map<std::string, std::string> modules;  // from our name to theirs; those of a layer without its number
+    bool headDenseInEncoder = false;             // BERT's pooler
+    std::vector<std::string> headModules;        // what peft has to be told to keep
+    std::string typeCountKey = "type_vocab_size";
+    EncoderSpec (*readSpec)(const Json& config) = nullptr;
+};
+
+// These throw InputError, naming `file` and what is not supported.
+const Family& familyOf(const Json& config, const std::filesystem::path& file);
+EncoderSpec encoderSpecOf(const Json& config, const std::filesystem::path& file);
+
+// What transformers calls one of our tensors in a model with a head.
+std::string storedName(const Family& family, const std::string& name);
+// A stored name without what varies between files: the prefix, peft's wrappers, and gamma and beta.
+std::string bareName(const Family& family, std::string name);
+
+}

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/backend/learner.h"
+#include "core/base/watcher.h"
+#include "core/models/families.h"
+#include "core/text/tokenizer.h"
+
+namespace trainyard {
+
+inline constexpr std::string_view scratchModelName = "scratch/tiny";
+
+struct AdapterSource {
+    std::filesystem::path file;
+    double scale = 1;
+};
+
+// A model's files, found and checked. The weights have not been read yet.
+struct ModelSource {
+    std::string name;      // a hub name, a folder or scratch/tiny
+    std::string revision;  // the hub's commit
+    Json config;           // config.json
+    const Family* family = nullptr;
+    EncoderSpec spec;
+    TokenizerFiles tokenizerFiles;
+    Tokenizer tokenizer;
+    std::vector<std::filesystem::path> weightFiles;  // none for scratch/tiny
+    std::vector<AdapterSource> adapters;             // merged into them, in this order
+
+    std::int64_t longestInput() const { return spec.positions - spec.firstPosition; }
+};
+
+// A folder or a hub name, downloaded if need be. Throws InputError.
+ModelSource openModel(const std::string& name, const std::string& revision, const Watcher& watcher);
+// Whether it is a hub name whose weights the cache lacks.
+bool needsDownload(const std::string& name);
+// Names to offer, the smallest first.
+const Strings& suggestedModels();
+// A small BERT with no weights yet, for a vocabulary from learnWordPiece.
+ModelSource scratchModel(const std::string& vocabulary);
+
+// The labels of the model's classification head, if it has one.
+Strings headLabels(const ModelSource& model);
+// Changes whenever the weights, the sizes or the tokenizer do.
+std::string fingerprint(const ModelSource& model);
+
+}

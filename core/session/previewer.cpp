@@ -1,0 +1,87 @@
+#include "core/session/previewer.h"
+
+#include "core/base/files.h"
+#include "core/config/config_file.h"
+#include "core/config/values.h"
+#include "core/data/columns.h"
+#include "core/train/overview.h"
+
+namespace trainyard {
+namespace {
+
+constexpr std::size_t previewedRows = 200;
+
+// The data files and the settings that decide how they are read, with those whose keys start with any of `more`.
+Facts basisOf(const Config& config, Strings more = {}) {
+    more.insert(more.end(), {"data.", "seed", "task"});
+    Facts basis;
+    for (const auto& [key, value] : settingsOf(config))
+        if (std::ranges::any_of(more, [&](const std::string& start) { return key.starts_with(start); }))
+            basis[key] = value;
+    std::error_code absent;
+    for (const auto& file : {config.data.train, config.data.valid, config.data.test, config.data.labelNames.file})
+        basis[file.string()] =
+            std::to_string(std::filesystem::last_write_time(file, absent).time_since_epoch().count());
+    return basis;
+}
+
+RowsPreview readFirstRows(const DataConfig& data, Purpose purpose) {
+    RowsPreview preview{readTable(filesAt(data.train).front(), data)};
+    auto& table = preview.table;
+    settleHeader(table, data, purpose);
+    for (std::size_t i = 0; i < table.columns.size(); ++i) {
+        Config choice;
+        choice.data.text = {referenceTo(table, i)};
+        preview.columnChoices.push_back(displayValue(choice, fieldFor("data.text")));
+    }
+    table.lines.resize(std::min(table.rows(), previewedRows));
+    for (auto& column : table.columns) {
+        column.cells.resize(table.rows());
+        for (auto& cell : column.cells) cell = replaced(cell, listSeparator, ", ");
+    }
+    return preview;
+}
+
+}
+
+RowsPreview Previewer::rows(const Config& config) {
+    if (config.data.train.empty()) return {};
+    return m_rows.get(basisOf(config), [&] { return readFirstRows(config.data, purposeOf(config)); });
+}
+
+const Dataset& Previewer::datasetFor(const Config& config) {
+    return m_dataset.get(basisOf(config), [&] { return readPlannedData(config); });
+}
+
+DataPreview Previewer::data(const Config& config) {
+    const auto& dataset = datasetFor(config);
+    m_profile.get(m_dataset.basis, [&] { return profileOf(dataset); });
+    DataPreview preview{m_profile.value, dataset.settings, countSteps(config, std::ssize(dataset.train)), nullptr,
+                        dataset.warnings};
+    if (config.schedule.type != "noam" && config.schedule.second != "noam")
+        preview.rates = std::make_shared<Series>(ratePreview(config, preview.steps, 0));
+    return preview;
+}
+
+RunPreview Previewer::run(const Config& config, bool mayTime, const Watcher& watcher) {
+    const auto& dataset = datasetFor(config);
+    auto plan = makePlan(config, watcher, {.dataset = &dataset});
+    m_lengths.get(basisOf(config, {"model.base"}),
+                  [&] { return TokenLengths(dataset.train, plan.model.tokenizer, watcher); });
+    watcher.report({"Loading the model"});
+    const auto learner = makeLearner(plan);
+    RunPreview preview{std::make_shared<Series>(ratePreview(plan.config, plan.steps, plan.model.spec.width)),
+                       m_lengths.value,
+                       plan.config.data.maxLength,
+                       diskNeeded(plan, *learner),
+                       std::nullopt,
+                       plan.warnings};
+    const auto basis = basisOf(
+        config, {"model.", "optimizer.type", "train.batch_size", "train.device", "train.precision", "train.threads"});
+    if (mayTime || m_pace.basis == basis)
+        preview.seconds =
+            estimateSeconds(plan, m_pace.get(basis, [&] { return measureStepTimings(plan, *learner, watcher); }));
+    return preview;
+}
+
+}

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "core/data/profile.h"
+#include "core/data/table.h"
+#include "core/store/run_info.h"
+#include "core/train/forecast.h"
+
+namespace trainyard {
+
+struct RowsPreview {
+    Table table;            // the first rows only
+    Strings columnChoices;  // what to type into data.text or data.label for each column
+};
+
+struct DataPreview {
+    std::shared_ptr<const DataProfile> profile;
+    DataConfig settings;  // with the columns settled
+    StepCounts steps;
+    std::shared_ptr<const Series> rates;  // null if they depend on the model
+    Strings warnings;
+};
+
+struct RunPreview {
+    std::shared_ptr<const Series> rates;
+    std::shared_ptr<const TokenLengths> lengths;
+    std::int64_t maxLength = 0;
+    std::uintmax_t diskBytes = 0;
+    std::optional<double> seconds;
+    Strings warnings;
+};
+
+// Tells what a configuration will do while it is being edited, and repeats only the work that an edit has outdated.
+// Keep it to one thread. Errors are InputError.
+class Previewer {
+public:
+    RowsPreview rows(const Config& config);
+    DataPreview data(const Config& config);
+    // Downloads the model if need be. Without `mayTime`, there is an estimate only if an earlier timing still holds.
+    RunPreview run(const Config& config, bool mayTime, const Watcher& watcher);
+
+private:
+    template <typename Value>
+    struct Memo {
+        Facts basis;
+        std::shared_ptr<const Value> value;
+
+        template <typename Make>
+        const Value& get(const Facts& now, const Make& make) {
+            if (!value || now != basis) value = std::make_shared<Value>(make());
+            basis = now;
+            return *value;
+        }
+    };
+
+    const Dataset& datasetFor(const Config& config);
+
+    Memo<RowsPreview> m_rows;
+    Memo<Dataset> m_dataset;
+    Memo<DataProfile> m_profile;
+    Memo<TokenLengths> m_lengths;
+    Memo<StepTimings> m_pace;
+};
+
+}

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/tasks/classification/mistakes.h"
+#include "core/tasks/classification/evaluation.h"
+
+#include <memory>
+
+namespace trainyard {
+
+// Labelled rows with all that a model's scores on them show at one threshold.
+struct Analysis {
+    Analysis(std::shared_ptr<const Examples> scoredRows, Evaluation scores)
+        : rows(std::move(scoredRows)), evaluation(std::move(scores)), report(evaluation.report()),
+          mistakes(evaluation.scores, evaluation.threshold) {}
+
+    Analysis at(double threshold) const {
+        auto moved = evaluation;
+        moved.threshold = threshold;
+        return {rows, std::move(moved)};
+    }
+
+    // The labels' names, with commas between them.
+    std::string namesOf(const std::vector<int>& labels) const {
+        Strings names;
+        for (const int label : labels) names.push_back(evaluation.labels.names[label]);
+        return join(names, ", ");
+    }
+
+    std::shared_ptr<const Examples> rows;
+    Evaluation evaluation;
+    Report report;
+    Mistakes mistakes;
+};
+
+}

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/config/config.h"
+#include "core/data/batches.h"
+#include "core/tasks/generation/beam_search.h"
+#include "core/models/model_source.h"
+
+namespace trainyard {
+
+// How sources and targets are laid out for the model, as docs/generation.md draws it.
+class Infilling {
+public:
+    // Settles the lengths and the target's type in `config`, whose data.text has to be settled. Throws InputError.
+    Infilling(Config& config, const ModelSource& model);
+
+    std::int64_t sourceCount() const { return m_sourceCount; }
+    const SearchSpec& search() const { return m_search; }
+    const Tokenizer& tokenizer() const { return m_tokenizer; }
+    // Gives it the head that writes, and the type rows that it lacks.
+    void adapt(LearnerSpec& spec) const;
+
+    // The sources and the first target of each.
+    EncodedRows encode(const Examples& rows, const Watcher& watcher = {}) const;
+    // The tokens that a row is to give: its target's, and the end if that was not cut off.
+    static std::span<const std::int32_t> answersOf(const EncodedRows& rows, std::int64_t row);
+
+    // A row's noise depends only on the key and the row's number. Without a key there is none.
+    Batch batch(const EncodedRows& rows, std::span<const std::int64_t> which,
+                std::optional<std::uint64_t> noiseKey = {}) const;
+    Batch sourceBatch(const EncodedRows& rows, std::span<const std::int64_t> which) const;
+    std::int64_t firstTargetPosition(std::int64_t sourceLength) const {
+        return m_settings.continuousPosition ? sourceLength : 0;
+    }
+
+private:
+    Encoding encodeRow(const Example& row) const;
+    void appendSource(Batch& batch, std::span<const std::int32_t> tokens) const;
+
+    GenerationConfig m_settings;
+    Tokenizer m_tokenizer;
+    std::int64_t m_sourceCount;
+    std::int64_t m_longestSource = 0;  // tokens of one source's own
+    std::int64_t m_sourceRoom = 0;     // and of all together
+    std::int64_t m_longestTarget;
+    SearchSpec m_search;
+};
+
+// The logarithm of each token's share of the answers, for the bias of a head that is new.
+std::vector<float> tokenPriors(const EncodedRows& rows, std::int64_t vocabulary);
+
+}

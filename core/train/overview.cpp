@@ -1,0 +1,110 @@
+#include "core/train/overview.h"
+
+#include "core/base/numbers.h"
+#include "core/train/task.h"
+
+#include <format>
+
+namespace trainyard {
+namespace {
+
+struct ParameterCounts {
+    std::int64_t total = 0;
+    std::int64_t trainable = 0;
+};
+
+ParameterCounts countParameters(const Learner& learner) {
+    ParameterCounts counts;
+    for (const auto& parameter : learner.parameters()) {
+        counts.total += elementCount(parameter.shape);
+        if (parameter.trainable) counts.trainable += elementCount(parameter.shape);
+    }
+    return counts;
+}
+
+std::int64_t timesDivided(std::int64_t count, std::int64_t period) { return period > 0 ? count / period : 0; }
+
+std::int64_t rankedAndPeriodicKept(const Plan& plan) {
+    const auto& policy = plan.config.checkpoint;
+    const auto& steps = plan.steps;
+    const auto wholeEpochs = steps.total / steps.updatesPerEpoch;
+    const auto lastBatches = steps.total % steps.updatesPerEpoch * plan.config.train.gradientAccumulationSteps;
+    auto periodic = timesDivided(wholeEpochs, policy.everyNEpochs) +
+                    wholeEpochs * timesDivided(steps.batchesPerEpoch, policy.everyNBatches) +
+                    timesDivided(lastBatches, policy.everyNBatches) +
+                    (policy.everyNSteps > 0 ? divideRoundingUp(steps.total, policy.everyNSteps) : 0);
+    if (policy.max > 0) periodic = std::min(periodic, policy.max);
+    if (!plan.keepsBest()) return periodic;
+    const auto period = plan.config.train.evalEveryNBatches;
+    const auto stepPeriod = plan.config.train.evalEveryNSteps;
+    const auto evaluations = stepPeriod > 0 ? divideRoundingUp(steps.total, stepPeriod)
+                                            : wholeEpochs * (1 + timesDivided(steps.batchesPerEpoch - 1, period)) +
+                                                  (lastBatches > 0 ? 1 + timesDivided(lastBatches - 1, period) : 0);
+    return periodic + (policy.topk < 0 ? evaluations : std::min(evaluations, policy.topk));
+}
+
+std::string shapeOfRows(const Plan& plan) {
+    if (plan.infilling) return countOf(plan.infilling->sourceCount(), "source") + " and a target";
+    return countOf(plan.labelCount(), "label") + (plan.labels.multiLabel ? ", any number a row" : ", one a row");
+}
+
+}
+
+std::uintmax_t diskNeeded(const Plan& plan, const Learner& learner) {
+    const auto& policy = plan.config.checkpoint;
+    const auto& optimizer = plan.training.optimizer;
+    const auto counts = countParameters(learner);
+    const bool lora = plan.training.lora.has_value();
+    std::int64_t model = 4 * ((lora ? counts.trainable : 0) + (lora && policy.peftOnly ? 0 : counts.total));
+    for (const auto& [name, contents] : plan.model.tokenizerFiles) model += std::ssize(contents);
+
+    const int sgdCopies = optimizer.momentum > 0 ? 1 : 0;
+    const int stateCopies = (optimizer.kind == OptimizerKind::Sgd ? sgdCopies : 2) +
+                            (plan.config.train.gradientAccumulationSteps > 1 ? 1 : 0);
+    const auto resumable = model + 4 * (stateCopies * counts.trainable + plan.train.size() * plan.labelCount());
+    // Stopping writes `last` in any case, and while it is being replaced there are two.
+    return rankedAndPeriodicKept(plan) * (policy.modelOnly ? model : resumable) + 2 * resumable;
+}
+
+std::string modelSummary(const Plan& plan, Learner& learner) {
+    const auto rows = rowOrder(std::min(plan.train.size(), plan.config.train.batchSize), 0, 0, false);
+    const auto line = [](const std::string& name, const std::string& type, const std::string& input,
+                         const std::string& total, const std::string& trainable) {
+        return std::format("{:<26} {:<12} {:<14} {:>12} {:>12}\n", name, type, input, total, trainable);
+    };
+    auto table = line("Layer", "Type", "Input", "Parameters", "Trainable");
+    for (const auto& layer : learner.summarize(makeTask(plan)->batch(rows, 0)))
+        table += line(layer.name, layer.type, shapeText(layer.input), formatCount(layer.parameters),
+                      formatCount(layer.trainable));
+    const auto counts = countParameters(learner);
+    return table + std::format("Parameters: {} in total, {} trainable, {} frozen", formatCount(counts.total),
+                               formatCount(counts.trainable), formatCount(counts.total - counts.trainable));
+}
+
+Strings overview(const Plan& plan, const Learner& learner) {
+    const auto& config = plan.config;
+    const auto& monitor = plan.checkpointMonitor;
+    Strings lines{std::format("Data: {} training, {} validation and {} test rows; {}", formatCount(plan.train.size()),
+                              formatCount(plan.valid.size()), formatCount(plan.test.size()), shapeOfRows(plan)),
+                  std::format("Model: {} ({}), on {} in {} with {}", config.model.base, plan.model.family->modelType,
+                              config.train.device, config.train.precision, countOf(config.train.threads, "thread")),
+                  std::format("Steps: {} updates in {}, {} of them warm-up", formatCount(plan.steps.total),
+                              countOf(plan.steps.epochs, "epoch"), formatCount(plan.steps.warmup)),
+                  std::format("Disk: the checkpoints need up to {}", formatBytes(diskNeeded(plan, learner)))};
+    if (config.coordinates()) lines[2] = std::format("Rounds: {}", formatCount(plan.steps.total));
+    if (config.train.processes > 1 || plan.group->size() > 1)
+        lines.push_back(std::format("Ranks: {} sharing batches of {} rows",
+                                    plan.group->size() > 1 ? plan.group->size() : config.train.processes,
+                                    plan.steps.batchRows));
+    if (config.schedule.stepCount == "erniekit")
+        lines.push_back(
+            std::format("Device count: {}\nNum train examples: {}\nMax train steps: {}\nNum warmup steps: {}",
+                        config.train.processes, plan.train.size(), plan.steps.scheduled, plan.steps.warmup));
+    if (plan.keepsBest())
+        lines.push_back(std::format("Monitor: {}, where {} is better", monitor.metric,
+                                    monitor.largerBetter ? "larger" : "smaller"));
+    lines.insert(lines.end(), plan.notes.begin(), plan.notes.end());
+    return lines;
+}
+
+}

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/train/plan.h"
+
+// What is worth knowing before a run starts.
+namespace trainyard {
+
+// The most space that the checkpoint policy will take at once, counting a save in progress.
+std::uintmax_t diskNeeded(const Plan& plan, const Learner& learner);
+// A table with a row for each layer, from one batch run through the model, then the totals.
+std::string modelSummary(const Plan& plan, Learner& learner);
+// A line each on the data, the model, the steps, the monitor and the disk space, then the plan's notes.
+Strings overview(const Plan& plan, const Learner& learner);
+
+}
