@@ -139,7 +139,7 @@ void encodePairs(Plan& plan, const Dataset& dataset, const Watcher& watcher) {
 void fill(Plan& plan, const Watcher& watcher, const PlanOptions& options) {
     auto& config = plan.config;
     parseConfig(toYaml(config), {});  // a Config made in C++ has not met the field table's checks yet
-    plan.compute = settleCompute(config, plan.warnings, plan.group->seat);
+    plan.compute = settleCompute(config, plan.warnings, plan.group->localRank);
     watcher.report({"Reading the data"});
     const auto own = options.dataset ? Dataset() : loadDataset(config);
     const auto& dataset = options.dataset ? *options.dataset : own;
