@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/tensor/decoding.h"
 #include "core/backend/infiller.h"
+#include "core/tensor/decoding.h"
 
 namespace trainyard::backend {
 

@@ -14,13 +14,18 @@ public:
     BatchResult learn(Pass& pass, const Batch& batch, const LossSpec& loss, double share) override;
 
 private:
+    at::Tensor meanOfOutputs(const Batch& batch, const at::Tensor& outputs);
+
     EncoderSpec m_spec;
     Encoder m_encoder;
-    Linear m_dense;
+    Readout m_readout;
+    std::optional<Linear> m_dense;
     Linear m_output;
     Dropout m_inputDropout;
     Dropout m_dropout;
     at::Tensor m_slope;
+    at::Tensor m_sequenceOfOutput;
+    at::Tensor m_outputCounts;
 };
 
 }

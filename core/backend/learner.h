@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/comm/peers.h"
 #include "core/tensor/batch.h"
 #include "core/tensor/decoding.h"
-#include "core/comm/peers.h"
 #include "core/tensor/specs.h"
 #include "core/tensor/tensor_data.h"
 
@@ -12,7 +12,7 @@ namespace trainyard {
 
 struct BatchResult {
     double loss = 0;
-    std::vector<float> logits;  // rows by labels; none for generation
+    std::vector<float> logits;  // as from Learner::predict; none for generation
     std::int64_t syncedBytes = 0;
 };
 
@@ -31,17 +31,17 @@ struct LayerSummary {
 };
 
 // A model and its optimizer. Tensors go by the names in docs/architecture.md, whatever the family.
-// Those that it hands out may share its memory: use them before its next step.
+// The tensors that it returns may share its memory: use them before its next step.
 class Learner {
 public:
     virtual ~Learner() = default;
 
-    // Adds `share` times the batch's gradient to the pending one. The key alone decides the dropout.
+    // Adds `share` times the gradient of the batch's mean loss to the pending one. The key alone decides the dropout.
     virtual BatchResult accumulate(const Batch& batch, double share, std::uint64_t dropoutKey) = 0;
     // Applies and clears the pending gradient, and returns its norm before clipping. Updates count from 1.
     // If the norm is not finite, nothing changes.
     virtual double update(double learningRate, std::int64_t updateNumber) = 0;
-    // A row of logits for each output.
+    // A row of logits for each output row, or with Readout::MeanOfOutputs for each sequence.
     virtual std::vector<float> predict(const Batch& batch) = 0;
     virtual std::vector<LayerSummary> summarize(const Batch& batch) = 0;
 
@@ -49,7 +49,7 @@ public:
     virtual std::vector<float> answerLosses(const Batch& batch) = 0;
     virtual std::unique_ptr<Decoding> startDecoding(const Batch& sources) = 0;
 
-    // Lets batches pool their gradients with those of other processes. A batch may then have no rows.
+    // Lets batches sum their gradients with those of other processes. A batch may then have no rows.
     virtual void join(Peers& peers, bool gpuOfItsOwn) = 0;
     // FedProx: each update also pulls the weights towards where they are now, by `strength` times their distance.
     virtual void anchorWeights(double strength) = 0;

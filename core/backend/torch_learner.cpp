@@ -42,7 +42,7 @@ public:
         pass.keepForBackward = true;
         const bool pools = m_pool && batch.gradientSync != GradientSync::None;
         if (pools) pass.onGradientsComplete = [this](std::size_t first) { m_pool->release(first); };
-        auto result = batch.rows() > 0 ? m_model->learn(pass, batch, m_training.loss, share) : BatchResult();
+        auto result = hasLogits(batch) ? m_model->learn(pass, batch, m_training.loss, share) : BatchResult();
         if (pools) result.syncedBytes = m_pool->finish(batch.gradientSync);
         return result;
     }
@@ -55,7 +55,7 @@ public:
     std::vector<float> predict(const Batch& batch) override {
         const NoAutograd guard;
         auto pass = newPass();
-        return toVector(m_model->forward(pass, batch));
+        return hasLogits(batch) ? toVector(m_model->forward(pass, batch)) : std::vector<float>();
     }
 
     std::vector<LayerSummary> summarize(const Batch& batch) override {
@@ -116,6 +116,11 @@ public:
     }
 
 private:
+    bool hasLogits(const Batch& batch) const {
+        checkOutputRows(batch);
+        return (m_spec.head.readout == Readout::MeanOfOutputs ? batch.rows() : batch.outputs()) > 0;
+    }
+
     Infiller& infiller() {
         if (!m_spec.infilling) throw std::logic_error("This model classifies, and cannot write");
         return static_cast<Infiller&>(*m_model);

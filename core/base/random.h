@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/backend/kernels/dropout.h"
+#include "core/base/hash.h"
 
 #include <utility>
 #include <vector>
@@ -11,13 +11,13 @@ namespace trainyard {
 enum class RandomStream : std::uint64_t { Split = 1, BatchOrder = 2, Dropout = 3, Sweep = 4, Noise = 5 };
 
 constexpr std::uint64_t randomKey(std::int64_t seed, RandomStream stream, std::int64_t counter) {
-    return backend::mixKey(backend::mixKey(seed, static_cast<std::uint64_t>(stream)), counter);
+    return mixKey(mixKey(seed, static_cast<std::uint64_t>(stream)), counter);
 }
 
 // Unlike std::shuffle, this gives the same order with every standard library.
 template <typename T>
 void shuffle(std::vector<T>& items, std::uint64_t key) {
-    for (std::size_t i = items.size(); i > 1; --i) std::swap(items[i - 1], items[backend::mixKey(key, i) % i]);
+    for (std::size_t i = items.size(); i > 1; --i) std::swap(items[i - 1], items[mixKey(key, i) % i]);
 }
 
 }

@@ -1,6 +1,8 @@
 #include "core/tensor/batch.h"
 
 #include <algorithm>
+#include <stdexcept>
+#include <string>
 
 namespace trainyard {
 namespace {
@@ -12,25 +14,64 @@ std::vector<T> sliced(const std::vector<T>& values, std::int64_t first, std::int
 
 }
 
+std::int64_t Batch::outputs() const {
+    std::int64_t count = 0;
+    for (std::int64_t row = 0; row < rows(); ++row) count += outputsOf(row);
+    return count;
+}
+
+std::vector<std::int64_t> outputRowsOf(const Batch& batch) {
+    if (!batch.outputOffsets.empty()) return batch.outputRows;
+    std::vector<std::int64_t> places;
+    for (std::int64_t row = 0; row < batch.rows(); ++row) {
+        const auto count = batch.outputsOf(row);
+        const auto first = batch.infills.empty() ? batch.offsets[row] : batch.offsets[row + 1] - count;
+        for (std::int64_t i = 0; i < count; ++i) places.push_back(first + i);
+    }
+    return places;
+}
+
+void checkOutputRows(const Batch& batch) {
+    const auto& offsets = batch.outputOffsets;
+    if (offsets.empty() && batch.outputRows.empty()) return;
+    if (offsets.size() != batch.offsets.size() || offsets.front() != 0 ||
+        offsets.back() != std::ssize(batch.outputRows) || !std::ranges::is_sorted(offsets))
+        throw std::invalid_argument("A batch's outputOffsets must rise from 0 to the number of its outputRows, "
+                                    "with one more entry than it has sequences");
+    for (std::int64_t row = 0; row < batch.rows(); ++row)
+        for (auto i = offsets[row]; i < offsets[row + 1]; ++i)
+            if (batch.outputRows[i] < batch.offsets[row] || batch.outputRows[i] >= batch.offsets[row + 1])
+                throw std::invalid_argument("An output row of sequence " + std::to_string(row) +
+                                            " lies outside it: output rows count from the batch's first token");
+}
+
 Batch partOf(const Batch& whole, std::int64_t first, std::int64_t end) {
-    ShardOffsets around{.rowsBefore = first, .tokensBefore = whole.offsets[first]};
+    checkOutputRows(whole);
+    ShardOffsets shard{.rowsBefore = first, .tokensBefore = whole.offsets[first]};
     std::int64_t outputsEnd = 0;
     for (std::int64_t row = 0; row < whole.rows(); ++row) {
-        if (row < first) around.outputsBefore += whole.outputsOf(row);
+        if (row < first) shard.outputsBefore += whole.outputsOf(row);
         if (row < end) outputsEnd += whole.outputsOf(row);
-        around.longestRow = std::max(around.longestRow, whole.lengthOf(row));
-        around.mostOutputs = std::max(around.mostOutputs, whole.outputsOf(row));
+        shard.longestRow = std::max(shard.longestRow, whole.lengthOf(row));
+        shard.mostOutputs = std::max(shard.mostOutputs, whole.outputsOf(row));
     }
-    const auto labels = std::ssize(whole.targets) / whole.rows();
-    Batch part{.tokens = sliced(whole.tokens, around.tokensBefore, whole.offsets[end]),
-               .types = sliced(whole.types, around.tokensBefore, whole.offsets[end]),
+    const auto labels = std::ssize(whole.targets) / std::max<std::int64_t>(1, whole.targetRows());
+    const auto firstTarget = whole.targetsPerSequence ? first : shard.outputsBefore;
+    const auto targetsEnd = whole.targetsPerSequence ? end : outputsEnd;
+    Batch part{.tokens = sliced(whole.tokens, shard.tokensBefore, whole.offsets[end]),
+               .types = sliced(whole.types, shard.tokensBefore, whole.offsets[end]),
                .offsets = sliced(whole.offsets, first, end + 1),
-               .targets = sliced(whole.targets, first * labels, end * labels),
-               .positions = sliced(whole.positions, around.tokensBefore, whole.offsets[end]),
+               .targets = sliced(whole.targets, firstTarget * labels, targetsEnd * labels),
+               .positions = sliced(whole.positions, shard.tokensBefore, whole.offsets[end]),
                .infills = sliced(whole.infills, first, end),
-               .answers = sliced(whole.answers, around.outputsBefore, outputsEnd),
-               .shard = around};
-    for (auto& offset : part.offsets) offset -= around.tokensBefore;
+               .answers = sliced(whole.answers, shard.outputsBefore, outputsEnd),
+               .shard = shard,
+               .outputRows = sliced(whole.outputRows, shard.outputsBefore, outputsEnd),
+               .outputOffsets = sliced(whole.outputOffsets, first, end + 1),
+               .targetsPerSequence = whole.targetsPerSequence};
+    for (auto& offset : part.offsets) offset -= shard.tokensBefore;
+    for (auto& place : part.outputRows) place -= shard.tokensBefore;
+    for (auto& offset : part.outputOffsets) offset -= shard.outputsBefore;
     return part;
 }
 

@@ -12,7 +12,7 @@ struct Infill {
     std::int64_t queries = 0;
 };
 
-// Where a rank's rows lie in the batch that all ranks share, so that dropout falls as it would in one process.
+// Where a rank's part lies in the whole batch, so that it drops the same elements as one process would.
 struct ShardOffsets {
     std::int64_t rowsBefore = 0;
     std::int64_t tokensBefore = 0;
@@ -21,7 +21,7 @@ struct ShardOffsets {
     std::int64_t mostOutputs = 0;
 };
 
-// Who is left with the sum of all ranks' pending gradients after a batch.
+// Which ranks hold the sum of all ranks' pending gradients after a batch.
 enum class GradientSync { None, OnFirstRank, OnAllRanks };
 
 // Sequences packed end to end, with no padding.
@@ -29,20 +29,34 @@ struct Batch {
     std::vector<std::int64_t> tokens;
     std::vector<std::int64_t> types;
     std::vector<std::int64_t> offsets{0};  // row r is tokens[offsets[r], offsets[r + 1])
-    std::vector<float> targets;            // rows by labels, 1 for each true label; empty when predicting
+    std::vector<float> targets;            // targetRows() by labels: 1 for a true label, or a regression's value
     std::vector<std::int64_t> positions;   // if empty, they count from 0 in each row
     std::vector<Infill> infills;           // one a row, for generation
     std::vector<std::int64_t> answers;     // the token that each query should give
     ShardOffsets shard;
     GradientSync gradientSync = GradientSync::None;
+    // The places in `tokens` that the head reads: row r's are outputRows[outputOffsets[r], outputOffsets[r + 1]).
+    // Without outputOffsets they are each row's queries if there are infills, or else its first token.
+    std::vector<std::int64_t> outputRows;
+    std::vector<std::int64_t> outputOffsets;
+    bool targetsPerSequence = false;  // for Readout::MeanOfOutputs; otherwise each output row has targets
 
     std::int64_t rows() const { return std::ssize(offsets) - 1; }
     std::int64_t lengthOf(std::int64_t row) const { return offsets[row + 1] - offsets[row]; }
-    // How many of the row's vectors the head reads: its queries', or else its first token's.
-    std::int64_t outputsOf(std::int64_t row) const { return infills.empty() ? 1 : infills[row].queries; }
+    std::int64_t outputsOf(std::int64_t row) const {
+        if (!outputOffsets.empty()) return outputOffsets[row + 1] - outputOffsets[row];
+        return infills.empty() ? 1 : infills[row].queries;
+    }
+    std::int64_t outputs() const;
+    std::int64_t targetRows() const { return targetsPerSequence ? rows() : outputs(); }
 };
 
-// The rows from `first` up to `end`, with their surroundings.
+// The places in `tokens` that the head reads, whether the batch names them or leaves them to the default.
+std::vector<std::int64_t> outputRowsOf(const Batch& batch);
+// Throws std::invalid_argument if the output rows that the batch names do not fit its sequences.
+void checkOutputRows(const Batch& batch);
+
+// The rows from `first` up to `end`, with their outputs, targets and shard offsets.
 Batch partOf(const Batch& whole, std::int64_t first, std::int64_t end);
 
 }

@@ -19,7 +19,7 @@ struct Candidate {
     double logProbability = 0;
 };
 
-// Writes on from a batch of sources, a token at a time.
+// Generates from a batch of sources, a token at a time.
 class Decoding {
 public:
     virtual ~Decoding() = default;

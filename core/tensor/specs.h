@@ -8,9 +8,29 @@
 
 namespace trainyard {
 
-enum class Activation { Gelu, GeluTanh, Relu, Tanh };
+enum class Activation { Gelu, GeluTanh, Relu, Tanh, Silu };
 
-// A post-norm transformer encoder with a classification head. The families differ only in these values.
+enum class NormKind { LayerNorm, RmsNorm };
+// Post normalizes each residual sum. Pre normalizes each sublayer's input, and the last block's output.
+enum class NormPlace { Post, Pre };
+// Rotary positions pair the two halves of a head, as transformers does.
+enum class PositionKind { Learned, Rotary };
+// Gated is output(activation(gate(x)) * intermediate(x)).
+enum class MlpKind { Plain, Gated };
+
+// How a transformer block is built. The defaults are BERT's.
+struct BlockSpec {
+    NormKind norm = NormKind::LayerNorm;
+    NormPlace normPlace = NormPlace::Post;
+    PositionKind positions = PositionKind::Learned;
+    double rotaryBase = 10'000;
+    std::int64_t keyValueHeads = 0;  // 0 for as many as there are query heads
+    MlpKind mlp = MlpKind::Plain;
+    bool bias = true;                // in the projections and the norms
+    std::int64_t slidingWindow = 0;  // a token sees only those fewer than this many positions away; 0 for no limit
+};
+
+// A transformer's sizes, blocks and dropout rates. The families differ only in these values.
 struct EncoderSpec {
     std::int64_t vocabulary = 0;
     std::int64_t width = 0;
@@ -30,19 +50,25 @@ struct EncoderSpec {
     double headInputDropout = 0;
     double headDropout = 0.1;
     double initialDeviation = 0.02;
+    BlockSpec block;
+    bool linearHeadUsesHiddenDropout = false;  // in place of headDropout, as DistilBERT's token classifier does
 };
 
 struct LoraSpec {
     std::int64_t rank = 8;
     double alpha = 16;
     double dropout = 0;
-    std::set<std::string> targets;  // of query, key, value, attention_output, intermediate, output
+    std::set<std::string> targets;  // of query, key, value, attention_output, gate, intermediate, output
 };
+
+// SquaredError is PyTorch's MSELoss, and uses none of LossSpec's other members.
+enum class LossKind { CrossEntropy, SquaredError };
 
 struct LossSpec {
     bool multiLabel = false;
     double labelSmoothing = 0;
     std::vector<float> classWeights;  // empty for none; with multiLabel they weigh the positive cells
+    LossKind kind = LossKind::CrossEntropy;
 };
 
 enum class OptimizerKind { AdamW, BertAdam, Sgd };
@@ -78,13 +104,23 @@ struct InfillSpec {
     bool tiedOutput = true;
 };
 
+// Whether a head reads each of a batch's output rows, or the mean of each sequence's, which is zero if it has none.
+enum class Readout { EachOutput, MeanOfOutputs };
+
+struct HeadSpec {
+    std::string name = "head";  // its tensors are NAME.dense.* and NAME.output.*
+    bool dense = true;          // whether a dense layer and an activation come before the output layer
+    Readout readout = Readout::EachOutput;
+};
+
 struct LearnerSpec {
     EncoderSpec encoder;
     std::int64_t labels = 0;
     std::optional<TrainingSpec> training;  // empty for a model that only predicts
     ComputeSpec compute;
     std::uint64_t seed = 0;
-    std::optional<InfillSpec> infilling;  // a head that writes, in place of one for `labels`
+    std::optional<InfillSpec> infilling;  // a masked-language head, in place of `head`
+    HeadSpec head;                        // with `labels` outputs
 };
 
 }

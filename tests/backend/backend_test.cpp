@@ -26,6 +26,9 @@ namespace {
 void everyVariantMatchesAutograd(const Case& base) {
     matchesAutograd(base);
     matchesAutograd(base.withLora(0));
+    matchesAutograd(base.withTokenHead());
+    matchesAutograd(base.withMeanReadout());
+    matchesAutograd(base.withSquaredError());
 
     Case other = base;
     other.encoder.tokenTypes = 0;
@@ -124,8 +127,8 @@ void loraTrainsOnlyAdaptersAndHead() {
 
 void dropoutIsUnbiasedAndIndependent() {
     constexpr std::uint32_t count = 400'000;
-    const backend::Dropout first(0.25, backend::mixKey(1, 0));
-    const backend::Dropout second(0.25, backend::mixKey(1, 1));
+    const backend::Dropout first(0.25, mixKey(1, 0));
+    const backend::Dropout second(0.25, mixKey(1, 1));
     double mean = 0;
     double acrossKeys = 0;
     double acrossNeighbours = 0;

@@ -59,14 +59,44 @@ struct Case {
     TrainingSpec training;
     ComputeSpec compute{.threads = 2};
     std::optional<InfillSpec> infilling;
+    HeadSpec head;
+    std::int64_t labels = 4;
+    bool namesOutputs = false;
 
     LearnerSpec spec() const {
-        return {.encoder = encoder, .labels = 4, .training = training, .compute = compute, .infilling = infilling};
+        return {.encoder = encoder,
+                .labels = labels,
+                .training = training,
+                .compute = compute,
+                .infilling = infilling,
+                .head = head};
     }
     std::unique_ptr<Learner> learner() const { return makeLearner(spec(), livelyWeights); }
     Batch batch(unsigned seed = 1) const {
-        return infilling ? randomInfillBatch(spec(), {{5, 3}, {2, 1}, {19, 17}, {3, 8}}, seed)
-                         : randomBatch(spec(), {5, 1, 33, 16, 2, 17}, seed);
+        if (infilling) return randomInfillBatch(spec(), {{5, 3}, {2, 1}, {19, 17}, {3, 8}}, seed);
+        const auto batch = randomBatch(spec(), {5, 1, 33, 16, 2, 17}, seed);
+        return namesOutputs ? withRandomOutputs(batch, spec(), seed) : batch;
+    }
+
+    Case withTokenHead() const {
+        Case changed = *this;
+        changed.head = {.name = "token_head", .dense = false};
+        changed.namesOutputs = true;
+        return changed;
+    }
+
+    Case withMeanReadout() const {
+        Case changed = *this;
+        changed.head.readout = Readout::MeanOfOutputs;
+        changed.namesOutputs = true;
+        return changed;
+    }
+
+    Case withSquaredError() const {
+        Case changed = *this;
+        changed.labels = 1;
+        changed.training.loss = {.kind = LossKind::SquaredError};
+        return changed;
     }
 
     Case withLora(double dropout) const {

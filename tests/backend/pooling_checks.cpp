@@ -45,9 +45,7 @@ NamedTensors weightsAfterTraining(Case given, Peers& peers, bool gpuOfItsOwn) {
     given.training.optimizer = {.epsilon = 1e-4, .weightDecay = 0.5, .maxGradientNorm = 1};
     const auto learner = given.learner();
     if (peers.size() > 1 || gpuOfItsOwn) learner->join(peers, gpuOfItsOwn);
-    const auto outputsOf = [](const Batch& batch) {
-        return static_cast<double>(batch.infills.empty() ? batch.rows() : std::ssize(batch.answers));
-    };
+    const auto outputsOf = [](const Batch& batch) { return static_cast<double>(batch.targetRows()); };
     for (unsigned step = 1; step <= 3; ++step) {
         unsigned seed = 3 * step;
         for (const auto gradientSync : {GradientSync::None, GradientSync::OnFirstRank, GradientSync::OnAllRanks}) {
@@ -94,6 +92,8 @@ void addPoolingChecks(Checks& checks, const std::string& way, const ComputeSpec&
     checks.emplace_back(way + " ranks match one process", [given]() mutable {
         ranksMatchOneProcess(given);
         ranksMatchOneProcess(given.withLora(0.2));
+        ranksMatchOneProcess(given.withTokenHead());
+        ranksMatchOneProcess(given.withMeanReadout().withSquaredError());
         given.infilling = InfillSpec{.maskToken = 7};
         ranksMatchOneProcess(given);
     });

@@ -6,6 +6,18 @@
 
 namespace trainyard::tests {
 
+// Appends one row of targets.
+inline void addRandomTargets(Batch& batch, const LearnerSpec& spec, std::mt19937& random) {
+    const auto loss = spec.training ? spec.training->loss : LossSpec();
+    const auto label = static_cast<std::int64_t>(random() % spec.labels);
+    for (std::int64_t i = 0; i < spec.labels; ++i) {
+        if (loss.kind == LossKind::SquaredError)
+            batch.targets.push_back(static_cast<float>(random() % 500) / 100 - 2);
+        else
+            batch.targets.push_back(i == label || (loss.multiLabel && random() % 3 == 0) ? 1 : 0);
+    }
+}
+
 inline Batch randomBatch(const LearnerSpec& spec, const std::vector<int>& lengths, unsigned seed) {
     std::mt19937 random(seed);
     const auto below = [&](std::int64_t limit) { return static_cast<std::int64_t>(random() % limit); };
@@ -16,11 +28,23 @@ inline Batch randomBatch(const LearnerSpec& spec, const std::vector<int>& length
             batch.types.push_back(below(std::max<std::int64_t>(1, spec.encoder.tokenTypes)));
         }
         batch.offsets.push_back(std::ssize(batch.tokens));
-        const auto label = below(spec.labels);
-        const bool several = spec.training && spec.training->loss.multiLabel;
-        for (std::int64_t i = 0; i < spec.labels; ++i)
-            batch.targets.push_back(i == label || (several && below(3) == 0) ? 1 : 0);
+        addRandomTargets(batch, spec, random);
     }
+    return batch;
+}
+
+// Replaces the first tokens by random output rows. Every third sequence from the second on has none.
+inline Batch withRandomOutputs(Batch batch, const LearnerSpec& spec, unsigned seed) {
+    std::mt19937 random(seed);
+    batch.outputOffsets = {0};
+    for (std::int64_t row = 0; row < batch.rows(); ++row) {
+        for (auto place = batch.offsets[row]; place < batch.offsets[row + 1] && row % 3 != 1; ++place)
+            if (random() % 3 != 0) batch.outputRows.push_back(place);
+        batch.outputOffsets.push_back(std::ssize(batch.outputRows));
+    }
+    batch.targetsPerSequence = spec.head.readout == Readout::MeanOfOutputs;
+    batch.targets.clear();
+    for (std::int64_t i = 0; i < batch.targetRows(); ++i) addRandomTargets(batch, spec, random);
     return batch;
 }
 

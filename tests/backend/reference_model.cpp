@@ -71,8 +71,10 @@ struct Model {
         return x;
     }
 
-    at::Tensor labelLogits(const at::Tensor& encoded) const {
-        return linear("head.output", activate(linear("head.dense", encoded.slice(0, 0, 1)), spec.headActivation));
+    at::Tensor labelLogits(const HeadSpec& head, at::Tensor x) const {
+        if (head.readout == Readout::MeanOfOutputs) x = x.size(0) > 0 ? x.mean(0, true) : x.sum(0, true);
+        if (head.dense) x = activate(linear(head.name + ".dense", x), spec.headActivation);
+        return linear(head.name + ".output", x);
     }
 
     at::Tensor tokenLogits(const at::Tensor& queries) const {
@@ -103,8 +105,13 @@ Reference referencePass(const LearnerSpec& spec, const TrainingSpec& training, c
         };
         const auto length = batch.lengthOf(row);
         if (!spec.infilling) {
-            rows.push_back(
-                model.labelLogits(model.encode(part(batch.tokens), part(batch.types), at::arange(length), {})));
+            const auto encoded = model.encode(part(batch.tokens), part(batch.types), at::arange(length), {});
+            const auto places =
+                batch.outputOffsets.empty()
+                    ? at::arange(1)
+                    : at::tensor(batch.outputRows).slice(0, batch.outputOffsets[row], batch.outputOffsets[row + 1]) -
+                          batch.offsets[row];
+            rows.push_back(model.labelLogits(spec.head, encoded.index_select(0, places)));
             continue;
         }
         const auto encoded = model.encode(part(batch.tokens), part(batch.types), part(batch.positions),
@@ -118,7 +125,8 @@ Reference referencePass(const LearnerSpec& spec, const TrainingSpec& training, c
     std::optional<at::Tensor> classWeights;
     if (!training.loss.classWeights.empty()) classWeights = at::tensor(training.loss.classWeights).to(at::kDouble);
     const auto loss =
-        training.loss.multiLabel
+        training.loss.kind == LossKind::SquaredError ? at::mse_loss(logits, targets)
+        : training.loss.multiLabel
             ? at::binary_cross_entropy_with_logits(logits, targets * (1 - smoothing) + smoothing / 2, {}, classWeights)
             : at::cross_entropy_loss(logits, targets.argmax(1), classWeights, at::Reduction::Mean, -100, smoothing);
     loss.backward();

@@ -65,7 +65,8 @@ at::Tensor hiddenKeys(const AttentionLayout& layout, at::Device device) {
     std::vector<std::int64_t> bounds;
     for (std::int64_t s = 0; s < layout.sequences(); ++s) {
         for (std::int64_t i = 0; i < layout.mostQueries(); ++i) {
-            const auto token = i < layout.queries(s) ? layout.firstAttending(s) + i : 0;
+            const auto token =
+                i < layout.queries(s) ? layout.attendingRows()[layout.firstQueryRow(s) + i] - layout.firstKeyRow(s) : 0;
             bounds.insert(bounds.end(), {layout.sight(s).stretch(token), token});
         }
     }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/tensor/batch.h"
 #include "core/backend/kernels/sight.h"
+#include "core/tensor/batch.h"
 
 #include <span>
 
@@ -22,24 +22,19 @@ public:
     std::int64_t queries(std::int64_t sequence) const { return m_queryRows[sequence + 1] - m_queryRows[sequence]; }
     std::int64_t firstKeyRow(std::int64_t sequence) const { return m_batch.offsets[sequence]; }
     std::int64_t firstQueryRow(std::int64_t sequence) const { return m_queryRows[sequence]; }
-    // Which of the sequence's tokens is its first to attend.
-    std::int64_t firstAttending(std::int64_t sequence) const {
-        return isMasked() ? keys(sequence) - queries(sequence) : 0;
-    }
     // The packed row of each token that attends.
-    std::vector<std::int64_t> attendingRows() const;
+    const std::vector<std::int64_t>& attendingRows() const { return m_attendingRows; }
 
     // Dropout counts the probabilities as if all sequences of all ranks were padded to these.
     std::int64_t mostKeys() const { return m_mostKeys; }
     std::int64_t mostQueries() const { return m_mostQueries; }
-    std::int64_t probabilitiesBefore() const {
-        return m_batch.shard.rowsBefore * m_heads * m_mostQueries * m_mostKeys;
-    }
+    std::int64_t probabilitiesBefore() const { return m_batch.shard.rowsBefore * m_heads * m_mostQueries * m_mostKeys; }
 
 private:
     const Batch& m_batch;
     std::int64_t m_heads;
     std::vector<std::int64_t> m_queryRows{0};
+    std::vector<std::int64_t> m_attendingRows;
     std::int64_t m_mostKeys;
     std::int64_t m_mostQueries;
 };

@@ -28,7 +28,8 @@ struct HeadShape {
     std::int64_t keys = 0;
     std::int64_t width = 0;
     Sight sight;
-    std::int64_t firstAttending = 0;
+    const std::int64_t* attendingRows = nullptr;  // each query's token, among the packed ones
+    std::int64_t firstKeyRow = 0;
     Dropout dropout;
     std::int64_t firstDropoutIndex = 0;
     std::int64_t dropoutStride = 0;

@@ -54,7 +54,8 @@ public:
                 .keys = m_layout.keys(sequence),
                 .width = m_width,
                 .sight = m_layout.sight(sequence),
-                .firstAttending = m_layout.firstAttending(sequence),
+                .attendingRows = m_layout.attendingRows().data() + m_layout.firstQueryRow(sequence),
+                .firstKeyRow = m_layout.firstKeyRow(sequence),
                 .dropout = m_dropout,
                 .firstDropoutIndex =
                     (sequence * m_layout.heads() + head) * m_layout.mostQueries() * m_layout.mostKeys(),
@@ -97,7 +98,7 @@ public:
     void multiply(const at::Tensor& target, const at::Tensor& left, const at::Tensor& right, const Product& product,
                   bool bfloat16) const override {
         const auto* kernel = preferredGemm(bfloat16);
-        if (!kernel) {
+        if (!kernel || left.numel() == 0) {
             Kernels::multiply(target, left, right, product, bfloat16);
             return;
         }

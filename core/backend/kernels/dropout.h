@@ -1,19 +1,13 @@
 #pragma once
 
+#include "core/base/hash.h"
+
 #include <cstdint>
 
 namespace trainyard::backend {
 
-// SplitMix64's finalizer over a key and a counter.
-constexpr std::uint64_t mixKey(std::uint64_t key, std::uint64_t counter) {
-    std::uint64_t z = key + (counter + 1) * 0x9e3779b97f4a7c15U;
-    z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9U;
-    z = (z ^ (z >> 27U)) * 0x94d049bb133111ebU;
-    return z ^ (z >> 31U);
-}
-
-// Counter-based dropout: an element's fate is a hash of the key and its index. No mask is stored for the
-// backward pass, no generator state for a resume, and the thread count plays no part.
+// Counter-based dropout: a hash of the key and an element's index decides whether it is dropped. So no mask is stored
+// for the backward pass and no generator state for a resume, and the thread count plays no part.
 struct Dropout {
     static constexpr std::uint32_t firstMultiplier = 0x7feb352dU;
     static constexpr std::uint32_t secondMultiplier = 0x846ca68bU;

@@ -130,9 +130,9 @@ Batch Infilling::batch(const EncodedRows& rows, std::span<const std::int64_t> wh
         const auto answers = answersOf(rows, row);
         const auto first = firstTargetPosition(std::ssize(source));
         const auto noised = [&](std::int64_t slot) -> std::int64_t {
-            const auto draw = backend::mixKey(backend::mixKey(noiseKey.value_or(0), row), slot);
+            const auto draw = mixKey(mixKey(noiseKey.value_or(0), row), slot);
             if (!noiseKey || static_cast<double>(draw >> 11U) * 0x1p-53 >= m_settings.maskProb) return answers[slot];
-            return m_settings.randomNoise ? static_cast<std::int64_t>(backend::mixKey(draw, 0) % m_tokenizer.idLimit)
+            return m_settings.randomNoise ? static_cast<std::int64_t>(mixKey(draw, 0) % m_tokenizer.idLimit)
                                           : m_tokenizer.mask;
         };
         appendSource(batch, source);

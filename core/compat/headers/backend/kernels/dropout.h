@@ -1,0 +1,7 @@
+#include "core/base/hash.h"
+
+namespace trainyard::backend {
+
+using trainyard::mixKey;
+
+}
