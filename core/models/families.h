@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/tensor/specs.h"
 #include "core/base/json.h"
+#include "core/tensor/specs.h"
 
 #include <map>
 
@@ -10,12 +10,12 @@ namespace trainyard {
 // How one model_type differs from the others. They all run on the same encoder.
 struct Family {
     std::string modelType;
-    std::string className;  // in transformers, before ForSequenceClassification or ForMaskedLM
+    std::string className;  // in transformers, before ForMaskedLM, ForTokenClassification and the like
     std::string prefix;     // of the encoder's tensors, in a model with a head
     std::string layerPrefix;
     std::map<std::string, std::string> modules;  // from our name to theirs; those of a layer without its number
     bool headDenseInEncoder = false;             // BERT's pooler
-    std::vector<std::string> headModules;        // what peft has to be told to keep
+    std::vector<std::string> headModules;        // the modules_to_save of an adapter with the sequence head
     std::string typeCountKey = "type_vocab_size";
     EncoderSpec (*readSpec)(const Json& config) = nullptr;
 };
@@ -26,6 +26,8 @@ EncoderSpec encoderSpecOf(const Json& config, const std::filesystem::path& file)
 
 // What transformers calls one of our tensors in a model with a head.
 std::string storedName(const Family& family, const std::string& name);
+// The head's modules in transformers, which an adapter lists as its modules_to_save.
+std::vector<std::string> headModulesOf(const Family& family, const HeadSpec& head);
 // A stored name without what varies between files: the prefix, peft's wrappers, and gamma and beta.
 std::string bareName(const Family& family, std::string name);
 
