@@ -9,4 +9,4 @@ add_executable(trainyard
   terminal.cpp
   workspace_commands.cpp)
 find_package(CLI11 REQUIRED)
-target_link_libraries(trainyard PRIVATE trainyard_core trainyard_ui CLI11::CLI11)
+target_link_libraries(trainyard PRIVATE trainyard_internal trainyard_ui CLI11::CLI11)

@@ -1,18 +1,19 @@
 add_subdirectory(backend)
 
 include(CoreDependencies)
+add_subdirectory(compat)
 
 # A new file, or a new task's folder, is picked up without being listed.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
-list(FILTER sources EXCLUDE REGEX "^(backend/|tensor/|cluster/mpi_group)")
-add_library(trainyard_core STATIC ${sources})
-add_library(Trainyard::core ALIAS trainyard_core)
+list(FILTER sources EXCLUDE REGEX "^(backend/|compat/|tensor/|cluster/mpi_group)")
+# Our own code links this library. Other projects link trainyard_core, which adds the released names to it.
+add_library(trainyard_internal STATIC ${sources})
 
-target_link_libraries(trainyard_core
+target_link_libraries(trainyard_internal
   PUBLIC trainyard_backend nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE Arrow::arrow_shared Parquet::parquet_shared CURL::libcurl ICU::uc ICU::i18n muparser::muparser
           gRPC::grpc++ absl::log_globals protobuf::libprotobuf OpenSSL::Crypto ${CMAKE_DL_LIBS} PkgConfig::SentencePiece yaml-cpp::yaml-cpp)
-target_precompile_headers(trainyard_core PRIVATE <filesystem> <format> <nlohmann/json.hpp> <set> <stop_token>)
+target_precompile_headers(trainyard_internal PRIVATE <filesystem> <format> <nlohmann/json.hpp> <set> <stop_token>)
 set_source_files_properties(base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS TRAINYARD_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
 
@@ -21,7 +22,7 @@ set(example "${PROJECT_SOURCE_DIR}/resources/example")
 trainyard_embed_files("${CMAKE_CURRENT_BINARY_DIR}/generated/example_files.h" exampleFiles
   "${example}/example.yaml" "${example}/train.csv" "${example}/test.csv"
   "${example}/example-generation.yaml" "${example}/orders.csv")
-target_include_directories(trainyard_core SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+target_include_directories(trainyard_internal SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 
 set(maps "${PROJECT_SOURCE_DIR}/resources/name_maps")
 trainyard_embed_files("${CMAKE_CURRENT_BINARY_DIR}/generated/name_maps.h" builtInNameMaps
@@ -33,7 +34,7 @@ set(protocol "${generated}/federation.pb.cc" "${generated}/federation.grpc.pb.cc
 add_custom_command(OUTPUT ${protocol} DEPENDS "${proto}" VERBATIM
   COMMAND protobuf::protoc "-I${CMAKE_CURRENT_SOURCE_DIR}/federation" "--cpp_out=${generated}" "--grpc_out=${generated}"
           "--plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>" "${proto}")
-target_sources(trainyard_core PRIVATE ${protocol})
+target_sources(trainyard_internal PRIVATE ${protocol})
 set_source_files_properties(${protocol} PROPERTIES COMPILE_OPTIONS -w SKIP_PRECOMPILE_HEADERS ON)
 
 # Abseil's headers have to be read as its library was built, which is without assertions.
@@ -47,5 +48,5 @@ if(MPI_FOUND)
   target_include_directories(trainyard_mpi PRIVATE "${PROJECT_SOURCE_DIR}")
   target_link_libraries(trainyard_mpi PRIVATE MPI::MPI_CXX)
   set_target_properties(trainyard_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-  add_dependencies(trainyard_core trainyard_mpi)
+  add_dependencies(trainyard_internal trainyard_mpi)
 endif()

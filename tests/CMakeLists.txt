@@ -4,6 +4,7 @@ find_package(Arrow REQUIRED)
 find_package(Parquet REQUIRED)
 
 add_subdirectory(backend)
+add_subdirectory(compat)
 
 # One executable holds every Qt Test suite, since linking is slow. ctest runs the suites one by one.
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
@@ -24,7 +25,7 @@ foreach(file IN LISTS suites)
 endforeach()
 
 add_executable(trainyard_probe peer/generation_timings.cpp peer/probe.cpp peer/timings.cpp)
-target_link_libraries(trainyard_probe PRIVATE trainyard_core)
+target_link_libraries(trainyard_probe PRIVATE trainyard_internal)
 
 add_executable(window_benchmark ui/window_benchmark.cpp)
 target_link_libraries(window_benchmark PRIVATE trainyard_ui Qt6::Test)

@@ -1,0 +1,1 @@
+#include "core/tensor/tensor_data.h"

@@ -1,0 +1,8 @@
+#include "core/comm/group.h"
+#include "core/compat/deprecated.h"
+
+namespace trainyard {
+
+using Seat TRAINYARD_DEPRECATED("use LocalRank") = LocalRank;
+
+}

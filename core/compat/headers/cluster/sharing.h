@@ -1,0 +1,1 @@
+#include "core/comm/sharing.h"

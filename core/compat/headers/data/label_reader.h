@@ -1,0 +1,1 @@
+#include "core/tasks/classification/label_reader.h"

@@ -1,0 +1,7 @@
+#include "core/compat/deprecated.h"
+
+namespace trainyard {
+
+using Twin TRAINYARD_DEPRECATED("use DuplicateRow") = DuplicateRow;
+
+}

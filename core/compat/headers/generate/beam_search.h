@@ -1,0 +1,1 @@
+#include "core/tasks/generation/beam_search.h"

@@ -1,0 +1,1 @@
+#include "core/formats/torch_file.h"
