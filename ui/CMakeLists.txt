@@ -1,6 +1,6 @@
 find_package(QCustomPlot REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)  # moc needs the headers that have no .cpp
 add_library(trainyard_ui STATIC ${sources})
 set_target_properties(trainyard_ui PROPERTIES AUTOMOC ON)
 target_link_libraries(trainyard_ui PUBLIC trainyard_internal Qt6::Widgets PRIVATE QCustomPlot::QCustomPlot)

@@ -4,7 +4,7 @@ class QWidget;
 
 namespace trainyard::ui {
 
-// The version, and the way to the licences.
+// Shows the version, with a button that opens the licences.
 void showAbout(QWidget* parent);
 
 }

@@ -36,8 +36,8 @@ void setUpApplication() {
                                                  QStandardPaths::LocateDirectory));
 }
 
-int runWindow(const std::string& subject) {
-    auto program = programFile().string();  // by which Qt finds qt.conf
+int runWindow(const std::string& target) {
+    auto program = programFile().string();  // Qt finds qt.conf from this path
     auto* programName = program.data();
     int argumentCount = 1;
     const QApplication application(argumentCount, &programName);
@@ -47,10 +47,10 @@ int runWindow(const std::string& subject) {
         if (alive) QMetaObject::invokeMethod(alive, &MainWindow::shutDown, Qt::QueuedConnection);
     });
     window.show();
-    if (isExampleName(subject))
-        window.openExample(subject);
+    if (isExampleName(target))
+        window.openExample(target);
     else
-        window.open(subject);
+        window.open(target);
     return QApplication::exec();
 }
 

@@ -5,14 +5,15 @@
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
-#include "ui/experiment/experiment_page.h"
-#include "ui/model/model_page.h"
-#include "ui/queue/queue_page.h"
-#include "ui/recent_work.h"
-#include "ui/run/run_page.h"
-#include "ui/run/training_bar.h"
-#include "ui/runs/runs_page.h"
-#include "ui/start_page.h"
+#include "ui/pages/experiment/experiment_page.h"
+#include "ui/pages/model/model_page.h"
+#include "ui/pages/queue/queue_page.h"
+#include "ui/pages/run/run_page.h"
+#include "ui/pages/runs/runs_page.h"
+#include "ui/pages/start/start_page.h"
+#include "ui/services/dialogs.h"
+#include "ui/services/recent_work.h"
+#include "ui/training_bar.h"
 
 #include <QActionGroup>
 #include <QCloseEvent>
@@ -30,8 +31,11 @@ namespace fs = std::filesystem;
 
 MainWindow::MainWindow()
     : m_banner(new Banner), m_pages(new QStackedWidget), m_pageActions(new QActionGroup(this)), m_start(new StartPage),
-      m_experiment(new ExperimentPage(m_desk)), m_run(new RunPage(m_desk)), m_runs(new RunsPage(m_desk)),
-      m_queue(new QueuePage(m_desk)), m_model(new ModelPage(m_desk)), m_trainingBar(new TrainingBar(m_desk.trainer())) {
+      m_experiment(new ExperimentPage({m_trainer, m_workspace, m_editor, m_navigator, m_notifier})),
+      m_run(new RunPage({m_trainer, m_editor, m_exporter, m_navigator, m_notifier})),
+      m_runs(new RunsPage({m_trainer, m_workspace, m_editor, m_exporter, m_navigator})),
+      m_queue(new QueuePage({m_trainer, m_workspace, m_editor, m_exporter, m_navigator})),
+      m_model(new ModelPage({m_workspace, m_exporter, m_notifier})), m_trainingBar(new TrainingBar(m_trainer)) {
     m_banner->setObjectName("banner");
     setCentralWidget(new QWidget);
     auto* layout = new QVBoxLayout(centralWidget());
@@ -43,8 +47,9 @@ MainWindow::MainWindow()
     makePages();
     makeMenus();
     connectPages();
+    connectServices();
 
-    m_desk.workspace().setFolder(usualWorkspace());
+    m_workspace.setFolder(usualWorkspace());
     m_experiment->document().open(untitledConfig());
     if (!restoreGeometry(QSettings().value("geometry").toByteArray()))
         resize(QSize(1440, 900).boundedTo(screen()->availableSize() * 0.95));
@@ -52,7 +57,7 @@ MainWindow::MainWindow()
 }
 
 MainWindow::~MainWindow() {
-    delete centralWidget();  // the pages use the desk, so they go first
+    delete centralWidget();  // the pages use the services, so they are destroyed first
 }
 
 void MainWindow::makePages() {
@@ -131,47 +136,53 @@ void MainWindow::connectPages() {
     connect(m_start, &StartPage::folderWanted, this, &MainWindow::chooseFolder);
     connect(m_start, &StartPage::pathChosen, this, &MainWindow::open);
     connect(m_runs, &RunsPage::workspaceChosen, this,
-            [this](const fs::path& folder) { showSubject({Subject::Kind::Workspace, folder, folder}, {}); });
+            [this](const fs::path& folder) { showTarget({OpenTarget::Kind::Workspace, folder, folder}, {}); });
     connect(&m_background, &Background::failed, this, &MainWindow::showProblem);
     for (const auto signal : {&ConfigDocument::changed, &ConfigDocument::saved})
         connect(&m_experiment->document(), signal, this, &MainWindow::refreshTitle);
+}
 
-    connect(&m_desk, &Desk::failed, this, &MainWindow::showProblem);
-    connect(&m_desk, &Desk::warned, m_banner, &Banner::addWarning);
-    connect(&m_desk, &Desk::noticed, m_banner, &Banner::showNotice);
-    connect(&m_desk, &Desk::openWanted, this, &MainWindow::open);
-    connect(&m_desk, &Desk::newExperimentWanted, this, &MainWindow::chooseDataFile);
-    connect(&m_desk, &Desk::queueWanted, this, [this] { showPage(m_queue); });
-    connect(&m_desk, &Desk::comparisonWanted, this, [this](const QStringList& runs) {
+void MainWindow::connectServices() {
+    connect(&m_trainer, &TrainController::failed, &m_notifier, &Notifier::failed);
+    connect(&m_trainer, &TrainController::warned, &m_notifier, &Notifier::warned);
+    connect(&m_trainer, &TrainController::changed, &m_workspace, &WorkspaceWatcher::refresh);
+    connect(&m_workspace, &WorkspaceWatcher::warned, &m_notifier, &Notifier::warned);
+
+    connect(&m_notifier, &Notifier::failed, this, &MainWindow::showProblem);
+    connect(&m_notifier, &Notifier::warned, m_banner, &Banner::addWarning);
+    connect(&m_notifier, &Notifier::noticed, m_banner, &Banner::showNotice);
+    connect(&m_navigator, &Navigator::openWanted, this, &MainWindow::open);
+    connect(&m_navigator, &Navigator::newExperimentWanted, this, &MainWindow::chooseDataFile);
+    connect(&m_navigator, &Navigator::queueWanted, this, [this] { showPage(m_queue); });
+    connect(&m_navigator, &Navigator::comparisonWanted, this, [this](const QStringList& runs) {
         showPage(m_runs);
         m_runs->compare(runs);
     });
-    connect(&m_desk, &Desk::modelWanted, this, [this](const fs::path& model, const fs::path& data) {
+    connect(&m_navigator, &Navigator::modelWanted, this, [this](const fs::path& model, const fs::path& data) {
         m_model->load(model, data);
         showPage(m_model);
     });
-    connect(&m_desk, &Desk::cloneWanted, this, [this](const fs::path& run, const fs::path& weights) {
-        run.empty() ? startFrom(weights) : openFound([run] { return subjectAt(run / "config.yaml"); }, weights);
+    connect(&m_navigator, &Navigator::cloneWanted, this, [this](const fs::path& run, const fs::path& weights) {
+        run.empty() ? startFrom(weights) : openFound([run] { return openTargetAt(run / "config.yaml"); }, weights);
     });
-    connect(&m_desk.workspace(), &WorkspaceWatcher::changed, this, &MainWindow::mentionWaitingRuns);
+    connect(&m_workspace, &WorkspaceWatcher::changed, this, &MainWindow::mentionWaitingRuns);
 
-    const auto& trainer = m_desk.trainer();
-    connect(&trainer, &TrainController::preparing, this, [this](const fs::path& run) {
+    connect(&m_trainer, &TrainController::preparing, this, [this](const fs::path& run) {
         m_startingNewRun = run.empty();
         showPage(m_run);
     });
-    connect(&trainer, &TrainController::began, this, [this](const fs::path& run) {
+    connect(&m_trainer, &TrainController::began, this, [this](const fs::path& run) {
         m_startingNewRun = false;
-        rememberWork(toQt(m_desk.trainer().worksOnQueue() ? run.parent_path() : run));
+        rememberWork(toQt(m_trainer.worksOnQueue() ? run.parent_path() : run));
     });
-    connect(&trainer, &TrainController::changed, this, [this] {
-        if (m_desk.trainer().running()) return;
+    connect(&m_trainer, &TrainController::changed, this, [this] {
+        if (m_trainer.running()) return;
         m_startingNewRun = false;
         if (m_closing) close();
     });
 }
 
-void MainWindow::chooseDataFile() { open(m_desk.askForData(this, tr("Train on a Data File"))); }
+void MainWindow::chooseDataFile() { open(askForData(this, tr("Train on a Data File"))); }
 
 void MainWindow::chooseConfig() {
     open(toPath(QFileDialog::getOpenFileName(this, tr("Open a Configuration"), {},
@@ -183,48 +194,48 @@ void MainWindow::chooseFolder() {
 }
 
 void MainWindow::open(const fs::path& path) {
-    if (!path.empty()) openFound([path] { return subjectAt(path); });
+    if (!path.empty()) openFound([path] { return openTargetAt(path); });
 }
 
 void MainWindow::openExample(const std::string& name) {
-    openFound([name] { return exampleSubject(name); });
+    openFound([name] { return exampleTarget(name); });
 }
 
-void MainWindow::openFound(const std::function<Subject()>& find, const fs::path& weights) {
+void MainWindow::openFound(const std::function<OpenTarget()>& find, const fs::path& weights) {
     m_background.cancel();
     m_background.run([find](const Watcher&) { return find(); },
-                     [this, weights](const Subject& subject) { showSubject(subject, weights); });
+                     [this, weights](const OpenTarget& target) { showTarget(target, weights); });
 }
 
-void MainWindow::showSubject(const Subject& subject, const fs::path& weights) {
-    if (subject.kind == Subject::Kind::Experiment) {
-        showExperiment(subject, weights);
+void MainWindow::showTarget(const OpenTarget& target, const fs::path& weights) {
+    if (target.kind == OpenTarget::Kind::Experiment) {
+        showExperiment(target, weights);
         return;
     }
-    rememberWork(toQt(subject.path));
-    if (!subject.workspace.empty()) m_desk.workspace().setFolder(subject.workspace);
-    if (subject.kind == Subject::Kind::Workspace) setUsualWorkspace(subject.path);
-    if (subject.kind == Subject::Kind::Run) m_run->showRun(subject.path);
-    if (subject.kind == Subject::Kind::Checkpoints) m_run->showCheckpoints(subject.path);
-    if (subject.kind == Subject::Kind::Model)
-        emit m_desk.modelWanted(subject.path, {});
+    rememberWork(toQt(target.path));
+    if (!target.workspace.empty()) m_workspace.setFolder(target.workspace);
+    if (target.kind == OpenTarget::Kind::Workspace) setUsualWorkspace(target.path);
+    if (target.kind == OpenTarget::Kind::Run) m_run->showRun(target.path);
+    if (target.kind == OpenTarget::Kind::Checkpoints) m_run->showCheckpoints(target.path);
+    if (target.kind == OpenTarget::Kind::Model)
+        emit m_navigator.modelWanted(target.path, {});
     else
-        showPage(subject.kind == Subject::Kind::Workspace ? static_cast<QWidget*>(m_runs) : m_run);
+        showPage(target.kind == OpenTarget::Kind::Workspace ? static_cast<QWidget*>(m_runs) : m_run);
 }
 
-void MainWindow::showExperiment(const Subject& subject, const fs::path& weights) {
+void MainWindow::showExperiment(const OpenTarget& target, const fs::path& weights) {
     auto& document = m_experiment->document();
-    const bool isBeingEdited = document.source().subject == subject.path && document.modified();
-    if (!isBeingEdited && !m_experiment->leave([this, subject, weights] { showExperiment(subject, weights); })) return;
-    m_desk.workspace().setFolder(subject.workspace.empty() ? usualWorkspace() : subject.workspace);
+    const bool isBeingEdited = document.source().origin == target.path && document.modified();
+    if (!isBeingEdited && !m_experiment->leave([this, target, weights] { showExperiment(target, weights); })) return;
+    m_workspace.setFolder(target.workspace.empty() ? usualWorkspace() : target.workspace);
     showPage(m_experiment);
-    if (!isBeingEdited) document.open(subject.config);
-    if (!isBeingEdited && subject.unsavedText) {
-        document.setText(*subject.unsavedText);
+    if (!isBeingEdited) document.open(target.config);
+    if (!isBeingEdited && target.unsavedText) {
+        document.setText(*target.unsavedText);
         m_banner->showNotice(tr("Your unsaved edits are back. Undo takes them away."));
     }
-    for (const auto& warning : subject.warnings) m_banner->addWarning(toQt(warning));
-    if (subject.config.ownsFile || subject.config.file != subject.path) rememberWork(toQt(subject.path));
+    for (const auto& warning : target.warnings) m_banner->addWarning(toQt(warning));
+    if (target.config.ownsFile || target.config.file != target.path) rememberWork(toQt(target.path));
     if (!weights.empty()) startFrom(weights);
 }
 
@@ -243,7 +254,7 @@ void MainWindow::showPage(QWidget* page) {
 }
 
 void MainWindow::showProblem(const Problem& problem) {
-    // If a new run could not begin, the settings are where it is mended.
+    // A new run that could not begin needs its settings changed, so go back to them.
     if (std::exchange(m_startingNewRun, false)) showPage(m_experiment);
     m_banner->showError(problem.file == m_experiment->document().source().file && !problem.key.empty()
                             ? withoutPlace(problem)
@@ -251,10 +262,10 @@ void MainWindow::showProblem(const Problem& problem) {
 }
 
 void MainWindow::mentionWaitingRuns() {
-    const auto listing = m_desk.workspace().listing();
+    const auto listing = m_workspace.listing();
     if (!listing || std::exchange(m_mentionedQueue, listing->folder) == listing->folder) return;
     if (std::ranges::count(listing->queue, "", &QueuedRun::error) > 0 && !listing->queueIsBeingWorkedOn &&
-        !m_desk.trainer().running())
+        !m_trainer.running())
         m_banner->showNotice(tr("Runs are waiting in the queue. Start Queue, on the Queue page, goes on with them."));
 }
 
@@ -274,20 +285,20 @@ void MainWindow::shutDown() {
 
 void MainWindow::closeEvent(QCloseEvent* event) {
     event->ignore();
-    auto& trainer = m_desk.trainer();
     if (!m_closing) {
         if (!m_experiment->leave([this] { close(); })) return;
         const auto detail = tr("The run is saved first, and can be resumed from where it stops. The queue is kept.");
-        if (trainer.running() &&
+        if (m_trainer.running() &&
             ask(this, tr("Stop training and quit?"), detail, {tr("Stop and Quit")}, tr("Keep Training")) != 0)
             return;
-        if (m_desk.isWriting() && ask(this, tr("Quit before the file is written?"),
-                                      tr("Predictions that are under way are lost."), {tr("Quit")}, tr("Wait")) != 0)
+        if (m_exporter.isWriting() &&
+            ask(this, tr("Quit before the file is written?"), tr("Predictions that are under way are lost."),
+                {tr("Quit")}, tr("Wait")) != 0)
             return;
     }
-    m_closing = trainer.running();
+    m_closing = m_trainer.running();
     if (m_closing) {
-        trainer.stop();  // the window closes when that is done
+        m_trainer.stop();  // the window closes when that is done
         return;
     }
     QSettings().setValue("geometry", saveGeometry());

@@ -1,7 +1,12 @@
 #pragma once
 
-#include "ui/desk.h"
-#include "ui/subjects.h"
+#include "ui/services/exporter.h"
+#include "ui/services/navigator.h"
+#include "ui/services/notifier.h"
+#include "ui/services/open_target.h"
+#include "ui/services/train_controller.h"
+#include "ui/services/workspace_editor.h"
+#include "ui/services/workspace_watcher.h"
 
 #include <QMainWindow>
 
@@ -20,7 +25,7 @@ class RunsPage;
 class StartPage;
 class TrainingBar;
 
-// The menus and the pages. It opens things on the right page, and sees that closing loses neither edits nor a run.
+// The menus and the pages. It opens each path on the right page, and saves edits and runs before it closes.
 class MainWindow : public QMainWindow {
     Q_OBJECT
 
@@ -44,19 +49,25 @@ private:
     void makeMenus();
     void addThemes(QMenu& menu);
     void connectPages();
+    void connectServices();
     void chooseDataFile();
     void chooseConfig();
     void chooseFolder();
-    void openFound(const std::function<Subject()>& find, const std::filesystem::path& weights = {});
-    void showSubject(const Subject& subject, const std::filesystem::path& weights);
-    void showExperiment(const Subject& subject, const std::filesystem::path& weights);
+    void openFound(const std::function<OpenTarget()>& find, const std::filesystem::path& weights = {});
+    void showTarget(const OpenTarget& target, const std::filesystem::path& weights);
+    void showExperiment(const OpenTarget& target, const std::filesystem::path& weights);
     void startFrom(const std::filesystem::path& weights);
     void showPage(QWidget* page);
     void showProblem(const Problem& problem);
     void mentionWaitingRuns();
     void refreshTitle();
 
-    Desk m_desk;
+    Notifier m_notifier;
+    Navigator m_navigator;
+    WorkspaceWatcher m_workspace;
+    Exporter m_exporter{m_workspace, m_notifier};
+    TrainController m_trainer;  // destroyed before the exporter, so that a run saves without waiting for an export
+    WorkspaceEditor m_editor{m_workspace, m_trainer, m_notifier};
     Banner* m_banner;
     QStackedWidget* m_pages;
     QActionGroup* m_pageActions;

@@ -1,7 +1,7 @@
 #include "tests/support/user.h"
 
 #include "ui/common/banner.h"
-#include "ui/plots/dashboard.h"
+#include "ui/pages/shared/dashboard.h"
 
 #include <QAbstractButton>
 #include <QAbstractItemModelTester>
@@ -11,7 +11,7 @@
 
 namespace trainyard::tests {
 
-User::User(const std::filesystem::path& subject) {
+User::User(const std::filesystem::path& target) {
     for (auto* view : window.findChildren<QTableView*>()) {
         new QAbstractItemModelTester(view->model(), &window);
         if (auto* table = qobject_cast<ui::DataTable*>(view)) new QAbstractItemModelTester(&table->source(), &window);
@@ -22,8 +22,8 @@ User::User(const std::filesystem::path& subject) {
     window.resize(1280, 690);
     window.show();
     window.activateWindow();
-    window.open(subject);
-    if (!subject.empty() && !QTest::qWaitFor([&] { return !isOn("start"); }, 60'000))
+    window.open(target);
+    if (!target.empty() && !QTest::qWaitFor([&] { return !isOn("start"); }, 60'000))
         qFatal("It did not open: %s", qPrintable(banner()));
 }
 

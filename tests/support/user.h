@@ -15,8 +15,8 @@ namespace trainyard::tests {
 // The real window, worked with clicks and keys, with every item model under QAbstractItemModelTester.
 class User {
 public:
-    // Waits until `subject` has opened.
-    explicit User(const std::filesystem::path& subject = {});
+    // Waits until `target` has opened.
+    explicit User(const std::filesystem::path& target = {});
 
     // The one that is showing, if several have this name.
     template <typename Widget>

@@ -61,7 +61,7 @@ private slots:
     void keysPanAndZoom() {
         ui::CurvePlot plot;
         plot.present(lossChart({1, 2}), {.from = 100, .to = 200});
-        const QSignalSpy wanted(&plot, &ui::CurvePlot::stretchWanted);
+        const QSignalSpy wanted(&plot, &ui::CurvePlot::rangeWanted);
         for (const auto key : {Qt::Key_Right, Qt::Key_Plus}) QTest::keyClick(&plot, key);
         QCOMPARE(wanted, QList<QVariantList>({{110.0, 210.0}, {125.0, 175.0}}));
     }

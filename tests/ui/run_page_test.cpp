@@ -4,7 +4,7 @@
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
 #include "tests/support/user.h"
-#include "ui/plots/dashboard.h"
+#include "ui/pages/shared/dashboard.h"
 
 #include <QComboBox>
 #include <QLineEdit>

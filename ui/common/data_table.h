@@ -21,7 +21,7 @@ public:
     DataTable(const char* name, const QString& title);
 
     void setContents(TableContents contents);
-    // This column gets the spare room, and is the first to give way.
+    // This column gets the spare room, and is the first to shrink.
     void setWideColumn(int column) { m_wideColumn = column; }
     // The first few columns hold sentences: they wrap, and share the spare room equally.
     void setProseColumns(int count);

@@ -28,13 +28,13 @@ inline QString shownPath(const std::filesystem::path& path) {
     return text.startsWith(QDir::homePath() + '/') ? '~' + text.mid(QDir::homePath().size()) : text;
 }
 
-// For showing beside the place that it is about.
+// The cause and remedy alone, to show beside the field or line at fault.
 inline QString withoutPlace(const Problem& problem) {
     return toQt(Problem{.cause = problem.cause, .remedy = problem.remedy});
 }
 inline QString dotted(const QStringList& facts) { return facts.join("  ·  "); }
 
-// Tooltips take anything that looks like HTML for HTML, and only then wrap their lines.
+// Escapes the text, since a tooltip interprets HTML. The paragraph makes long lines wrap.
 inline QString plainToolTip(const QString& text) {
     return "<p style='white-space: pre-wrap'>" + text.toHtmlEscaped() + "</p>";
 }

@@ -13,25 +13,25 @@
 namespace trainyard::ui {
 namespace {
 
-struct Shades {
+struct ThemeColours {
     QRgb window, base, stripe, button, text, muted, accent, selection, error;
 };
 
-QPalette paletteOf(const Shades& shades) {
-    QPalette palette(QColor(shades.button), QColor(shades.window));
-    palette.setColor(QPalette::Base, shades.base);
-    palette.setColor(QPalette::AlternateBase, shades.stripe);
-    palette.setColor(QPalette::PlaceholderText, shades.muted);
-    palette.setColor(QPalette::Highlight, shades.selection);
+QPalette paletteOf(const ThemeColours& colours) {
+    QPalette palette(QColor(colours.button), QColor(colours.window));
+    palette.setColor(QPalette::Base, colours.base);
+    palette.setColor(QPalette::AlternateBase, colours.stripe);
+    palette.setColor(QPalette::PlaceholderText, colours.muted);
+    palette.setColor(QPalette::Highlight, colours.selection);
     palette.setColor(QPalette::HighlightedText, Qt::white);
-    palette.setColor(QPalette::Link, shades.accent);
-    palette.setColor(QPalette::BrightText, shades.error);
-    palette.setColor(QPalette::ToolTipBase, shades.base);
+    palette.setColor(QPalette::Link, colours.accent);
+    palette.setColor(QPalette::BrightText, colours.error);
+    palette.setColor(QPalette::ToolTipBase, colours.base);
     for (const auto role : {QPalette::Text, QPalette::WindowText, QPalette::ButtonText, QPalette::ToolTipText}) {
-        palette.setColor(role, shades.text);
-        palette.setColor(QPalette::Disabled, role, translucent(shades.text, 100));
+        palette.setColor(role, colours.text);
+        palette.setColor(QPalette::Disabled, role, translucent(colours.text, 100));
     }
-    palette.setColor(QPalette::Disabled, QPalette::Base, shades.window);
+    palette.setColor(QPalette::Disabled, QPalette::Base, colours.window);
     return palette;
 }
 

@@ -7,10 +7,10 @@ namespace trainyard::ui {
 
 enum class Theme { System, Light, Dark };
 
-// With the saved theme.
+// Also applies the saved theme.
 void installStyle();
 Theme savedTheme();
-// Also remembers it. In these palettes, BrightText is the colour of errors.
+// Also saves the choice. In these palettes, BrightText is the colour of errors.
 void applyTheme(Theme theme);
 QPalette lightPalette();
 

@@ -63,13 +63,13 @@ QLabel* wrapping(QLabel* label) {
     return shrinkable(label);
 }
 
-QAction* makeAction(QWidget* owner, const ActionLook& look, std::function<void()> act) {
-    auto* action = new QAction(look.text, owner);
-    action->setObjectName(look.name);
-    action->setShortcut(look.key);
-    if (!look.icon.isEmpty()) action->setIcon(themedIcon(look.icon));
-    const auto key = look.key.isEmpty() ? QString() : " (" + look.key.toString(QKeySequence::NativeText) + ")";
-    action->setToolTip(plainToolTip((look.tip.isEmpty() ? action->iconText() : look.tip) + key));
+QAction* makeAction(QWidget* owner, const ActionSpec& spec, std::function<void()> act) {
+    auto* action = new QAction(spec.text, owner);
+    action->setObjectName(spec.name);
+    action->setShortcut(spec.key);
+    if (!spec.icon.isEmpty()) action->setIcon(themedIcon(spec.icon));
+    const auto key = spec.key.isEmpty() ? QString() : " (" + spec.key.toString(QKeySequence::NativeText) + ")";
+    action->setToolTip(plainToolTip((spec.tip.isEmpty() ? action->iconText() : spec.tip) + key));
     QObject::connect(action, &QAction::triggered, owner, std::move(act));
     owner->addAction(action);
     return action;
@@ -80,7 +80,7 @@ QToolButton* buttonFor(QAction* action) {
     button->setDefaultAction(action);
     button->setObjectName(action->objectName() + "Button");
     button->setToolButtonStyle(action->icon().isNull() ? Qt::ToolButtonTextOnly : Qt::ToolButtonTextBesideIcon);
-    // Left to itself, a button drops the ellipsis that tells of more questions.
+    // By default a button drops the ellipsis, which tells the user that a dialog follows.
     const auto takeText = [action] { action->setIconText(action->text().remove('&')); };
     QObject::connect(action, &QAction::changed, button, takeText);
     takeText();

@@ -15,11 +15,11 @@ enum class Tone { Normal, Muted, Heading, PageTitle, Title, Error };
 
 // Shows its text as it is, never as HTML.
 QLabel* makeLabel(const QString& text = {}, Tone tone = Tone::Normal);
-// Gives way when there is little room, instead of widening the window.
+// Lets the label shrink when there is little room, instead of widening the window.
 QLabel* shrinkable(QLabel* label);
 QLabel* wrapping(QLabel* label);
 
-struct ActionLook {
+struct ActionSpec {
     const char* name = "";
     QString text;
     QString tip;
@@ -28,7 +28,7 @@ struct ActionLook {
 };
 
 // Its key works while `owner` is showing, or anywhere once it is in the menu bar.
-QAction* makeAction(QWidget* owner, const ActionLook& look, std::function<void()> act);
+QAction* makeAction(QWidget* owner, const ActionSpec& spec, std::function<void()> act);
 // Named after the action, with Button added.
 QToolButton* buttonFor(QAction* action);
 QToolButton* menuButton(const QString& text, const QList<QAction*>& actions);

@@ -31,7 +31,7 @@ void ConfigDocument::typeText(std::string text) {
     m_typing.setRemainingTime(std::chrono::seconds(1));
 }
 
-void ConfigDocument::travel(Strings& from, Strings& to) {
+void ConfigDocument::stepHistory(Strings& from, Strings& to) {
     if (from.empty()) return;
     m_typing = {};
     to.push_back(m_source.text);

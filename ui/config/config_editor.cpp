@@ -69,7 +69,7 @@ ConfigEditor::ConfigEditor(ConfigDocument& document)
     connect(m_form, &ConfigForm::revealed, this, [this] { setCurrentIndex(formTab); });
 }
 
-// The cursor goes to what has changed.
+// Moves the cursor to the first change.
 void ConfigEditor::showText(const QString& text) {
     if (text == m_shownText) return;
     const auto same = std::ranges::mismatch(text, m_shownText).in1 - text.begin();

@@ -23,7 +23,7 @@ public:
     void showSection(const std::string& key);
     // False, with the focus on it, if some field holds a value that is not valid.
     bool commit();
-    // Beside the field at fault, if there is one. The focus stays where it is.
+    // Shows the problem beside its field, if it has one, without moving the focus.
     void showProblem(const Problem& problem);
     void offer(const std::string& key, const QStringList& suggestions);
 

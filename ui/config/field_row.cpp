@@ -133,7 +133,7 @@ void FieldRow::refresh() {
     if (m_choice) m_choice->setCurrentIndex(std::max(0, m_choice->findText(value)));
     if (m_line && m_line->text() != value) {
         m_line->setText(value);
-        if (!value.startsWith('/')) m_line->setCursorPosition(0);  // of a path, the end says most
+        if (!value.startsWith('/')) m_line->setCursorPosition(0);  // show the end of a path
     }
     if (m_line) m_line->setModified(false);
     m_shown = typed();

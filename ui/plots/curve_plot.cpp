@@ -181,10 +181,10 @@ QString CurvePlot::readingsText() const {
     return lines.join('\n');
 }
 
-void CurvePlot::pan(double distance) { emit stretchWanted(m_view.from + distance, m_view.to + distance); }
+void CurvePlot::pan(double distance) { emit rangeWanted(m_view.from + distance, m_view.to + distance); }
 
 void CurvePlot::zoom(double factor, double around) {
-    emit stretchWanted(around + (m_view.from - around) * factor, around + (m_view.to - around) * factor);
+    emit rangeWanted(around + (m_view.from - around) * factor, around + (m_view.to - around) * factor);
 }
 
 void CurvePlot::mousePressEvent(QMouseEvent* event) { m_draggedFrom = event->position().x(); }

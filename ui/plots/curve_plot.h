@@ -5,7 +5,7 @@
 
 namespace trainyard::ui {
 
-// How all the plots of a dashboard look at their curves.
+// The axis, range and smoothing that the plots of a dashboard share.
 struct CurveView {
     Axis axis = Axis::Step;
     double from = 0;
@@ -14,7 +14,7 @@ struct CurveView {
     bool logarithmic = false;
 };
 
-// One metric's curves. It asks for a new stretch or cursor through its signals, so that several move as one.
+// One metric's curves. It asks for a new range or cursor through its signals, so that several move as one.
 class CurvePlot : public Plot {
     Q_OBJECT
 
@@ -32,7 +32,7 @@ public:
     const CurveView& view() const { return m_view; }
 
 signals:
-    void stretchWanted(double from, double to);
+    void rangeWanted(double from, double to);
     void wholeWanted();
     void readingWanted(std::optional<double> position);
 

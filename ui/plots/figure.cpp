@@ -109,7 +109,7 @@ std::string scoresFigure(const std::vector<ScoreChart>& charts, FigureFormat for
 }
 
 std::string withoutDisplay(const std::function<std::string()>& figure) {
-    auto name = programFile().string();  // by which Qt finds qt.conf
+    auto name = programFile().string();  // Qt finds qt.conf from this path
     auto* arguments = name.data();
     int count = 1;
     qputenv("LC_ALL", "C.UTF-8");

@@ -8,10 +8,10 @@ namespace trainyard::ui {
 
 enum class FigureFormat { Png, Pdf };
 
-// These go by the extension. The second throws InputError.
+// Both decide by the extension. figureFormatOf throws InputError for an unknown one.
 bool isCsv(const std::filesystem::path& file);
 FigureFormat figureFormatOf(const std::filesystem::path& file);
-// All of the runs, from start to end.
+// The view that shows all of the runs from start to end.
 CurveView wholeView(const std::vector<PlottedRun>& runs, CurveView view);
 
 std::string curvesFigure(const std::vector<Chart>& charts, const CurveView& view, FigureFormat format);

@@ -27,7 +27,7 @@ protected:
 
     // Adds the graphs and sets the axes. False if there is nothing to draw.
     virtual bool fill() = 0;
-    // Cheap enough to repeat as the mouse moves.
+    // Paints on top of the graphs. It must be fast, since it runs whenever the mouse moves.
     virtual void paintOver(QPainter& /*painter*/) const {}
 
     QCustomPlot& canvas() const { return *m_canvas; }

@@ -1,0 +1,264 @@
+#include "ui/pages/experiment/preview_pane.h"
+
+#include "core/base/numbers.h"
+#include "ui/common/banner.h"
+#include "ui/common/text.h"
+#include "ui/common/widgets.h"
+#include "ui/plots/curve_plot.h"
+#include "ui/plots/length_plot.h"
+
+#include <QSplitter>
+#include <QTabWidget>
+#include <QToolButton>
+
+#include <numeric>
+
+namespace trainyard::ui {
+namespace {
+
+constexpr int duplicatesTab = 1;
+constexpr std::size_t mostDuplicatesListed = 5000;
+
+bool refersTo(const Column& column, const Table& table, std::size_t index) {
+    return column == Column(static_cast<std::int64_t>(index)) || column == Column(table.columns[index].name);
+}
+
+}
+
+PreviewPane::PreviewPane()
+    : m_banner(new Banner), m_summary(wrapping(makeLabel())), m_forecast(wrapping(makeLabel({}, Tone::Heading))),
+      m_download(makeAction(this,
+                            {"download",
+                             tr("Download the Model"),
+                             tr("Fetch it now, to see token lengths, time and disk space. Train does so too"),
+                             {},
+                             "save"},
+                            [this] { previewRun(true); })),
+      m_downloadButton(buttonFor(m_download)), m_tabs(new QTabWidget), m_labelsTab(new QTabWidget),
+      m_rows(new DataTable("firstRows", tr("First rows"))),
+      m_duplicates(new TableOf<DuplicateRow>("twins", tr("Repeats and leaks"))),
+      m_labels(new TableOf<std::size_t>("labelCounts", tr("Labels"))), m_lengths(new LengthPlot),
+      m_rates(new CurvePlot) {
+    m_banner->setObjectName("previewBanner");
+    m_summary->setObjectName("dataSummary");
+    m_forecast->setObjectName("forecast");
+    m_rates->setObjectName("ratePreview");
+    m_rates->setReadsLatest(false);
+    m_rates->setFocusPolicy(Qt::NoFocus);
+    m_duplicates->setWideColumn(3);
+    m_tabs->setDocumentMode(true);
+    m_tabs->addTab(m_rows, tr("First rows"));
+    m_tabs->addTab(m_duplicates, {});
+    m_labelsTab->setDocumentMode(true);
+    m_labelsTab->addTab(m_labels, tr("Labels"));
+
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->addLayout(rowOf({m_forecast, m_downloadButton}, m_forecast));
+    layout->addWidget(m_summary);
+    layout->addWidget(m_banner);
+    layout->addWidget(makeSplitter("previewSplit", Qt::Vertical,
+                                   makeSplitter("dataSplit", Qt::Horizontal, m_tabs, m_labelsTab, 60),
+                                   makeSplitter("forecastSplit", Qt::Horizontal, m_lengths, m_rates, 60), 60),
+                      1);
+
+    m_timer.setSingleShot(true);
+    m_timer.setInterval(std::chrono::milliseconds(250));
+    connect(&m_timer, &QTimer::timeout, this, &PreviewPane::start);
+    connect(m_rates, &CurvePlot::readingWanted, m_rates, &CurvePlot::setReadingAt);
+    connect(&m_background, &Background::progressed, this,
+            [this](const Progress& progress) { showForecast({toQt(progress)}); });
+    connect(&m_background, &Background::failed, this, &PreviewPane::showFailure);
+    clear();
+}
+
+void PreviewPane::clear() {
+    m_background.cancel();
+    m_banner->hide();
+    m_rows->setEmptyState(tr("Choose a training file, or drop one on this window."));
+    showRows({}, {});
+    showData({});
+}
+
+void PreviewPane::preview(const Config& config, bool skipsTiming) {
+    m_config = config;
+    m_skipsTiming = skipsTiming;
+    m_outdated = true;
+    m_background.cancel();
+    if (isVisible()) m_timer.start();
+}
+
+void PreviewPane::start() {
+    m_outdated = false;
+    if (m_config.data.train.empty() || m_config.coordinates()) {
+        clear();
+        if (m_config.coordinates())
+            m_rows->setEmptyState(tr("A coordinator trains on no rows. It scores each round's average on a validation "
+                                     "file, if you name one, or else goes by the sites' scores."));
+        return;
+    }
+    m_rows->setEmptyState(tr("Reading the data…"));
+    m_background.run(
+        [previewer = m_previewer, config = m_config](const Watcher& watcher) {
+            watcher.report({"Reading the data"});
+            return previewer->rows(config);
+        },
+        [this](const RowsPreview& rows) {
+            showRows(rows, m_config.data);
+            m_background.run(
+                [previewer = m_previewer, config = m_config](const Watcher&) { return previewer->data(config); },
+                [this](const DataPreview& data) {
+                    showRows(m_firstRows, data.settings);
+                    showData(data);
+                    m_banner->showWarnings(toQt(data.warnings));
+                    previewRun(false);
+                });
+        });
+    m_firstRows = {};
+    m_steps.reset();
+}
+
+void PreviewPane::previewRun(bool mayDownload) {
+    m_downloadButton->hide();
+    m_background.run(
+        [previewer = m_previewer, config = m_config, mayDownload, mayTime = !m_skipsTiming](const Watcher& watcher) {
+            return mayDownload || !needsDownload(config.model.base)
+                       ? std::optional(previewer->run(config, mayTime, watcher))
+                       : std::nullopt;
+        },
+        [this](const std::optional<RunPreview>& preview) { showRun(preview); });
+}
+
+void PreviewPane::showFailure(const Problem& problem) {
+    if (m_firstRows.table.columns.empty()) {
+        m_rows->setEmptyState(tr("The training file could not be read."));
+        showRows({}, {});
+    }
+    if (!m_steps) showData({});
+    m_lengths->present(nullptr, 0);
+    showForecast({});
+    m_banner->showError(problem.file == m_config.file ? withoutPlace(problem) : toQt(problem));
+    emit failed(problem);
+}
+
+void PreviewPane::showRows(const RowsPreview& preview, const DataConfig& settings) {
+    m_firstRows = preview;
+    const auto table = std::make_shared<Table>(preview.table);
+    TableContents contents{.titles = {tr("Line")}};
+    for (std::size_t i = 0; i < table->columns.size(); ++i) {
+        const auto isThis = [&](const std::optional<Column>& column) { return column && refersTo(*column, *table, i); };
+        auto title = table->columns[i].name.empty() ? QString::number(i) : toQt(table->columns[i].name).left(40);
+        if (isThis(settings.target)) title = tr("Target: %1").arg(title);
+        if (std::ranges::any_of(settings.sources(), isThis)) title = tr("Text: %1").arg(title);
+        if (std::ranges::any_of(settings.label, isThis)) title = tr("Label: %1").arg(title);
+        if (std::ranges::any_of(settings.text, isThis)) m_rows->setWideColumn(static_cast<int>(i) + 1);
+        contents.titles << title;
+    }
+    for (const auto line : table->lines) contents.keys << QString::number(line);
+    contents.cell = [table](int row, int column) {
+        return column == 0 ? countCell(table->lines.at(row)) : textCell(table->columns.at(column - 1).cells.at(row));
+    };
+    m_rows->setContents(std::move(contents));
+    emit columnsFound(toQt(preview.columnChoices));
+}
+
+void PreviewPane::showData(const DataPreview& preview) {
+    const auto profile = preview.profile ? preview.profile : std::make_shared<DataProfile>();
+    m_steps = preview.profile ? std::optional(preview.steps) : std::nullopt;
+    QStringList facts{
+        tr("%L1 training, %L2 validation and %L3 test rows")
+            .arg(profile->trainRows)
+            .arg(profile->validRows)
+            .arg(profile->testRows),
+        (profile->labels.multiLabel ? tr("%L1 labels, any number a row") : tr("%L1 labels, one a row"))
+            .arg(profile->labels.names.size()),
+        tr("Rows that are empty: %L1").arg(profile->skippedRows),
+        tr("repeated: %L1")
+            .arg(profile->count(DuplicateRow::Kind::Repeat) + profile->count(DuplicateRow::Kind::Conflict)),
+        tr("leaked into validation: %L1").arg(profile->count(DuplicateRow::Kind::ValidationLeak))};
+    if (m_config.generates()) facts[1] = tr("a text to write for each");
+    m_labelsTab->setVisible(!m_config.generates());
+    m_summary->setText(m_steps ? dotted(facts.mid(0, 2)) + '\n' + dotted(facts.mid(2)) : QString());
+    showLabels(profile);
+    showDuplicates(*profile);
+    showRates(preview.rates);
+    showForecast({});
+    if (m_steps) return;
+    m_downloadButton->hide();
+    m_lengths->setEmptyText(tr("The rows' lengths in tokens appear here."));
+    m_lengths->present(nullptr, 0);
+}
+
+void PreviewPane::showLabels(const std::shared_ptr<const DataProfile>& profile) {
+    std::vector<std::size_t> labels(profile->labels.names.size());
+    std::iota(labels.begin(), labels.end(), 0);
+    std::ranges::stable_sort(labels, std::greater(), [&](std::size_t label) { return profile->trainCounts[label]; });
+    const double most = labels.empty() ? 1 : static_cast<double>(profile->trainCounts[labels.front()]);
+    m_labels->setEmptyState(tr("The labels and their counts appear here."));
+    m_labels->setRows(labels,
+                      {{tr("Label"),
+                        [profile, most](std::size_t label) {
+                            return withBar(textCell(profile->labels.names[label]),
+                                           static_cast<double>(profile->trainCounts[label]) / most);
+                        }},
+                       {tr("Train"), [profile](std::size_t label) { return countCell(profile->trainCounts[label]); }},
+                       {tr("Valid"), [profile](std::size_t label) { return countCell(profile->validCounts[label]); }}});
+}
+
+void PreviewPane::showDuplicates(const DataProfile& profile) {
+    const QStringList kinds{tr("repeat"), tr("repeat with other labels"), tr("leak into validation"),
+                            tr("leak into test")};
+    const auto listed = static_cast<std::ptrdiff_t>(std::min(profile.twins.size(), mostDuplicatesListed));
+    m_tabs->setTabText(duplicatesTab, profile.twins.empty() ? tr("Repeats and leaks")
+                                                            : tr("Repeats and leaks (%L1)").arg(profile.twins.size()));
+    m_duplicates->setEmptyState(tr("No row has the text of another training row."));
+    m_duplicates->setRows(
+        {profile.twins.end() - listed, profile.twins.end()},  // the leaks come last, and matter most
+        {{tr("Kind"), [kinds](const DuplicateRow& row) { return textCell(kinds.at(static_cast<int>(row.kind))); }},
+         {tr("Line"), [](const DuplicateRow& row) { return countCell(row.line); }},
+         {tr("Same as training line"), [](const DuplicateRow& row) { return countCell(row.trainingLine); }},
+         {tr("Text"), [](const DuplicateRow& row) { return textCell(row.text); }}});
+}
+
+void PreviewPane::showRates(const std::shared_ptr<const Series>& rates) {
+    Chart chart{.metric = "lr", .ofOneRun = true};
+    if (rates) chart.traces.push_back({.label = tr("learning rate").toStdString(), .series = rates});
+    m_rates->setEmptyText(tr("The schedule appears here."));
+    m_rates->present(chart, {.to = m_steps ? static_cast<double>(m_steps->total) : 1});
+}
+
+void PreviewPane::showRun(const std::optional<RunPreview>& preview) {
+    m_downloadButton->setVisible(!preview);
+    m_lengths->present(preview ? preview->lengths : nullptr, preview ? preview->maxLength : 0);
+    if (!preview) {
+        m_lengths->setEmptyText(tr("Download the model to see the rows' lengths in its tokens."));
+        showForecast({tr("time and disk space are known once the model is here")});
+        return;
+    }
+    showRates(preview->rates);
+    m_banner->showWarnings(toQt(preview->warnings));
+    showForecast({preview->seconds ? tr("about %1").arg(toQt(formatEstimate(*preview->seconds)))
+                                   : tr("not timed while a run is training"),
+                  tr("up to %1 of checkpoints").arg(toQt(formatBytes(preview->diskBytes)))});
+}
+
+void PreviewPane::showForecast(const QStringList& facts) {
+    if (const auto& federation = m_config.federation; federation.enabled && m_steps) {
+        const auto steps = federation.stepsPerRound > 0 ? federation.stepsPerRound : m_steps->updatesPerEpoch;
+        m_forecast->setText(tr("%L1 steps a round, for as many rounds as the coordinator says").arg(steps));
+        return;
+    }
+    m_forecast->setText(dotted((m_steps ? QStringList{tr("%L1 steps").arg(m_steps->total)} : QStringList()) + facts));
+}
+
+void PreviewPane::showEvent(QShowEvent* /*event*/) {
+    if (m_outdated) m_timer.start();
+}
+
+void PreviewPane::hideEvent(QHideEvent* /*event*/) {
+    m_outdated = m_outdated || m_background.busy();
+    m_timer.stop();
+    m_background.cancel();
+}
+
+}

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "core/session/previewer.h"
+#include "ui/common/data_table.h"
+#include "ui/services/background.h"
+
+#include <QTimer>
+
+class QTabWidget;
+
+namespace trainyard::ui {
+
+class Banner;
+class CurvePlot;
+class LengthPlot;
+
+// What a configuration's data looks like and what training on it will take, worked out as it is edited.
+class PreviewPane : public QWidget {
+    Q_OBJECT
+
+public:
+    PreviewPane();
+
+    // Starts after a short delay, or when the pane is next shown. With `skipsTiming`, no step is timed.
+    void preview(const Config& config, bool skipsTiming);
+    void clear();
+
+signals:
+    void columnsFound(const QStringList& choices);
+    void failed(const trainyard::Problem& problem);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+    void hideEvent(QHideEvent* event) override;
+
+private:
+    void start();
+    void previewRun(bool mayDownload);
+    void showRows(const RowsPreview& preview, const DataConfig& settings);
+    void showData(const DataPreview& preview);
+    void showLabels(const std::shared_ptr<const DataProfile>& profile);
+    void showDuplicates(const DataProfile& profile);
+    void showRates(const std::shared_ptr<const Series>& rates);
+    void showRun(const std::optional<RunPreview>& preview);
+    void showForecast(const QStringList& facts);
+    void showFailure(const Problem& problem);
+
+    Config m_config;
+    bool m_skipsTiming = false;
+    bool m_outdated = false;
+    RowsPreview m_firstRows;
+    std::optional<StepCounts> m_steps;
+    Banner* m_banner;
+    QLabel* m_summary;
+    QLabel* m_forecast;
+    QAction* m_download;
+    QToolButton* m_downloadButton;
+    QTabWidget* m_tabs;
+    QTabWidget* m_labelsTab;
+    DataTable* m_rows;
+    TableOf<DuplicateRow>* m_duplicates;
+    TableOf<std::size_t>* m_labels;
+    LengthPlot* m_lengths;
+    CurvePlot* m_rates;
+    QTimer m_timer;
+    std::shared_ptr<Previewer> m_previewer = std::make_shared<Previewer>();  // works only on the background thread
+    Background m_background;
+};
+
+}

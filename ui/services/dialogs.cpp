@@ -1,0 +1,28 @@
+#include "ui/services/dialogs.h"
+
+#include "ui/common/text.h"
+#include "ui/services/train_controller.h"
+
+#include <QFileDialog>
+#include <QInputDialog>
+
+namespace trainyard::ui {
+
+std::filesystem::path askForData(QWidget* parent, const QString& title) {
+    return toPath(QFileDialog::getOpenFileName(
+        parent, title, {}, QObject::tr("Data (*.csv *.tsv *.txt *.jsonl *.ndjson *.parquet *.gz);;All files (*)")));
+}
+
+void askAndResume(QWidget* parent, TrainController& trainer, const RunSummary& run, const std::string& from) {
+    ResumedRun request{.folder = run.folder, .from = from};
+    if (run.info.status == RunStatus::Finished && from.empty()) {
+        bool accepted = false;
+        request.moreEpochs =
+            QInputDialog::getInt(parent, QObject::tr("Train Further"),
+                                 QObject::tr("This run is finished. Epochs to add:"), 1, 1, 1'000'000, 1, &accepted);
+        if (!accepted) return;
+    }
+    trainer.resume(request);
+}
+
+}

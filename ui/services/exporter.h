@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/base/strings.h"
+#include "ui/services/background.h"
+
+class QWidget;
+
+namespace trainyard::ui {
+
+class Notifier;
+class WorkspaceWatcher;
+
+// Asks where a model, a plot or predictions should go, and writes them in the background.
+class Exporter : public QObject {
+    Q_OBJECT
+
+public:
+    // Returns any warnings.
+    using Job = std::function<Strings(const Watcher&)>;
+
+    Exporter(const WorkspaceWatcher& workspace, Notifier& notifier);
+
+    // Empty if the user cancels. A name with no extension gets that of the chosen filter.
+    std::filesystem::path askWhereToWrite(QWidget* parent, const QString& title, const std::string& suggestion,
+                                          const QStringList& filters);
+    // Calls `prepare` now, runs the job that it returns in the background, and reports the outcome.
+    void write(const std::filesystem::path& target, const std::function<Job()>& prepare);
+    void writeBytes(const std::filesystem::path& file, const std::function<std::string()>& make);
+    // `source` is a checkpoint, or a run for its best checkpoint.
+    void exportModel(QWidget* parent, const std::filesystem::path& source, const Strings& assignments = {});
+    bool isWriting() const { return m_background.busy(); }
+
+private:
+    const WorkspaceWatcher& m_workspace;
+    Notifier& m_notifier;
+    std::filesystem::path m_lastFolder;
+    Background m_background;
+};
+
+}

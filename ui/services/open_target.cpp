@@ -1,0 +1,95 @@
+#include "ui/services/open_target.h"
+
+#include "core/base/files.h"
+#include "core/base/platform.h"
+#include "core/config/config_file.h"
+#include "core/config/drafts.h"
+#include "core/config/example.h"
+#include "core/data/table.h"
+#include "core/erniekit/erniekit.h"
+#include "core/store/foreign_checkpoints.h"
+#include "core/tasks/proposal.h"
+#include "ui/common/text.h"
+
+#include <QFileInfo>
+
+namespace trainyard::ui {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path ifWritable(const fs::path& folder, const fs::path& workspace) {
+    return QFileInfo(toQt(folder)).isWritable() ? workspace : "";
+}
+
+bool holdsRuns(const fs::path& folder) {
+    std::error_code absent;
+    return fs::exists(folder / "queue.json", absent) ||
+           std::ranges::any_of(fs::directory_iterator(folder, absent),
+                               [](const auto& entry) { return isRunFolder(entry.path()); });
+}
+
+OpenTarget folderTarget(const fs::path& folder) {
+    if (isRunFolder(folder))
+        return {OpenTarget::Kind::Run, folder, ifWritable(folder.parent_path(), folder.parent_path())};
+    if (isCheckpointFolder(folder)) return {OpenTarget::Kind::Model, folder};
+    if (holdsRuns(folder)) return {OpenTarget::Kind::Workspace, folder, folder};
+    if (!browseCheckpoints(folder).empty()) return {OpenTarget::Kind::Checkpoints, folder};
+    if (holdsRuns(folder / "runs")) return {OpenTarget::Kind::Workspace, folder / "runs", folder / "runs"};
+    if (fs::exists(folder / "config.json") || fs::exists(folder / "adapter_config.json"))
+        return {OpenTarget::Kind::Model, folder};
+    throw InputError({.file = folder, .cause = "This folder holds no run, checkpoint or model"});
+}
+
+OpenTarget experiment(ConfigDocument::Source config, fs::path workspace = {}) {
+    OpenTarget target{OpenTarget::Kind::Experiment, config.origin, std::move(workspace), std::move(config)};
+    if (const auto draft = draftFor(target.path); draft && draft->text != target.config.text)
+        target.unsavedText = draft->text;
+    return target;
+}
+
+// An ERNIE-kit file opens as a proposal, so saving writes our YAML and leaves theirs alone.
+OpenTarget translated(const fs::path& file, const fs::path& yamlFile) {
+    const auto job = readErnieKit(file);
+    if (job.predicts)
+        throw InputError({.file = file,
+                          .cause = "This is for prediction, and trains nothing",
+                          .remedy = "Open the model and use Predict a File, or run trainyard --batch --param_path"});
+    auto target = experiment({job.yaml, yamlFile, false, file});
+    target.warnings = job.config.notices;
+    return target;
+}
+
+}
+
+OpenTarget openTargetAt(const fs::path& given) {
+    const auto path = resolvePath(given);
+    const auto folder = path.parent_path();
+    if (fs::is_directory(path)) return folderTarget(path);
+    if (isRunFolder(folder) && path.filename() == "run.json") return folderTarget(folder);
+    if (isRunFolder(folder) && path.filename() == "config.yaml")
+        return experiment({fs::exists(path) ? readConfigText(path) : toYaml(configFrom(readRunInfo(folder).settings)),
+                           path, false, path},
+                          folderTarget(folder).workspace);
+    const auto besideData = folder / (path.stem().string() + ".yaml");
+    if (!fs::exists(path) && draftFor(path)) return experiment({"", isDataFile(path) ? besideData : path, false, path});
+    if (isDataFile(path)) return experiment({proposeConfig(path), besideData, false, path});
+    if (isErnieKitFile(path)) return translated(path, besideData);
+    if (const auto extension = lowerAscii(path.extension().string()); extension != ".yaml" && extension != ".yml")
+        loadConfig(path);  // so that a spreadsheet or a picture is refused, and not shown as broken YAML
+    if (const auto name = path.stem().string(); isExampleName(name) && path == exampleFile(name))
+        return exampleTarget(name);
+    return experiment({readConfigText(path), path, true, path}, ifWritable(folder, folder / "runs"));
+}
+
+OpenTarget exampleTarget(const std::string& name) {
+    const auto file = unpackExample(name);
+    return experiment({readConfigText(file), file, false, file});
+}
+
+ConfigDocument::Source untitledConfig() {
+    const auto file = homeFolder() / localTime("untitled-%Y%m%d-%H%M%S.yaml");
+    return {"", file, false, file};
+}
+
+}

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "ui/config/config_document.h"
+
+// Works out what a path is and reads what the window needs of it. Call these off the GUI thread.
+namespace trainyard::ui {
+
+struct OpenTarget {
+    enum class Kind { Experiment, Run, Workspace, Checkpoints, Model };
+
+    Kind kind = Kind::Experiment;
+    std::filesystem::path path;
+    std::filesystem::path workspace;  // empty for the user's usual one
+    ConfigDocument::Source config;
+    std::optional<std::string> unsavedText;
+    Strings warnings;
+};
+
+// Throws InputError. A run's config.yaml must not be edited, so it opens as a proposal for a new run.
+OpenTarget openTargetAt(const std::filesystem::path& given);
+OpenTarget exampleTarget(const std::string& name);
+// An empty configuration that has no file yet.
+ConfigDocument::Source untitledConfig();
+
+}
