@@ -1,7 +1,7 @@
 #include "app/commands.h"
 #include "core/base/platform.h"
-#include "core/cluster/following.h"
-#include "core/cluster/launching.h"
+#include "core/cluster/launched_group.h"
+#include "core/session/ranks.h"
 
 #include <CLI/CLI.hpp>
 

@@ -21,7 +21,7 @@ void await(MPI_Request& request) {
     }
 }
 
-// A failed call ends the job: that is MPI's default handler.
+// No call's result is checked, since MPI's default error handler ends the job.
 class MpiGroup final : public Group {
 public:
     MpiGroup() {

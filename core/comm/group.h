@@ -2,18 +2,16 @@
 
 #include "core/comm/peers.h"
 
-#include <memory>
-
 namespace trainyard {
 
 // A rank's place on its own machine.
 struct LocalRank {
     int number = 0;  // among the ranks on this host
     int ranksOnHost = 1;
-    int ranksOnCores = 1;  // that may use the very same cores
+    int ranksOnCores = 1;  // how many ranks are allowed the same set of cores as this one
 };
 
-// The ranks of an MPI job, or a process on its own. Rank 0 leads: it alone writes the run.
+// The processes that train a run, or a single process. Rank 0 is the leader, and only it writes the run folder.
 class Group : public Peers {
 public:
     bool leads() const { return rank() == 0; }
@@ -21,12 +19,10 @@ public:
     [[noreturn]] virtual void abort(int exitCode) = 0;
 
     LocalRank localRank;
-    bool inRun = false;  // the other ranks are training, and cannot be told anything else
+    bool inRun = false;  // the other ranks are training, so they cannot receive a new run or a dismissal
 };
 
+// The group of a single process.
 Group& alone();
-// The job that mpirun or srun started this process in, or null if neither did. Only then is MPI loaded.
-// Throws InputError if it cannot be.
-std::unique_ptr<Group> joinLaunchedGroup();
 
 }

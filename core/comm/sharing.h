@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/comm/peers.h"
 #include "core/base/strings.h"
+#include "core/comm/peers.h"
 
 #include <cstdint>
 #include <cstring>
@@ -20,12 +20,12 @@ struct Share {
     std::int64_t end = 0;
 };
 
-// This rank's stretch of `count` things. It may be empty.
+// This rank's contiguous range of `count` items. It may be empty.
 inline Share shareOf(const Peers& peers, std::int64_t count) {
     return {count * peers.rank() / peers.size(), count * (peers.rank() + 1) / peers.size()};
 }
 
-// All ranks' values, end to end.
+// All ranks' values, concatenated in rank order.
 template <typename Number>
 std::vector<Number> gathered(Peers& peers, std::vector<Number> own) {
     if (peers.size() == 1) return own;

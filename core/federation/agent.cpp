@@ -33,7 +33,7 @@ private:
     using Status = grpc::Status;
     static constexpr std::int64_t keptRounds = 10;
 
-    std::unique_ptr<grpc::ClientContext> onward(const grpc::ServerContext& context) const {
+    std::unique_ptr<grpc::ClientContext> upstreamContext(const grpc::ServerContext& context) const {
         auto own = grpc::ClientContext::FromServerContext(context);
         m_upstream.authorize(*own);
         return own;
@@ -45,7 +45,7 @@ private:
         return m_folder / std::format("{}-{}-{}", step, round, site) / shardFileName(rank);
     }
 
-    // Only shard files go, and their folder if that leaves it empty.
+    // Deletes only shard files, and then their folder if it is empty.
     void dropOldRounds(std::int64_t newest, const std::string& site, std::int64_t rank) const {
         std::error_code inUse;
         for (const auto& path : std::vector<fs::path>(fs::directory_iterator(m_folder), {})) {
@@ -62,7 +62,7 @@ private:
     // Keeps what it fetches, and hands each part to `pass`.
     Status fetchAndKeep(const grpc::ServerContext& context, const v1::FetchRequest& request,
                         const std::function<void(const v1::FetchPart&)>& pass) {
-        const auto own = onward(context);
+        const auto own = upstreamContext(context);
         const auto reader = m_upstream.stub().Fetch(own.get(), request);
         v1::FetchPart part;
         if (!reader->Read(&part)) return reader->Finish();
@@ -77,7 +77,7 @@ private:
             pass(part);
             return part.data();
         };
-        if (Announced(part.header().tensors(), m_mostBytes).receiveFile(next, partial)) fs::rename(partial, file);
+        if (TensorManifest(part.header().tensors(), m_mostBytes).receiveFile(next, partial)) fs::rename(partial, file);
         fs::remove(partial);
         dropOldRounds(round, request.site(), request.rank());
         return reader->Finish();
@@ -85,12 +85,12 @@ private:
 
     Status Fetch(grpc::ServerContext* context, const v1::FetchRequest* request,
                  grpc::ServerWriter<v1::FetchPart>* writer) override {
-        return answering(
+        return statusOf(
             [&] { return fetchAndKeep(*context, *request, [&](const v1::FetchPart& part) { writer->Write(part); }); });
     }
 
     Status Fill(grpc::ServerContext* context, const v1::FillRequest* request, v1::FillReply* reply) override {
-        return answering([&] {
+        return statusOf([&] {
             const auto file = fileFor(request->step(), request->round(), request->site(), request->rank());
             v1::FetchRequest fetch;
             fetch.set_site(request->site());
@@ -105,7 +105,7 @@ private:
 
     Status Upload(grpc::ServerContext* context, grpc::ServerReader<v1::UploadPart>* reader,
                   v1::UploadReply* reply) override {
-        const auto own = onward(*context);
+        const auto own = upstreamContext(*context);
         const auto writer = m_upstream.stub().Upload(own.get(), reply);
         for (v1::UploadPart part; reader->Read(&part) && writer->Write(part);) continue;
         writer->WritesDone();
@@ -113,15 +113,15 @@ private:
     }
 
     Status Join(grpc::ServerContext* context, const v1::JoinRequest* request, v1::JoinReply* reply) override {
-        return m_upstream.stub().Join(onward(*context).get(), *request, reply);
+        return m_upstream.stub().Join(upstreamContext(*context).get(), *request, reply);
     }
 
     Status Report(grpc::ServerContext* context, const v1::ReportRequest* request, v1::Done* reply) override {
-        return m_upstream.stub().Report(onward(*context).get(), *request, reply);
+        return m_upstream.stub().Report(upstreamContext(*context).get(), *request, reply);
     }
 
     Status Leave(grpc::ServerContext* context, const v1::LeaveRequest* request, v1::Done* reply) override {
-        return m_upstream.stub().Leave(onward(*context).get(), *request, reply);
+        return m_upstream.stub().Leave(upstreamContext(*context).get(), *request, reply);
     }
 
     Connection m_upstream;

@@ -28,7 +28,7 @@ public:
             const auto status = call(context, connection.stub());
             if (status.ok()) return;
             if (m_watcher.stop.stop_requested()) throw Stopped();
-            checkIsPassing(status);
+            throwUnlessTransient(status);
             if (!lost && m_warn)
                 m_warn(std::format("{} cannot be reached; trying again for {}", connection.address(),
                                    formatDuration(m_patience)));
@@ -44,7 +44,7 @@ public:
     Connection connection;
 
 private:
-    void checkIsPassing(const grpc::Status& status) const {
+    void throwUnlessTransient(const grpc::Status& status) const {
         const auto& message = status.error_message();
         if (status.error_code() == grpc::UNAVAILABLE && lowerAscii(message).find("verif") != std::string::npos)
             throw InputError(
@@ -73,7 +73,7 @@ Client::Client(const FederationConfig& settings, Watcher watcher, std::function<
 
 Client::~Client() = default;
 
-Terms Client::join(const Terms& own) {
+FederationSpec Client::join(const FederationSpec& own) {
     v1::JoinRequest request;
     request.set_site(m_settings.id);
     *request.mutable_terms() = toWire(own);
@@ -82,20 +82,20 @@ Terms Client::join(const Terms& own) {
         m_calls->make("Waiting for the other sites to join",
                       [&](auto& context, auto& stub) { return stub.Join(&context, request, &reply); });
     m_closed = reply.closed_rounds();
-    return termsFrom(reply.terms());
+    return specFrom(reply.terms());
 }
 
-Receipt Client::send(const NamedTensors& weights, const UploadNote& note, bool bfloat16) {
+Receipt Client::send(const NamedTensors& weights, const UploadInfo& info, bool bfloat16) {
     const auto tensors = m_names.outward(weights);
     v1::UploadPart first;
     auto& header = *first.mutable_header();
     header.set_site(m_settings.id);
-    header.set_round(note.round);
-    header.set_rank(note.rank);
-    header.set_steps_per_round(note.stepsPerRound);
-    header.set_examples(note.examples);
-    header.mutable_metrics()->insert(note.metrics.begin(), note.metrics.end());
-    header.set_will_report(note.willReport);
+    header.set_round(info.round);
+    header.set_rank(info.rank);
+    header.set_steps_per_round(info.stepsPerRound);
+    header.set_examples(info.examples);
+    header.mutable_metrics()->insert(info.metrics.begin(), info.metrics.end());
+    header.set_will_report(info.willReport);
     describeTensors(tensors, bfloat16, *header.mutable_tensors());
     v1::UploadReply reply;
     m_calls->make("Uploading", [&](auto& context, auto& stub) {
@@ -115,10 +115,10 @@ bool Client::firstInit(const NamedTensors& weights, std::int64_t rank) {
     return send(weights, {.rank = rank}, false) == Receipt::Counted;
 }
 
-Receipt Client::uploadParams(const NamedTensors& weights, UploadNote note) {
-    if (note.round == 0) note.round = m_closed + 1;
-    const auto receipt = send(weights, note, m_settings.transfer == "bf16");
-    m_uploaded = note.round;
+Receipt Client::uploadParams(const NamedTensors& weights, UploadInfo info) {
+    if (info.round == 0) info.round = m_closed + 1;
+    const auto receipt = send(weights, info, m_settings.transfer == "bf16");
+    m_uploaded = info.round;
     return receipt;
 }
 
@@ -139,7 +139,7 @@ Average Client::initParams(const NamedTensors& own, bool initial, std::int64_t s
     request.set_step(step);
     request.set_wait_seconds(5);
     request.set_type(m_settings.transfer == "bf16" && request.round() > 0 ? v1::BFLOAT16 : v1::FLOAT32);
-    std::int64_t mostBytes = 1'000'000;  // room enough to name a tensor that is not ours
+    std::int64_t mostBytes = 1'000'000;  // some slack, so that an unknown tensor is refused by name and not by size
     for (const auto& [name, tensor] : own) mostBytes += 8 * elementCount(tensor.shape);
 
     std::optional<Average> average;
@@ -148,7 +148,7 @@ Average Client::initParams(const NamedTensors& own, bool initial, std::int64_t s
         v1::FetchPart first;
         if (!reader->Read(&first) || !first.header().ready()) return reader->Finish();
         const auto& header = first.header();
-        const auto tensors = Announced(header.tensors(), mostBytes).receive(partsOf<v1::FetchPart>(*reader));
+        const auto tensors = TensorManifest(header.tensors(), mostBytes).receive(partsOf<v1::FetchPart>(*reader));
         auto status = reader->Finish();
         if (status.ok() && !tensors) throw Error({.cause = "The average ended before its tensors did"});
         if (status.ok()) average = {header.round(), header.finished(), checked(*tensors, own)};

@@ -3,7 +3,8 @@
 #include "core/base/digest.h"
 #include "core/base/files.h"
 #include "core/base/numbers.h"
-#include "core/federation/terms.h"
+#include "core/federation/availability.h"
+#include "core/federation/protocol.h"
 
 #include <openssl/pem.h>
 #include <openssl/rand.h>
@@ -94,6 +95,7 @@ fs::path required(const fs::path& folder, const char* file, const char* whose) {
 }
 
 void makeCredentials(const fs::path& folder, const Strings& hosts, const Strings& sites) {
+    checkAvailable();
     for (const auto& site : sites) checkSiteId(site);
     if (std::ranges::count(sites, "coordinator") > 0)
         throw InputError({.cause = "A site cannot be called coordinator"});

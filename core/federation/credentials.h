@@ -26,7 +26,7 @@ struct SiteCredentials {
 HostCredentials readHostCredentials(const std::filesystem::path& folder);
 SiteCredentials readSiteCredentials(const std::filesystem::path& folder);
 
-// Refuses all but host:port and, if it is not `secured`, all but a loopback host. `key` is the setting.
+// Requires host:port, and a loopback host unless the connection is `secured`. `key` names the setting in the error.
 void checkAddress(const std::string& address, bool secured, const std::string& key);
 bool isLoopback(const std::string& address);
 

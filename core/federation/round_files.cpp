@@ -71,23 +71,23 @@ fs::path RoundFiles::average(std::int64_t round, std::int64_t rank) const {
 
 fs::path RoundFiles::spoolFile() { return m_folder / "spool" / std::to_string(++m_spooled); }
 
-fs::path RoundFiles::upload(const UploadNote& note, const char* extension) const {
-    return (m_folder / "uploads" / std::to_string(note.round) / note.site / shardFileName(note.rank))
+fs::path RoundFiles::upload(const UploadInfo& info, const char* extension) const {
+    return (m_folder / "uploads" / std::to_string(info.round) / info.site / shardFileName(info.rank))
         .replace_extension(extension);
 }
 
-// The tensors come last, since they are what says that an upload is there.
-void RoundFiles::keep(const UploadNote& note, const fs::path& spooled) const {
-    const auto file = note.round == 0 ? average(0, note.rank) : upload(note, "safetensors");
-    if (note.round > 0) {
+// The tensor file is moved into place last, because its presence marks the upload as complete.
+void RoundFiles::keep(const UploadInfo& info, const fs::path& spooled) const {
+    const auto file = info.round == 0 ? average(0, info.rank) : upload(info, "safetensors");
+    if (info.round > 0) {
         fs::create_directories(file.parent_path());
         fs::remove(file);
-        replaceFile(upload(note, "json"), jsonText({{"format_version", formatVersion},
-                                                    {"rank", note.rank},
-                                                    {"steps_per_round", note.stepsPerRound},
-                                                    {"examples", note.examples},
-                                                    {"metrics", toJson(note.metrics)},
-                                                    {"will_report", note.willReport}}));
+        replaceFile(upload(info, "json"), jsonText({{"format_version", formatVersion},
+                                                    {"rank", info.rank},
+                                                    {"steps_per_round", info.stepsPerRound},
+                                                    {"examples", info.examples},
+                                                    {"metrics", toJson(info.metrics)},
+                                                    {"will_report", info.willReport}}));
     }
     fs::rename(spooled, file);
     syncFolder(file.parent_path());
@@ -99,26 +99,26 @@ std::map<std::string, SiteUploads> RoundFiles::uploads(std::int64_t round) const
     for (const auto& entry : fs::recursive_directory_iterator(m_folder / "uploads" / std::to_string(round), absent)) {
         if (entry.path().extension() != ".safetensors" || !entry.is_regular_file()) continue;
         const auto json = readVersionedJson(fs::path(entry.path()).replace_extension("json"), formatVersion);
-        const UploadNote note{entry.path().parent_path().filename().string(),
+        const UploadInfo info{entry.path().parent_path().filename().string(),
                               round,
                               json.at("rank"),
                               json.at("steps_per_round"),
                               json.at("examples"),
                               resultsFrom(json.at("metrics")),
                               json.at("will_report")};
-        sites[note.site][note.rank] = note;
+        sites[info.site][info.rank] = info;
     }
     return sites;
 }
 
-NamedTensors RoundFiles::averaged(const std::vector<UploadNote>& notes, bool byExamples) const {
+NamedTensors RoundFiles::averaged(const std::vector<UploadInfo>& infos, bool byExamples) const {
     std::map<std::string, std::vector<double>> sums;
     Shapes shapes;
     double total = 0;
-    for (const auto& note : notes) {
-        const double weight = byExamples ? static_cast<double>(note.examples) : 1;
+    for (const auto& info : infos) {
+        const double weight = byExamples ? static_cast<double>(info.examples) : 1;
         total += weight;
-        for (const auto& [name, tensor] : readSafetensors(upload(note, "safetensors"))) {
+        for (const auto& [name, tensor] : readSafetensors(upload(info, "safetensors"))) {
             auto& sum = sums[name];
             sum.resize(elementCount(shapes[name] = tensor.shape));
             forEachPiece(tensor, [&](std::int64_t first, const std::vector<float>& values) {
@@ -140,10 +140,10 @@ NamedTensors RoundFiles::averaged(const std::vector<UploadNote>& notes, bool byE
 RoundSummary RoundFiles::close(std::int64_t round, const std::map<std::string, SiteUploads>& sites,
                                bool byExamples) const {
     RoundSummary summary{.round = round};
-    std::map<std::int64_t, std::vector<UploadNote>> ranks;
+    std::map<std::int64_t, std::vector<UploadInfo>> ranks;
     double lossExamples = 0;
     for (const auto& [site, shards] : sites) {
-        for (const auto& [rank, note] : shards) ranks[rank].push_back(note);
+        for (const auto& [rank, info] : shards) ranks[rank].push_back(info);
         const auto& first = shards.begin()->second;
         summary.sites.insert(site);
         summary.examples += first.examples;
@@ -155,8 +155,8 @@ RoundSummary RoundFiles::close(std::int64_t round, const std::map<std::string, S
     }
     summary.loss = lossExamples > 0 ? summary.loss / lossExamples : NAN;
     replaceFolder(average(round, 0).parent_path(), [&](const fs::path& folder) {
-        for (const auto& [rank, notes] : ranks)
-            writeSafetensors(folder / shardFileName(rank), averaged(notes, byExamples));
+        for (const auto& [rank, infos] : ranks)
+            writeSafetensors(folder / shardFileName(rank), averaged(infos, byExamples));
         writeFile(folder / "summary.json", jsonText({{"format_version", formatVersion},
                                                      {"examples", summary.examples},
                                                      {"loss", summary.loss},

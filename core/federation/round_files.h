@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/federation/protocol.h"
 #include "core/tensor/tensor_data.h"
-#include "core/federation/terms.h"
 
 #include <atomic>
 #include <set>
@@ -17,13 +17,13 @@ struct RoundSummary {
 };
 
 // A site's uploads for one round, by rank.
-using SiteUploads = std::map<std::int64_t, UploadNote>;
+using SiteUploads = std::map<std::int64_t, UploadInfo>;
 
 Shapes shapesOf(const NamedTensors& tensors);
 // Throws InputError, naming the first tensor that holds a NaN or an infinity.
 void checkFinite(const NamedTensors& tensors);
 
-// A coordinator's uploads and averages on disk, where a kill does not reach them and they take no memory.
+// Keeps a coordinator's uploads and averages on disk, so that they survive a kill and take no memory.
 class RoundFiles {
 public:
     explicit RoundFiles(std::filesystem::path folder);
@@ -33,16 +33,16 @@ public:
     // Round 0 is the starting weights. It and the last three rounds are kept.
     std::filesystem::path average(std::int64_t round, std::int64_t rank) const;
 
-    // A new name to receive an upload under.
+    // A new temporary path for an upload that is being received.
     std::filesystem::path spoolFile();
-    void keep(const UploadNote& note, const std::filesystem::path& spooled) const;
+    void keep(const UploadInfo& info, const std::filesystem::path& spooled) const;
     std::map<std::string, SiteUploads> uploads(std::int64_t round) const;
     // Sums in double precision, in the order of the sites' ids, and has one upload open at a time.
     RoundSummary close(std::int64_t round, const std::map<std::string, SiteUploads>& sites, bool byExamples) const;
 
 private:
-    std::filesystem::path upload(const UploadNote& note, const char* extension) const;
-    NamedTensors averaged(const std::vector<UploadNote>& notes, bool byExamples) const;
+    std::filesystem::path upload(const UploadInfo& info, const char* extension) const;
+    NamedTensors averaged(const std::vector<UploadInfo>& infos, bool byExamples) const;
 
     std::filesystem::path m_folder;
     std::atomic<std::int64_t> m_spooled = 0;

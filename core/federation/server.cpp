@@ -12,8 +12,8 @@ namespace trainyard::federation {
 
 class Server::Service final : public v1::Federation::Service {
 public:
-    Service(const FederationConfig& settings, Roster& roster)
-        : m_mostBytes(settings.maxMegabytes * 1'000'000), m_roster(roster) {
+    Service(const FederationConfig& settings, SiteRegistry& registry)
+        : m_mostBytes(settings.maxMegabytes * 1'000'000), m_registry(registry) {
         checkAddress(settings.address, !settings.credentials.empty(), "federation.address");
         auto credentials = grpc::InsecureServerCredentials();
         if (!settings.credentials.empty()) {
@@ -29,15 +29,15 @@ public:
     Service& operator=(const Service&) = delete;
 
     ~Service() override {
-        if (const auto open = book()) open->dismiss();
+        if (const auto open = aggregator()) open->shutDown();
         m_server->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(1));
     }
 
     int port() const { return m_port; }
 
-    void open(std::shared_ptr<RoundBook> book) {
+    void open(std::shared_ptr<Aggregator> aggregator) {
         const std::scoped_lock lock(m_mutex);
-        m_book = std::move(book);
+        m_aggregator = std::move(aggregator);
         m_opened.notify_all();
     }
 
@@ -51,10 +51,10 @@ private:
         return {&m_slots, [](Slots* slots) { slots->release(); }};
     }
 
-    std::shared_ptr<RoundBook> book(std::chrono::milliseconds patience = {}) {
+    std::shared_ptr<Aggregator> aggregator(std::chrono::milliseconds patience = {}) {
         std::unique_lock lock(m_mutex);
-        m_opened.wait_for(lock, patience, [this] { return m_book != nullptr; });
-        return m_book;
+        m_opened.wait_for(lock, patience, [this] { return m_aggregator != nullptr; });
+        return m_aggregator;
     }
 
     bool isAuthorized(const grpc::ServerContext& context, const std::string& site) const {
@@ -66,30 +66,30 @@ private:
         return found != m_sitesByTokenHash->end() && found->second == site;
     }
 
-    Status forSite(const grpc::ServerContext& context, const std::string& site, const Terms& terms,
+    Status forSite(const grpc::ServerContext& context, const std::string& site, const FederationSpec& spec,
                    const std::function<Status()>& work) {
         if (!isAuthorized(context, site))
             return {grpc::UNAUTHENTICATED, "The token is not that of the site " + inQuotes(site)};
-        return answering([&] {
-            m_roster.admit(site, terms);
+        return statusOf([&] {
+            m_registry.admit(site, spec);
             return work();
         });
     }
 
-    Status withBook(const grpc::ServerContext& context, const std::string& site,
-                    const std::function<Status(RoundBook&)>& work) {
+    Status withAggregator(const grpc::ServerContext& context, const std::string& site,
+                          const std::function<Status(Aggregator&)>& work) {
         return forSite(context, site, {}, [&] {
-            const auto open = book();
+            const auto open = aggregator();
             return open ? work(*open) : Status(grpc::UNAVAILABLE, "The coordinator is still waiting for sites");
         });
     }
 
     Status Join(grpc::ServerContext* context, const v1::JoinRequest* request, v1::JoinReply* reply) override {
-        return forSite(*context, request->site(), termsFrom(request->terms()), [&] {
-            if (const auto open = book(std::chrono::milliseconds(500))) {
+        return forSite(*context, request->site(), specFrom(request->terms()), [&] {
+            if (const auto open = aggregator(std::chrono::milliseconds(500))) {
                 reply->set_ready(true);
-                *reply->mutable_terms() = toWire(m_roster.terms());
-                reply->set_closed_rounds(open->arrive(request->site()));
+                *reply->mutable_terms() = toWire(m_registry.spec());
+                reply->set_closed_rounds(open->join(request->site()));
             }
             return Status::OK;
         });
@@ -101,16 +101,16 @@ private:
         if (!reader->Read(&first) || !first.has_header())
             return {grpc::INVALID_ARGUMENT, "An upload starts with its header"};
         const auto& header = first.header();
-        return withBook(*context, header.site(), [&](RoundBook& open) {
-            const Announced announced(header.tensors(), m_mostBytes);
-            const UploadNote note{header.site(),       header.round(),
+        return withAggregator(*context, header.site(), [&](Aggregator& open) {
+            const TensorManifest manifest(header.tensors(), m_mostBytes);
+            const UploadInfo info{header.site(),       header.round(),
                                   header.rank(),       header.steps_per_round(),
                                   header.examples(),   metricsFrom(header.metrics()),
                                   header.will_report()};
-            const auto receipt = open.upload(note, announced.shapes(), [&](const std::filesystem::path& file) {
+            const auto receipt = open.upload(info, manifest.shapes(), [&](const std::filesystem::path& file) {
                 const auto slot = takeSlot();
-                // No refusal: a site that died on the way may send it again.
-                if (!announced.receiveFile(partsOf<v1::UploadPart>(*reader), file))
+                // Error, not InputError: this is not a refusal, and a site that was cut off may upload again.
+                if (!manifest.receiveFile(partsOf<v1::UploadPart>(*reader), file))
                     throw Error({.cause = "The upload ended before its tensors did"});
             });
             reply->set_receipt(static_cast<v1::UploadReply::Receipt>(receipt));
@@ -120,7 +120,7 @@ private:
 
     Status Fetch(grpc::ServerContext* context, const v1::FetchRequest* request,
                  grpc::ServerWriter<v1::FetchPart>* writer) override {
-        return withBook(*context, request->site(), [&](RoundBook& open) {
+        return withAggregator(*context, request->site(), [&](Aggregator& open) {
             const auto average = open.fetch(
                 request->site(), {request->round(), request->rank(), request->or_later(), request->wait_seconds()});
             const bool bfloat16 = request->type() == v1::BFLOAT16;
@@ -143,36 +143,36 @@ private:
     }
 
     Status Report(grpc::ServerContext* context, const v1::ReportRequest* request, v1::Done* /*reply*/) override {
-        return withBook(*context, request->site(), [&](RoundBook& open) {
+        return withAggregator(*context, request->site(), [&](Aggregator& open) {
             open.report(request->site(), request->round(), request->rows(), metricsFrom(request->metrics()));
             return Status::OK;
         });
     }
 
     Status Leave(grpc::ServerContext* context, const v1::LeaveRequest* request, v1::Done* /*reply*/) override {
-        return withBook(*context, request->site(), [&](RoundBook& open) {
+        return withAggregator(*context, request->site(), [&](Aggregator& open) {
             open.leave(request->site());
             return Status::OK;
         });
     }
 
     std::int64_t m_mostBytes;
-    Roster& m_roster;
+    SiteRegistry& m_registry;
     std::optional<std::map<std::string, std::string>> m_sitesByTokenHash;
     Slots m_slots{8};
     std::mutex m_mutex;
     std::condition_variable m_opened;
-    std::shared_ptr<RoundBook> m_book;
+    std::shared_ptr<Aggregator> m_aggregator;
     int m_port = 0;
     std::unique_ptr<grpc::Server> m_server;
 };
 
-Server::Server(const FederationConfig& settings, Roster& roster)
-    : m_service(std::make_unique<Service>(settings, roster)) {}
+Server::Server(const FederationConfig& settings, SiteRegistry& registry)
+    : m_service(std::make_unique<Service>(settings, registry)) {}
 
 Server::~Server() = default;
 
-void Server::open(std::shared_ptr<RoundBook> book) { m_service->open(std::move(book)); }
+void Server::open(std::shared_ptr<Aggregator> aggregator) { m_service->open(std::move(aggregator)); }
 
 int Server::port() const { return m_service->port(); }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/federation/roster.h"
-#include "core/federation/round_book.h"
+#include "core/federation/aggregator.h"
+#include "core/federation/site_registry.h"
 
 namespace trainyard::federation {
 
@@ -9,12 +9,12 @@ namespace trainyard::federation {
 class Server {
 public:
     // Throws InputError.
-    Server(const FederationConfig& settings, Roster& roster);
+    Server(const FederationConfig& settings, SiteRegistry& registry);
     ~Server();
 
-    // Until now, sites could only apply.
-    void open(std::shared_ptr<RoundBook> book);
-    // Port 0 in the address takes any that is free.
+    // Starts serving rounds. Before this call a site can only ask to join.
+    void open(std::shared_ptr<Aggregator> aggregator);
+    // The port in use. If the address names port 0, the system picks a free one.
     int port() const;
 
 private:

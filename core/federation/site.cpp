@@ -1,6 +1,8 @@
+#include "core/federation/site.h"
+
 #include "core/base/numbers.h"
 #include "core/federation/client.h"
-#include "core/federation/parties.h"
+#include "core/federation/shared_model.h"
 #include "core/train/trainer.h"
 
 #include <format>
@@ -8,30 +10,32 @@
 namespace trainyard::federation {
 namespace {
 
-// An ordinary run that swaps its weights for the federation's average after every so many updates.
-class Site final : public Party {
+class Site final : public FederationRole {
 public:
-    explicit Site(RunHooks hooks) : m_hooks(std::move(hooks)) {}
+    explicit Site(RoleContext context) : m_context(std::move(context)) {}
 
     std::string name() const override { return "site"; }
 
-    void agree(Config& config, PlanOptions& options, const std::filesystem::path& /*run*/) override {
+    PlanInputs negotiate(PlanInputs inputs, RunStart /*start*/) override {
+        auto& config = inputs.config;
+        auto& options = inputs.options;
         auto& settings = config.federation;
         m_dataset = readPlannedData(config);
-        const auto terms = locatingErrors(config, [&] {
-            m_client.emplace(settings, m_hooks.watcher, [this](const std::string& text) { warn(text); });
-            return m_client->join(ownTerms(config, m_dataset, options.modelRevision, m_hooks.watcher));
+        const auto agreed = locatingErrors(config, [&] {
+            m_client.emplace(settings, m_context.watcher, [this](const std::string& text) { warn(text); });
+            return m_client->join(localSpec(config, m_dataset, options.modelRevision, m_context.watcher));
         });
-        if (!config.generates()) relabel(m_dataset, terms.labels);
+        if (!config.generates()) relabel(m_dataset, agreed.labels);
         options.dataset = &m_dataset;
-        options.vocabulary = terms.vocabulary;
+        options.vocabulary = agreed.vocabulary;
 
         const auto perEpoch = countSteps(config, std::ssize(m_dataset.train)).updatesPerEpoch;
         if (settings.stepsPerRound == 0) settings.stepsPerRound = perEpoch;
-        config.train.maxSteps = terms.rounds * settings.stepsPerRound;
+        config.train.maxSteps = agreed.rounds * settings.stepsPerRound;
         config.train.epochs = divideRoundingUp(config.train.maxSteps, perEpoch);
         config.train.evalEveryNSteps = settings.stepsPerRound;
         m_settings = settings;
+        return inputs;
     }
 
     void onTrainBegin(Trainer& trainer) override {
@@ -54,14 +58,14 @@ public:
         if (!outcome.update || !divides(m_settings.stepsPerRound, step)) return;
 
         const auto weights = sharedWeights(trainer.learner());
-        const UploadNote note{.round = m_client->closedRounds() + 1,
+        const UploadInfo info{.round = m_client->closedRounds() + 1,
                               .stepsPerRound = m_settings.stepsPerRound,
                               .examples = m_examples,
                               .metrics = {{"loss", m_loss / static_cast<double>(m_examples)}},
                               .willReport = trainer.plan().valid.size() > 0};
-        const bool late = m_client->uploadParams(weights, note) == Receipt::Late;
-        trainer.report(SiteEvent{note.round, m_settings.id, late ? "late" : "uploaded", note.examples, note.metrics});
-        if (late) warn(std::format("Round {} had closed, so this site's work on it does not count", note.round));
+        const bool late = m_client->uploadParams(weights, info) == Receipt::Late;
+        trainer.report(SiteEvent{info.round, m_settings.id, late ? "late" : "uploaded", info.examples, info.metrics});
+        if (late) warn(std::format("Round {} had closed, so this site's work on it does not count", info.round));
         load(trainer, m_client->initParams(weights, false, step));
         m_examples = 0;
         m_loss = 0;
@@ -104,23 +108,23 @@ private:
     void warn(const std::string& text) const {
         if (m_trainer)
             m_trainer->report(MessageEvent{text, true});
-        else if (m_hooks.onEvent)
-            m_hooks.onEvent(MessageEvent{text, true});
+        else if (m_context.onEvent)
+            m_context.onEvent(MessageEvent{text, true});
     }
 
-    RunHooks m_hooks;
+    RoleContext m_context;
     FederationConfig m_settings;
     Dataset m_dataset;
     std::optional<Client> m_client;
     const Trainer* m_trainer = nullptr;
     std::int64_t m_examples = 0;
     double m_loss = 0;
-    std::int64_t m_unreported = 0;
+    std::int64_t m_unreported = 0;  // the round whose average is loaded but not yet scored, or 0
     bool m_finished = false;
 };
 
 }
 
-std::shared_ptr<Party> makeSite(const RunHooks& hooks) { return std::make_shared<Site>(hooks); }
+std::shared_ptr<FederationRole> makeSiteRole(const RoleContext& context) { return std::make_shared<Site>(context); }
 
 }

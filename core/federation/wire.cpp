@@ -2,6 +2,7 @@
 
 #include "core/base/numbers.h"
 #include "core/base/platform.h"
+#include "core/federation/availability.h"
 #include "core/federation/credentials.h"
 #include "core/formats/safetensors.h"
 
@@ -31,19 +32,22 @@ void silenceGrpc() {
 
 }
 
-Terms termsFrom(const v1::Terms& terms) {
+// This file is built only with gRPC. without_grpc.cpp has the other definition.
+void checkAvailable() {}
+
+FederationSpec specFrom(const v1::Terms& terms) {
     return {{terms.labels().begin(), terms.labels().end()},
             {terms.facts().begin(), terms.facts().end()},
             terms.vocabulary(),
             terms.rounds()};
 }
 
-v1::Terms toWire(const Terms& terms) {
+v1::Terms toWire(const FederationSpec& spec) {
     v1::Terms wire;
-    wire.mutable_labels()->Add(terms.labels.begin(), terms.labels.end());
-    wire.mutable_facts()->insert(terms.facts.begin(), terms.facts.end());
-    wire.set_vocabulary(terms.vocabulary);
-    wire.set_rounds(terms.rounds);
+    wire.mutable_labels()->Add(spec.labels.begin(), spec.labels.end());
+    wire.mutable_facts()->insert(spec.facts.begin(), spec.facts.end());
+    wire.set_vocabulary(spec.vocabulary);
+    wire.set_rounds(spec.rounds);
     return wire;
 }
 
@@ -84,7 +88,7 @@ bool sendTensors(const NamedTensors& tensors, bool bfloat16, const std::function
     return true;
 }
 
-Announced::Announced(const TensorList& list, std::int64_t mostBytes) {
+TensorManifest::TensorManifest(const TensorList& list, std::int64_t mostBytes) {
     std::set<std::string> names{"", "__metadata__"};
     double bytes = 0;  // in floating point, so that a made-up shape cannot overflow
     for (const auto& entry : list) {
@@ -107,13 +111,13 @@ Announced::Announced(const TensorList& list, std::int64_t mostBytes) {
     m_bytes = static_cast<std::size_t>(bytes);
 }
 
-Shapes Announced::shapes() const {
+Shapes TensorManifest::shapes() const {
     Shapes shapes;
     for (const auto& [name, tensor] : m_tensors) shapes[name] = tensor.shape;
     return shapes;
 }
 
-bool Announced::drain(const PartSource& next, const std::function<void(std::string_view)>& take) const {
+bool TensorManifest::drain(const PartSource& next, const std::function<void(std::string_view)>& take) const {
     std::size_t received = 0;
     while (const auto part = next()) {
         received += part->size();
@@ -123,7 +127,7 @@ bool Announced::drain(const PartSource& next, const std::function<void(std::stri
     return received == m_bytes;
 }
 
-bool Announced::receiveFile(const PartSource& next, const std::filesystem::path& file) const {
+bool TensorManifest::receiveFile(const PartSource& next, const std::filesystem::path& file) const {
     OutputFile output(file);
     output.write(safetensorsHeader(m_tensors));
     const bool whole = drain(next, [&](std::string_view part) { output.write(part); });
@@ -131,7 +135,7 @@ bool Announced::receiveFile(const PartSource& next, const std::filesystem::path&
     return whole;
 }
 
-std::optional<NamedTensors> Announced::receive(const PartSource& next) const {
+std::optional<NamedTensors> TensorManifest::receive(const PartSource& next) const {
     const auto bytes = std::make_shared<std::string>();
     bytes->reserve(m_bytes);
     if (!drain(next, [&](std::string_view part) { bytes->append(part); })) return std::nullopt;
@@ -144,7 +148,7 @@ std::optional<NamedTensors> Announced::receive(const PartSource& next) const {
     return tensors;
 }
 
-grpc::Status answering(const std::function<grpc::Status()>& work) {
+grpc::Status statusOf(const std::function<grpc::Status()>& work) {
     constexpr std::size_t longestMessage = 1500;  // it travels in a header
     try {
         return work();

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/federation/protocol.h"
 #include "core/tensor/tensor_data.h"
-#include "core/federation/terms.h"
 #include "federation.grpc.pb.h"
 
 #include <grpcpp/server.h>
@@ -14,22 +14,22 @@ using MetricMap = google::protobuf::Map<std::string, double>;
 // Gives the next part's bytes, or nothing at the stream's end.
 using PartSource = std::function<std::optional<std::string>()>;
 
-Terms termsFrom(const v1::Terms& terms);
-v1::Terms toWire(const Terms& terms);
-// Throws InputError past the limits.
+FederationSpec specFrom(const v1::Terms& terms);
+v1::Terms toWire(const FederationSpec& spec);
+// Throws InputError if there are too many metrics, or a name is too long.
 Results metricsFrom(const MetricMap& metrics);
 
 void describeTensors(const NamedTensors& tensors, bool bfloat16, TensorList& list);
-// False if `write` was.
+// Returns false as soon as `write` does.
 bool sendTensors(const NamedTensors& tensors, bool bfloat16, const std::function<bool(std::string_view)>& write);
 
-// The tensors that a header announces. Errors are InputError.
-class Announced {
+// The names, shapes and types of the tensors that follow a header. Errors are InputError.
+class TensorManifest {
 public:
-    Announced(const TensorList& list, std::int64_t mostBytes);
+    TensorManifest(const TensorList& list, std::int64_t mostBytes);
 
     Shapes shapes() const;
-    // False if the stream ends before they do.
+    // Returns false if the stream ends before the tensors are complete.
     bool receiveFile(const PartSource& next, const std::filesystem::path& file) const;
     std::optional<NamedTensors> receive(const PartSource& next) const;
 
@@ -49,12 +49,12 @@ PartSource partsOf(Reader& reader) {
 }
 
 // Turns what `work` throws into a status.
-grpc::Status answering(const std::function<grpc::Status()>& work);
+grpc::Status statusOf(const std::function<grpc::Status()>& work);
 // Throws InputError, naming the setting `key`, if it cannot listen.
 std::unique_ptr<grpc::Server> listen(grpc::Service& service, const std::string& address, const std::string& key,
                                      const std::shared_ptr<grpc::ServerCredentials>& credentials, int& port);
 
-// The way to a coordinator, or to an agent.
+// A channel to a coordinator or to an agent.
 class Connection {
 public:
     // Throws InputError.

@@ -13,13 +13,20 @@ namespace trainyard {
 
 Trainer::Trainer(const Plan& plan, Learner& learner, Callbacks callbacks, EventSink sink, Watcher watcher,
                  UpdateSource* updates)
-    : m_plan(plan), m_learner(learner), m_callbacks(std::move(callbacks)), m_sink(std::move(sink)),
+    : m_plan(plan), m_learner(&learner), m_callbacks(std::move(callbacks)), m_sink(std::move(sink)),
       m_watcher(std::move(watcher)), m_updates(updates), m_task(makeTask(plan)), m_rate(plan.scheduleSetup()),
       m_state{.threshold = plan.config.metrics.threshold} {
     std::set<std::string> names;
     for (const auto& callback : m_callbacks)
         if (!names.insert(callback->name()).second)
             throw std::invalid_argument("Two callbacks are named " + callback->name());
+    notify(&Callback::onAfterTrainerInitialized);
+}
+
+Trainer::Trainer(const Plan& plan, UpdateSource& updates, TrainerState start, Callbacks callbacks, EventSink sink,
+                 Watcher watcher)
+    : m_plan(plan), m_callbacks(std::move(callbacks)), m_sink(std::move(sink)), m_watcher(std::move(watcher)),
+      m_updates(&updates), m_rate(plan.scheduleSetup()), m_state(std::move(start)) {
     notify(&Callback::onAfterTrainerInitialized);
 }
 
@@ -109,13 +116,13 @@ BatchResult Trainer::accumulateShare(const Batch& batch, std::span<const std::in
                                      GradientSync gradientSync) {
     auto& group = *m_plan.group;
     const auto dropoutKey = randomKey(m_plan.config.seed, RandomStream::Dropout, batchesTrained());
-    if (group.size() == 1) return m_learner.accumulate(batch, m_task->lossMass(rows) / windowMass, dropoutKey);
+    if (group.size() == 1) return learner().accumulate(batch, m_task->lossMass(rows) / windowMass, dropoutKey);
 
     const auto [first, end] = shareOf(group, batch.rows());
     auto part = partOf(batch, first, end);
     part.gradientSync = gradientSync;
     const double mass = m_task->lossMass(rows.subspan(first, end - first));
-    auto result = m_learner.accumulate(part, mass / windowMass, dropoutKey);
+    auto result = learner().accumulate(part, mass / windowMass, dropoutKey);
     const auto losses = gathered(group, std::vector{mass * result.loss});
     result.loss = std::accumulate(losses.begin(), losses.end(), 0.0) / m_task->lossMass(rows);
     result.logits = gathered(group, std::move(result.logits));
@@ -136,7 +143,7 @@ void Trainer::takeUpdate() {
 
 Update Trainer::applyUpdate() {
     const double rate = m_rate.at(m_state.step, m_state.epoch);
-    const double norm = m_learner.update(rate, m_state.step + 1);
+    const double norm = learner().update(rate, m_state.step + 1);
     requireFinite(norm, "gradient");
     ++m_state.step;
     return {.loss = std::exchange(m_state.windowLoss, 0), .learningRate = rate, .gradientNorm = norm};
@@ -146,7 +153,7 @@ void Trainer::evaluate() {
     notify(&Callback::onEvaluateBegin);
     Results results;
     if (m_plan.valid.size() > 0) {
-        auto measured = m_task->measure(m_learner, Split::Validation, m_state.threshold, m_watcher);
+        auto measured = m_task->measure(learner(), Split::Validation, m_state.threshold, m_watcher);
         m_state.threshold = measured.threshold;
         m_samples = std::move(measured.samples);
         mergeResults(results, measured.metrics, "valid_");
@@ -154,7 +161,7 @@ void Trainer::evaluate() {
         results = m_updates->validation(*this);
     }
     if (m_plan.config.train.evalTest && m_plan.test.size() > 0)
-        mergeResults(results, m_task->measure(m_learner, Split::Test, m_state.threshold, m_watcher).metrics, "test_");
+        mergeResults(results, m_task->measure(learner(), Split::Test, m_state.threshold, m_watcher).metrics, "test_");
     const double loss = m_state.epochLoss / m_state.epochMass;
     if (m_updates)
         results.emplace_back("loss", loss);

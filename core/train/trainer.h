@@ -1,8 +1,9 @@
 #pragma once
 
-#include "core/train/party.h"
+#include "core/store/events.h"
 #include "core/train/task.h"
 #include "core/train/trainer_state.h"
+#include "core/train/update_source.h"
 
 #include <chrono>
 
@@ -13,6 +14,9 @@ class Trainer {
 public:
     Trainer(const Plan& plan, Learner& learner, Callbacks callbacks, EventSink sink, Watcher watcher,
             UpdateSource* updates = nullptr);
+    // For a run with no model, task or data: `updates` does all the work, and the loop goes on from `start`.
+    Trainer(const Plan& plan, UpdateSource& updates, TrainerState start, Callbacks callbacks, EventSink sink,
+            Watcher watcher);
 
     // False if it was stopped first.
     bool run();
@@ -22,7 +26,7 @@ public:
     // Of the latest evaluation.
     const std::vector<Writing>& samples() const { return m_samples; }
     const TrainerState& state() const { return m_state; }
-    Learner& learner() { return m_learner; }
+    Learner& learner() { return *m_learner; }
     // Spent on this run, over all its resumes.
     double seconds() const;
     void setClock(double seconds);
@@ -64,7 +68,7 @@ private:
     void requireFinite(double value, const char* what) const;
 
     const Plan& m_plan;
-    Learner& m_learner;
+    Learner* m_learner = nullptr;
     Callbacks m_callbacks;
     EventSink m_sink;
     Watcher m_watcher;

@@ -1,3 +1,4 @@
+#include "core/federation/client.h"
 #include "core/federation/credentials.h"
 #include "core/formats/safetensors.h"
 #include "tests/support/process.h"
@@ -12,8 +13,8 @@ namespace {
 namespace fs = std::filesystem;
 
 // The command lines of a coordinator and of two sites, each of which lacks a label.
-struct Parties {
-    explicit Parties(const Strings& assignments, int rounds) {
+struct Participants {
+    explicit Participants(const Strings& assignments, int rounds) {
         const auto address = freeAddress();
         const auto host =
             sandbox.write("host.yaml", std::format("data: {{valid: valid.csv}}\n"
@@ -55,36 +56,37 @@ private slots:
         const Sandbox keys;
         QCOMPARE(
             batch({"credentials", "--host", "127.0.0.1", "--site", "a", "--site", "b", "--output", keys / ""}).code, 0);
-        const Parties parties({"federation.credentials=" + (keys / "NAME").string()}, 25);
-        std::optional<BatchProcess> host(std::in_place, parties.commands.at("coordinator"));
-        std::optional<BatchProcess> first(std::in_place, parties.commands.at("a"));
-        BatchProcess second(parties.commands.at("b"));
+        const Participants participants({"federation.credentials=" + (keys / "NAME").string()}, 25);
+        std::optional<BatchProcess> host(std::in_place, participants.commands.at("coordinator"));
+        std::optional<BatchProcess> first(std::in_place, participants.commands.at("a"));
+        BatchProcess second(participants.commands.at("b"));
         QVERIFY(first->waitForText("average of round 2"));
         first->kill();
         first->finish();
-        first.emplace(Strings{"resume", parties.run("a")});
+        first.emplace(Strings{"resume", participants.run("a")});
         QVERIFY(host->waitForText("Round 8 is"));
         host->kill();
         host->finish();
-        host.emplace(Strings{"resume", parties.run("coordinator"), "--json"});
+        host.emplace(Strings{"resume", participants.run("coordinator"), "--json"});
         const auto outcome = host->finish();
         QVERIFY2(outcome.code == 0, qPrintable(outcome.err));
         QCOMPARE(first->finish().code, 0);
         QCOMPARE(second.finish().code, 0);
         QVERIFY2(outcome.json()["metrics"]["valid_accuracy"] == 1, qPrintable(outcome.out));
-        QCOMPARE(stepsOf(parties.run("coordinator")).size(), 25U);
-        QCOMPARE(listCheckpoints(parties.run("coordinator")).size(), 4U);
-        QCOMPARE(weightDistance(parties.run("b") / "checkpoints/last", parties.run("coordinator") / "checkpoints/last"),
+        QCOMPARE(stepsOf(participants.run("coordinator")).size(), 25U);
+        QCOMPARE(listCheckpoints(participants.run("coordinator")).size(), 4U);
+        QCOMPARE(weightDistance(participants.run("b") / "checkpoints/last",
+                                participants.run("coordinator") / "checkpoints/last"),
                  0.0);
         const auto token = federation::readSiteCredentials(keys / "a").token;
-        for (const auto& entry : fs::recursive_directory_iterator(parties.sandbox / ""))
+        for (const auto& entry : fs::recursive_directory_iterator(participants.sandbox / ""))
             QVERIFY(!entry.is_regular_file() || readFile(entry).find(token) == std::string::npos);
     }
 
     void withLoraOnlyAdaptersAndHeadTravel() {
-        const Parties parties({"model.lora=true", "federation.transfer=bf16"}, 1);
-        parties.runAll();
-        const auto shared = readSafetensors(parties.run("coordinator") / "federation/rounds/1/rank-0.safetensors");
+        const Participants participants({"model.lora=true", "federation.transfer=bf16"}, 1);
+        participants.runAll();
+        const auto shared = readSafetensors(participants.run("coordinator") / "federation/rounds/1/rank-0.safetensors");
         QCOMPARE(shared.size(), 2U * 2 * 2 + 4);
         for (const auto& [name, tensor] : shared)
             QVERIFY(name.starts_with("head.") || name.find("lora_") != std::string::npos);
@@ -93,10 +95,10 @@ private slots:
     void proximalTermKeepsSitesNearTheRoundsStart() {
         std::vector<double> drifts;
         for (const auto* strength : {"0", "100"}) {
-            const Parties parties({std::string("federation.proximal=") + strength}, 1);
-            parties.runAll();
+            const Participants participants({std::string("federation.proximal=") + strength}, 1);
+            participants.runAll();
             const auto tensorOf = [&](const char* round) {
-                const auto file = parties.run("coordinator") / "federation/rounds" / round / "rank-0.safetensors";
+                const auto file = participants.run("coordinator") / "federation/rounds" / round / "rank-0.safetensors";
                 return toFloats(readSafetensors(file).at("head.dense.weight"));
             };
             const auto start = tensorOf("0");
@@ -106,18 +108,65 @@ private slots:
         QVERIFY2(drifts[1] < drifts[0] / 3, qPrintable(QString("%1 %2").arg(drifts[0]).arg(drifts[1])));
     }
 
+    void coordinatorWithNoModelAveragesAnyTensorsThroughAKill() {
+        using Floats = std::vector<float>;
+        const Sandbox sandbox;
+        const auto run = sandbox / "run";
+        FederationConfig settings{.address = freeAddress()};
+        const auto file = sandbox.write("host.yaml", std::format("model: {{base: none}}\n"
+                                                                 "federation: {{address: '{}', rounds: 2, sites: 1}}\n",
+                                                                 settings.address));
+        std::optional<BatchProcess> host(std::in_place, Strings{"coordinate", file, "--output", run});
+        settings.id = "a";
+        federation::Client first(settings, {});
+        QCOMPARE(first.join({.labels = {"tram", "bus"}}).rounds, 2);
+        settings.id = "b";
+        federation::Client second(settings, {});
+        second.join({});
+        const auto tensors = [](const Floats& values) { return NamedTensors{{"w", makeTensor({2}, values)}}; };
+        first.firstInit(tensors({0, 0}));
+        const auto playRound = [&](std::int64_t round, float shift, const Results& scores) {
+            first.uploadParams(tensors({1 + shift, 2}),
+                               {.examples = 100, .metrics = {{"loss", 1}}, .willReport = true});
+            second.uploadParams(tensors({3 + shift, 6}), {.examples = 300, .metrics = {{"loss", 3 - shift}}});
+            for (auto* site : {&second, &first})
+                QCOMPARE(toFloats(site->initParams(tensors({0, 0}), false, round).tensors.at("w")),
+                         (Floats{2.5F + shift, 5}));
+            first.report(round, 10, scores);
+        };
+
+        playRound(1, 0, {{"valid_accuracy", 0.5}});
+        QTRY_VERIFY(readFile(run / "events.jsonl").find(R"("type":"eval")") != std::string::npos);
+        host->kill();
+        host->finish();
+        host.emplace(Strings{"resume", run, "--json"});
+        QCOMPARE(first.join({}).labels, (Strings{"bus", "tram"}));
+        playRound(2, 2, {{"valid_auc", 0.75}});
+        const auto outcome = host->finish();
+        QVERIFY2(outcome.code == 0, qPrintable(outcome.err));
+
+        const auto info = readRunInfo(run);
+        QCOMPARE(info.status, RunStatus::Finished);
+        QCOMPARE(info.metrics, (Results{{"valid_auc", 0.75}, {"loss", 1}}));
+        const auto steps = stepsOf(run);
+        QCOMPARE(steps.size(), 2U);
+        QCOMPARE(steps[0].loss, 2.5);
+        QCOMPARE(steps[1].epoch, 2);
+        QVERIFY(!fs::exists(run / "checkpoints"));
+    }
+
     void coordinatorWithNoSiteLeftFailsAndKeepsItsRounds() {
-        const Parties parties({"federation.deadline=6"}, 100'000);
-        BatchProcess host(parties.commands.at("coordinator"));
-        BatchProcess first(parties.commands.at("a"));
-        BatchProcess second(parties.commands.at("b"));
+        const Participants participants({"federation.deadline=6"}, 100'000);
+        BatchProcess host(participants.commands.at("coordinator"));
+        BatchProcess first(participants.commands.at("a"));
+        BatchProcess second(participants.commands.at("b"));
         QVERIFY(host.waitForText("Round 2 is"));
         for (auto* site : {&first, &second}) site->kill();
         const auto outcome = host.finish();
         QCOMPARE(outcome.code, 1);
         VERIFY_HAS(outcome.err, "and the quorum is 2");
-        QCOMPARE(readCheckpointInfo(parties.run("coordinator") / "checkpoints/last").step,
-                 stepsOf(parties.run("coordinator")).back().step);
+        QCOMPARE(readCheckpointInfo(participants.run("coordinator") / "checkpoints/last").step,
+                 stepsOf(participants.run("coordinator")).back().step);
         for (auto* site : {&first, &second}) site->finish();
     }
 };

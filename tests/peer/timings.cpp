@@ -3,7 +3,7 @@
 #include "core/backend/kernels/gemm.h"
 #include "core/base/platform.h"
 #include "core/base/timing.h"
-#include "core/comm/group.h"
+#include "core/cluster/launched_group.h"
 #include "core/config/config_file.h"
 #include "core/predict/predictor.h"
 #include "core/session/session.h"

@@ -75,7 +75,7 @@ void Checkpointing::saveSoon(Trainer& trainer, CheckpointKind kind, const std::s
 
 void LoadBest::onTrainEnd(Trainer& trainer) {
     trainer.defer([this, &trainer] {
-        const auto best = bestCheckpoint(m_store.list());
+        const auto best = m_store ? bestCheckpoint(m_store->list()) : std::nullopt;
         if (best && best->rank == 1) m_loaded = best;
         loadWeights(trainer, m_loaded ? m_loaded->folder : "");
         if (m_loaded) trainer.log("The best checkpoint is " + m_loaded->name);

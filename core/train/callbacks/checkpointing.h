@@ -29,14 +29,16 @@ private:
 // Puts the first-ranked checkpoint's weights back when training ends normally.
 class LoadBest final : public Callback {
 public:
-    explicit LoadBest(CheckpointStore& store) : m_store(store) {}
+    // For a rank above 0, which has no checkpoints of its own and loads the one that rank 0 names.
+    LoadBest() = default;
+    explicit LoadBest(CheckpointStore& store) : m_store(&store) {}
 
     std::string name() const override { return "load_best"; }
     void onTrainEnd(Trainer& trainer) override;
     const std::optional<CheckpointInfo>& loaded() const { return m_loaded; }
 
 private:
-    CheckpointStore& m_store;
+    CheckpointStore* m_store = nullptr;
     std::optional<CheckpointInfo> m_loaded;
 };
 

@@ -28,8 +28,8 @@ public:
 
     void start(const std::set<std::string>& joined = {}) {
         m_server.reset();
-        book = std::make_shared<RoundBook>(sandbox / "federation", m_rules, joined, std::nullopt);
-        m_server.emplace(m_rules, m_roster).open(book);
+        aggregator = std::make_shared<Aggregator>(sandbox / "federation", m_rules, joined, std::nullopt);
+        m_server.emplace(m_rules, m_registry).open(aggregator);
     }
 
     FederationConfig settingsFor(const std::string& site) const {
@@ -47,19 +47,19 @@ public:
     void firstInit(const NamedTensors& tensors) const { Client(settingsFor("a"), {}).firstInit(tensors); }
 
     Floats close(std::int64_t round = 1) {
-        book->close(round, {}, [this](const Event& event) {
+        aggregator->close(round, {}, [this](const Event& event) {
             if (const auto* message = std::get_if<MessageEvent>(&event)) said += message->text.c_str();
         });
-        return toFloats(book->average(round, 0).begin()->second);
+        return toFloats(aggregator->average(round, 0).begin()->second);
     }
 
     Sandbox sandbox;
-    std::shared_ptr<RoundBook> book;
+    std::shared_ptr<Aggregator> aggregator;
     QString said;
 
 private:
     FederationConfig m_rules;
-    Roster m_roster{{}, false};
+    SiteRegistry m_registry{{}, false};
     std::optional<Server> m_server;
 };
 
@@ -124,7 +124,7 @@ private slots:
         VERIFY_HAS(refusal("b", weights(Floats(300'000)), 5), "Raise federation.max_megabytes");
         VERIFY_HAS(refusal("../x", weights({1, 1}), 5), "is not valid");
         VERIFY_HAS(errorOf<Error>([&] { host.close(); }), "0 usable uploads");
-        QCOMPARE(toFloats(host.book->average(0, 0).at("w")), (Floats{4, 4}));
+        QCOMPARE(toFloats(host.aggregator->average(0, 0).at("w")), (Floats{4, 4}));
         auto more = weights({0, 0});
         more["extra"] = makeTensor({1}, {0});
         VERIFY_HAS(errorOf([&] { Client(host.settingsFor("a"), {}).initParams(more, true, 0); }), "extra is missing");
@@ -215,14 +215,14 @@ private slots:
     }
 
     void sitesPoolTheirLabelsAndShareAVocabulary() {
-        Roster roster({.facts = {{"vocabulary", "one"}}}, false);
-        roster.admit("a", {.labels = {"tram", "bus"}});
-        roster.admit("b", {.labels = {"ferry", "bus"}});
-        VERIFY_HAS(errorOf([&] { roster.admit("c", {.facts = {{"vocabulary", "two"}}}); }),
+        SiteRegistry registry({.facts = {{"vocabulary", "one"}}}, false);
+        registry.admit("a", {.labels = {"tram", "bus"}});
+        registry.admit("b", {.labels = {"ferry", "bus"}});
+        VERIFY_HAS(errorOf([&] { registry.admit("c", {.facts = {{"vocabulary", "two"}}}); }),
                    "vocabulary is \"two\" at c");
-        roster.settle({}, {});
-        QCOMPARE(roster.terms().labels, (Strings{"bus", "ferry", "tram"}));
-        VERIFY_HAS(errorOf([&] { roster.admit("c", {.labels = {"kite"}}); }), "c has the label \"kite\"");
+        registry.waitForSites({}, {});
+        QCOMPARE(registry.spec().labels, (Strings{"bus", "ferry", "tram"}));
+        VERIFY_HAS(errorOf([&] { registry.admit("c", {.labels = {"kite"}}); }), "c has the label \"kite\"");
     }
 };
 

@@ -1,4 +1,4 @@
-#include "core/federation/terms.h"
+#include "core/federation/protocol.h"
 
 #include "core/tensor/tensor_data.h"
 

@@ -1,30 +1,17 @@
-#include "core/federation/parties.h"
+#include "core/federation/shared_model.h"
 
 #include "core/base/digest.h"
 #include "core/config/config_file.h"
 #include "core/config/values.h"
+#include "core/models/model_source.h"
+#include "core/store/checkpoints.h"
 
-#include <format>
+namespace trainyard::federation {
 
-namespace trainyard {
-
-std::shared_ptr<Party> makeParty(const Config& config, const RunHooks& hooks) {
-    const auto& settings = config.federation;
-    if (!settings.enabled) return nullptr;
-    if (config.train.processes > 1 || hooks.group)
-        throw config.errorAt("train.processes", "A party to a federation is one process", "Set train.processes to 1");
-    if (!config.coordinates()) return federation::makeSite(hooks);
-    if (settings.shards > 1)
-        throw config.errorAt("federation.shards", "Trainyard's own models are not cut into shards",
-                             "To average another program's, set model.base to none");
-    return federation::makeCoordinator(hooks);
-}
-
-namespace federation {
-
-Terms ownTerms(const Config& config, const Dataset& dataset, const std::string& revision, const Watcher& watcher) {
-    Terms terms{.labels = dataset.labels.names, .rounds = config.federation.rounds};
-    auto& facts = terms.facts;
+FederationSpec localSpec(const Config& config, const Dataset& dataset, const std::string& revision,
+                         const Watcher& watcher) {
+    FederationSpec spec{.labels = dataset.labels.names, .rounds = config.federation.rounds};
+    auto& facts = spec.facts;
     Strings keys{"model.lora.enabled", "model.freeze_embeddings", "model.freeze_layers"};
     if (config.model.lora.enabled) keys.insert(keys.end(), {"model.lora.rank", "model.lora.alpha"});
     if (config.generates()) {
@@ -37,7 +24,7 @@ Terms ownTerms(const Config& config, const Dataset& dataset, const std::string& 
     if (config.task != "auto" || config.generates() || !dataset.settings.text.empty())
         facts["task"] = config.generates() ? "generation" : dataset.labels.multiLabel ? "multi_label" : "single_label";
 
-    // What is not trained does not travel, so it has to be the same from the start.
+    // Frozen weights are never exchanged, so they have to be equal from the start.
     const bool freezes = config.model.lora.enabled || config.model.freezeEmbeddings || config.model.freezeLayers > 0;
     if (config.model.base == scratchModelName) {
         facts["vocabulary"] = config.model.base;
@@ -50,7 +37,7 @@ Terms ownTerms(const Config& config, const Dataset& dataset, const std::string& 
         if (freezes) facts["base model"] = fingerprint(model).substr(0, 16);
     }
     for (const auto& key : keys) facts[key] = yamlValue(config, *findField(key));
-    return terms;
+    return spec;
 }
 
 NamedTensors sharedWeights(const Learner& learner) {
@@ -60,5 +47,4 @@ NamedTensors sharedWeights(const Learner& learner) {
     return weights;
 }
 
-}
 }

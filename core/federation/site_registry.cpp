@@ -1,4 +1,4 @@
-#include "core/federation/roster.h"
+#include "core/federation/site_registry.h"
 
 #include "core/base/numbers.h"
 #include "core/tasks/classification/labels.h"
@@ -13,17 +13,17 @@ constexpr std::size_t mostFacts = 100;
 
 }
 
-void Roster::admit(const std::string& site, const Terms& theirs) {
+void SiteRegistry::admit(const std::string& site, const FederationSpec& theirs) {
     checkSiteId(site);
     const std::scoped_lock lock(m_mutex);
     if ((!m_sites.contains(site) && m_sites.size() >= mostSites) || theirs.facts.size() > mostFacts)
         throw InputError({.cause = std::format("The limits are {} sites and {} facts", mostSites, mostFacts)});
     for (const auto& [name, value] : theirs.facts)
-        if (const auto agreed = m_terms.facts.find(name); agreed != m_terms.facts.end() && agreed->second != value)
+        if (const auto agreed = m_spec.facts.find(name); agreed != m_spec.facts.end() && agreed->second != value)
             throw InputError({.cause = std::format("{} is {} at {}, but {} in the federation", name, inQuotes(value),
                                                    site, inQuotes(agreed->second)),
                               .remedy = "All parties need the same"});
-    const LabelIndex known({.names = m_terms.labels});
+    const LabelIndex known({.names = m_spec.labels});
     std::set<std::string> unknown;
     for (const auto& label : theirs.labels)
         if (!known.find(label)) unknown.insert(label);
@@ -32,35 +32,35 @@ void Roster::admit(const std::string& site, const Terms& theirs) {
                                                listOf({unknown.begin(), unknown.end()})),
                           .remedy = "List every label in the coordinator's data.label_names"});
     if (!unknown.empty()) {
-        unknown.insert(m_terms.labels.begin(), m_terms.labels.end());
-        m_terms.labels = settleLabels(unknown, false, {}).names;
+        unknown.insert(m_spec.labels.begin(), m_spec.labels.end());
+        m_spec.labels = settleLabels(unknown, false, {}).names;
     }
-    if (m_terms.facts.size() < mostFacts) m_terms.facts.insert(theirs.facts.begin(), theirs.facts.end());
+    if (m_spec.facts.size() < mostFacts) m_spec.facts.insert(theirs.facts.begin(), theirs.facts.end());
     m_sites.insert(site);
     m_changed.notify_all();
 }
 
-void Roster::settle(const FederationConfig& rules, const Watcher& watcher) {
-    const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(rules.deadline);
+void SiteRegistry::waitForSites(const FederationConfig& settings, const Watcher& watcher) {
+    const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(settings.deadline);
     std::unique_lock lock(m_mutex);
-    while (std::ssize(m_sites) < rules.sites && std::chrono::steady_clock::now() < end) {
-        watcher.report(
-            {std::format("Waiting on {} for sites: {} of {} have joined", rules.address, m_sites.size(), rules.sites)});
+    while (std::ssize(m_sites) < settings.sites && std::chrono::steady_clock::now() < end) {
+        watcher.report({std::format("Waiting on {} for sites: {} of {} have joined", settings.address, m_sites.size(),
+                                    settings.sites)});
         m_changed.wait_for(lock, std::chrono::milliseconds(100));
     }
-    if (std::ssize(m_sites) < rules.quorum)
+    if (std::ssize(m_sites) < settings.quorum)
         throw Error({.cause = std::format("{} joined in {}, and the quorum is {}", countOf(m_sites.size(), "site"),
-                                          formatDuration(rules.deadline), rules.quorum),
+                                          formatDuration(settings.deadline), settings.quorum),
                      .remedy = "Check the sites' federation.address, or raise federation.deadline"});
     m_fixedLabels = true;
 }
 
-Terms Roster::terms() const {
+FederationSpec SiteRegistry::spec() const {
     const std::scoped_lock lock(m_mutex);
-    return m_terms;
+    return m_spec;
 }
 
-std::set<std::string> Roster::sites() const {
+std::set<std::string> SiteRegistry::sites() const {
     const std::scoped_lock lock(m_mutex);
     return m_sites;
 }

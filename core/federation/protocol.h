@@ -5,18 +5,18 @@
 
 namespace trainyard::federation {
 
-// What the sites agree on before the first round.
-struct Terms {
+// What the coordinator and the sites agree on before the first round. The protocol calls it Terms.
+struct FederationSpec {
     Strings labels;
-    Facts facts;
+    Facts facts;             // settings and hashes that have to be equal at every site
     std::string vocabulary;  // for scratch/tiny
     std::int64_t rounds = 0;
 };
 
 using Shapes = std::map<std::string, std::vector<std::int64_t>>;
 
-// What comes with a site's tensors. Round 0 is first_init.
-struct UploadNote {
+// The header of a site's upload. Round 0 holds the starting weights, sent by first_init.
+struct UploadInfo {
     std::string site;
     std::int64_t round = 0;
     std::int64_t rank = 0;
@@ -28,9 +28,9 @@ struct UploadNote {
 
 enum class Receipt { Counted, Replaced, Late };
 
-// Each throws InputError. An id becomes part of a path, so little is let through.
+// Throws InputError. An id becomes part of a path, so only a few characters are allowed.
 void checkSiteId(const std::string& site);
-// Names the first tensor that is missing, unknown or of another shape.
+// Throws InputError, naming the first tensor that is missing, unknown or of another shape.
 void checkShapes(const Shapes& given, const Shapes& expected);
 
 }

@@ -1,0 +1,1 @@
+#include "core/cluster/launched_group.h"

@@ -1,0 +1,1 @@
+#include "core/federation/round_book.h"

@@ -1,0 +1,2 @@
+#include "core/federation/roster.h"
+#include "core/federation/round_book.h"
