@@ -9,4 +9,13 @@ add_executable(trainyard
   terminal.cpp
   workspace_commands.cpp)
 find_package(CLI11 REQUIRED)
-target_link_libraries(trainyard PRIVATE trainyard_internal trainyard_ui CLI11::CLI11)
+target_link_libraries(trainyard PRIVATE trainyard_internal trainyard_window CLI11::CLI11)
+
+# A target of its own, so that Qt's flags reach none of the files above, and they compile alike with or without it.
+if(TRAINYARD_BUILD_WINDOW)
+  add_library(trainyard_window STATIC window.cpp)
+  target_link_libraries(trainyard_window PRIVATE trainyard_ui)
+else()
+  add_library(trainyard_window STATIC without_window.cpp)
+  target_link_libraries(trainyard_window PRIVATE trainyard_internal)
+endif()

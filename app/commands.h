@@ -1,13 +1,12 @@
 #pragma once
 
+#include "app/exit_code.h"
 #include "app/terminal.h"
 #include "core/curves/series.h"
 #include "core/erniekit/erniekit.h"
 #include "core/session/session.h"
 
 namespace trainyard::app {
-
-enum ExitCode { Done = 0, FailedWhileRunning = 1, BadInput = 2, StoppedByUser = 130 };
 
 struct Options {
     std::string subject;  // the configuration, run, checkpoint or folder

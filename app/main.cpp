@@ -1,7 +1,7 @@
 #include "app/commands.h"
+#include "app/window.h"
 #include "core/base/platform.h"
 #include "core/base/version.h"
-#include "ui/application.h"
 
 #include <iostream>
 
@@ -39,9 +39,5 @@ int main(int argc, char** argv) {
         std::cerr << usage;
         return app::BadInput;
     }
-    if (!hasDisplay()) {
-        std::cerr << "There is no display for the window. To train without one: trainyard --batch CONFIG\n";
-        return app::BadInput;
-    }
-    return ui::runWindow(first);
+    return app::openWindow(first);
 }

@@ -6,8 +6,9 @@
 #include "core/config/reference.h"
 #include "core/data/profile.h"
 #include "core/data/table.h"
-#include "core/train/overview.h"
+#include "core/federation/availability.h"
 #include "core/train/forecast.h"
+#include "core/train/overview.h"
 
 #include <format>
 
@@ -90,6 +91,7 @@ Reply resumeCommand(const Options& options, Terminal& terminal) {
 Reply checkCommand(const Options& options, Terminal& terminal) {
     auto config = configOf(options);
     if (terminal.group()) config.train.processes = terminal.group()->size();
+    federation::checkAvailable(config);
     if (config.coordinates())
         throw InputError({.file = config.file,
                           .cause = "A coordinator's labels and steps depend on its sites",

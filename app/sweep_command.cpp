@@ -1,9 +1,10 @@
 #include "app/commands.h"
+#include "app/window.h"
 #include "core/base/files.h"
 #include "core/base/numbers.h"
 #include "core/base/spreadsheet.h"
+#include "core/federation/availability.h"
 #include "core/sweep/queue.h"
-#include "ui/plots/figure.h"
 
 #include <format>
 #include <set>
@@ -15,10 +16,11 @@ namespace fs = std::filesystem;
 
 std::string addSweep(const Options& options, RunQueue& queue) {
     const auto config = configOf(options);
+    federation::checkAvailable(config);
     Sweep sweep{.randomTrials = options.randomTrials};
     for (const auto& axis : options.axes) sweep.axes.push_back(parseSweepAxis(axis));
     const auto trials = trialsOf(config, sweep);
-    // A mistake that every run would meet is better told once, before anything is queued.
+    // If all runs read the same data, an error in it is reported once, before anything is queued.
     if (std::ranges::none_of(sweep.axes,
                              [](const SweepAxis& axis) { return axis.key.starts_with("data.") || axis.key == "task"; }))
         readPlannedData(config);
@@ -52,7 +54,12 @@ Json reportOnSweep(const fs::path& workspace, const std::string& sweep, const Ru
 
     std::vector<ScoreChart> charts;
     for (const auto& setting : settings) charts.push_back(scoreChartOf(runs, setting));
-    replaceFile(stem + ".png", ui::withoutDisplay([&] { return ui::scoresFigure(charts, ui::FigureFormat::Png); }));
+    const auto figure = drawScores(charts);
+    if (!figure) {
+        text += "There is no plot, since this Trainyard was built without Qt.\n";
+        return json;
+    }
+    replaceFile(stem + ".png", *figure);
     json["plot"] = stem + ".png";
     text += printable(std::format("Plot: {}.png\n", stem));
     return json;

@@ -1,8 +1,8 @@
 #include "app/commands.h"
+#include "app/window.h"
 #include "core/base/files.h"
 #include "core/base/numbers.h"
 #include "core/store/foreign_checkpoints.h"
-#include "ui/plots/figure.h"
 
 #include <format>
 #include <ranges>
@@ -131,7 +131,8 @@ Reply runsCommand(const Options& options, Terminal& terminal) {
 }
 
 Reply plotCommand(const Options& options, Terminal& terminal) {
-    const auto format = ui::isCsv(options.output) ? std::nullopt : std::optional(ui::figureFormatOf(options.output));
+    const bool valuesOnly = lowerAscii(fs::path(options.output).extension().string()) == ".csv";
+    if (!valuesOnly) checkCanDraw(options.output);
     std::vector<PlottedRun> runs;
     for (const auto& folder : options.runs) {
         const auto found = listRuns(folder);
@@ -147,13 +148,13 @@ Reply plotCommand(const Options& options, Terminal& terminal) {
     }
     const auto output = resolvePath(options.output);
     fs::create_directories(output.parent_path());
-    const auto view = ui::wholeView(runs, {.axis = options.axis,
-                                           .smoothing = options.smoothing.value_or(usualSmoothing(runs)),
-                                           .logarithmic = options.logarithmic});
-    if (!format)
+    const CurveStyle style{.axis = options.axis,
+                           .smoothing = options.smoothing.value_or(usualSmoothing(runs)),
+                           .logarithmic = options.logarithmic};
+    if (valuesOnly)
         writeCurvesCsv(output, runs);
     else
-        replaceFile(output, ui::withoutDisplay([&] { return ui::curvesFigure(charts, view, *format); }));
+        replaceFile(output, drawCurves(options.output, charts, runs, style));
     terminal.say(std::format("Wrote the curves of {} to {}", countOf(runs.size(), "run"), options.output));
     return {options.json ? jsonText({{"output", output.string()}, {"runs", runs.size()}}) : ""};
 }

@@ -6,13 +6,14 @@ add_subdirectory(compat)
 # A new file, or a new task's folder, is picked up without being listed.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
 list(FILTER sources EXCLUDE REGEX "^(backend/|compat/|tensor/|cluster/mpi_group)")
+list(FILTER sources EXCLUDE REGEX "^federation/(agent|client|server|wire|without_grpc)\\.cpp")
 # Our own code links this library. Other projects link trainyard_core, which adds the released names to it.
 add_library(trainyard_internal STATIC ${sources})
 
 target_link_libraries(trainyard_internal
   PUBLIC trainyard_backend nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE Arrow::arrow_shared Parquet::parquet_shared CURL::libcurl ICU::uc ICU::i18n muparser::muparser
-          gRPC::grpc++ absl::log_globals protobuf::libprotobuf OpenSSL::Crypto ${CMAKE_DL_LIBS} PkgConfig::SentencePiece yaml-cpp::yaml-cpp)
+          OpenSSL::Crypto ${CMAKE_DL_LIBS} PkgConfig::SentencePiece yaml-cpp::yaml-cpp)
 target_precompile_headers(trainyard_internal PRIVATE <filesystem> <format> <nlohmann/json.hpp> <set> <stop_token>)
 set_source_files_properties(base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS TRAINYARD_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
@@ -28,18 +29,7 @@ set(maps "${PROJECT_SOURCE_DIR}/resources/name_maps")
 trainyard_embed_files("${CMAKE_CURRENT_BINARY_DIR}/generated/name_maps.h" builtInNameMaps
   "${maps}/megatron.json" "${maps}/mindspore.json")
 
-set(proto "${CMAKE_CURRENT_SOURCE_DIR}/federation/federation.proto")
-set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
-set(protocol "${generated}/federation.pb.cc" "${generated}/federation.grpc.pb.cc")
-add_custom_command(OUTPUT ${protocol} DEPENDS "${proto}" VERBATIM
-  COMMAND protobuf::protoc "-I${CMAKE_CURRENT_SOURCE_DIR}/federation" "--cpp_out=${generated}" "--grpc_out=${generated}"
-          "--plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>" "${proto}")
-target_sources(trainyard_internal PRIVATE ${protocol})
-set_source_files_properties(${protocol} PROPERTIES COMPILE_OPTIONS -w SKIP_PRECOMPILE_HEADERS ON)
-
-# Abseil's headers have to be read as its library was built, which is without assertions.
-set_source_files_properties(${protocol} federation/agent.cpp federation/client.cpp federation/server.cpp federation/wire.cpp
-  PROPERTIES COMPILE_DEFINITIONS NDEBUG SKIP_PRECOMPILE_HEADERS ON)
+add_subdirectory(federation)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI COMPONENTS CXX)

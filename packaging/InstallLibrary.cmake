@@ -19,5 +19,6 @@ install(FILES core/federation/federation.proto DESTINATION "${CMAKE_INSTALL_INCL
 set(package "${CMAKE_INSTALL_LIBDIR}/cmake/Trainyard")
 install(EXPORT TrainyardTargets NAMESPACE Trainyard:: DESTINATION "${package}" COMPONENT library)
 write_basic_package_version_file(TrainyardConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/TrainyardConfig.cmake cmake/CoreDependencies.cmake "${PROJECT_BINARY_DIR}/TrainyardConfigVersion.cmake"
-  DESTINATION "${package}" COMPONENT library)
+configure_file(cmake/TrainyardConfig.cmake.in package/TrainyardConfig.cmake @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/package/TrainyardConfig.cmake" cmake/CoreDependencies.cmake
+  "${PROJECT_BINARY_DIR}/TrainyardConfigVersion.cmake" DESTINATION "${package}" COMPONENT library)

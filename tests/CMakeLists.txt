@@ -9,6 +9,9 @@ add_subdirectory(compat)
 # One executable holds every Qt Test suite, since linking is slow. ctest runs the suites one by one.
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
 list(FILTER suites EXCLUDE REGEX "^backend/")
+if(NOT TRAINYARD_FEDERATION)
+  list(FILTER suites EXCLUDE REGEX federation)
+endif()
 add_executable(trainyard_tests ${suites}
   fuzz/parsers.cpp support/main.cpp support/sandbox.cpp support/process.cpp support/user.cpp)
 set_target_properties(trainyard_tests PROPERTIES AUTOMOC ON)
