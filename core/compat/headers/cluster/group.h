@@ -1,3 +1,4 @@
+#include "core/cluster/launched_group.h"
 #include "core/comm/group.h"
 #include "core/compat/deprecated.h"
 

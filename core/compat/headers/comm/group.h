@@ -1,1 +1,0 @@
-#include "core/cluster/launched_group.h"

@@ -1,1 +1,0 @@
-#include "core/federation/round_book.h"

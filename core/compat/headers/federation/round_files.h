@@ -1,1 +1,0 @@
-#include "core/federation/terms.h"

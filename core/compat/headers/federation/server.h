@@ -1,2 +1,0 @@
-#include "core/federation/roster.h"
-#include "core/federation/round_book.h"

@@ -1,1 +1,0 @@
-#include "core/train/party.h"
