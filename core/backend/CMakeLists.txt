@@ -15,23 +15,23 @@ add_library(trainyard_backend STATIC
   ../tensor/batch.cpp
   ../tensor/tensor_data.cpp
   cached_decoding.cpp
-  classifier.cpp
+  nn/classifier.cpp
   device.cpp
-  encoder.cpp
-  gradient_pool.cpp
-  host_summation.cpp
-  infiller.cpp
-  layers.cpp
-  optimizer.cpp
-  parameters.cpp
+  nn/encoder.cpp
+  optim/gradient_sync.cpp
+  kernels/cpu/host_all_reduce.cpp
+  nn/infiller.cpp
+  nn/layers.cpp
+  optim/optimizer.cpp
+  nn/parameters.cpp
   torch_learner.cpp
   zip_archive.cpp
-  kernels/aten_kernels.cpp
+  kernels/aten/aten_kernels.cpp
   kernels/attention_layout.cpp
-  kernels/attention_loops.cpp
-  kernels/cpu_kernels.cpp
-  kernels/gemm.cpp
-  kernels/row_loops.cpp)
+  kernels/cpu/attention_loops.cpp
+  kernels/cpu/cpu_kernels.cpp
+  kernels/cpu/gemm.cpp
+  kernels/cpu/row_loops.cpp)
 cmake_path(SET root NORMALIZE "${CMAKE_CURRENT_SOURCE_DIR}/../..")
 target_include_directories(trainyard_backend PUBLIC "$<BUILD_INTERFACE:${root}>")
 target_compile_features(trainyard_backend PUBLIC cxx_std_20)
@@ -45,14 +45,14 @@ if(TARGET c10_cuda)
   find_library(NCCL_LIBRARY NAMES nccl libnccl.so.2 NAMES_PER_DIR HINTS "${wheel}/lib")
   if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
     message(STATUS "Ranks on GPUs will use ${NCCL_LIBRARY}")
-    target_sources(trainyard_backend PRIVATE cuda/nccl_summation.cpp)
+    target_sources(trainyard_backend PRIVATE kernels/cuda/nccl_all_reduce.cpp)
     target_include_directories(trainyard_backend SYSTEM PRIVATE "${NCCL_INCLUDE_DIR}")
     target_link_libraries(trainyard_backend PRIVATE "${NCCL_LIBRARY}" c10_cuda)
     target_compile_definitions(trainyard_backend PRIVATE TRAINYARD_NCCL)
   endif()
 endif()
 
-set(loops kernels/attention_loops.cpp kernels/row_loops.cpp)
+set(loops kernels/cpu/attention_loops.cpp kernels/cpu/row_loops.cpp)
 set_source_files_properties(${loops} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 if(NOT MSVC)
   set(fast -O3 -ffp-contract=fast -fno-math-errno -fno-trapping-math)
@@ -67,9 +67,9 @@ endfunction()
 if(NOT MSVC AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND
    NOT (CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12))
   target_compile_definitions(trainyard_backend PRIVATE TRAINYARD_X86_GEMM)
-  trainyard_gemm_for(kernels/gemm_avx2.cpp -mavx2 -mfma)
-  trainyard_gemm_for(kernels/gemm_avx512.cpp -mavx512f)
-  trainyard_gemm_for(kernels/gemm_avx512_bf16.cpp -mavx512f -mavx512bw -mavx512bf16)
+  trainyard_gemm_for(kernels/cpu/gemm_avx2.cpp -mavx2 -mfma)
+  trainyard_gemm_for(kernels/cpu/gemm_avx512.cpp -mavx512f)
+  trainyard_gemm_for(kernels/cpu/gemm_avx512_bf16.cpp -mavx512f -mavx512bw -mavx512bf16)
 endif()
 
 if(standalone)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/backend/infiller.h"
+#include "core/backend/nn/infiller.h"
 #include "core/tensor/decoding.h"
 
 namespace trainyard::backend {

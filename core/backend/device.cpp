@@ -1,6 +1,6 @@
 #include "core/backend/device.h"
 
-#include "core/backend/kernels/gemm.h"
+#include "core/backend/kernels/cpu/gemm.h"
 
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>

@@ -1,8 +1,8 @@
 #include "core/backend/cached_decoding.h"
-#include "core/backend/classifier.h"
-#include "core/backend/gradient_pool.h"
 #include "core/backend/learner.h"
-#include "core/backend/optimizer.h"
+#include "core/backend/nn/classifier.h"
+#include "core/backend/optim/gradient_sync.h"
+#include "core/backend/optim/optimizer.h"
 
 #include <ATen/Parallel.h>
 #include <c10/core/InferenceMode.h>
@@ -40,10 +40,10 @@ public:
         pass.bfloat16 = m_spec.compute.bfloat16;
         pass.dropoutKey = dropoutKey;
         pass.keepForBackward = true;
-        const bool pools = m_pool && batch.gradientSync != GradientSync::None;
-        if (pools) pass.onGradientsComplete = [this](std::size_t first) { m_pool->release(first); };
+        const bool syncs = m_synchronizer && batch.gradientSync != GradientSync::None;
+        if (syncs) pass.onGradientsComplete = [this](std::size_t first) { m_synchronizer->release(first); };
         auto result = hasLogits(batch) ? m_model->learn(pass, batch, m_training.loss, share) : BatchResult();
-        if (pools) result.syncedBytes = m_pool->finish(batch.gradientSync);
+        if (syncs) result.syncedBytes = m_synchronizer->finish(batch.gradientSync);
         return result;
     }
 
@@ -79,7 +79,7 @@ public:
         return std::make_unique<CachedDecoding>(model, *m_spec.infilling, newPass(), sources);
     }
 
-    void join(Peers& peers, bool gpuOfItsOwn) override { m_pool.emplace(m_store, peers, gpuOfItsOwn); }
+    void join(Peers& peers, bool gpuOfItsOwn) override { m_synchronizer.emplace(m_store, peers, gpuOfItsOwn); }
 
     void anchorWeights(double strength) override {
         const NoAutograd guard;
@@ -143,7 +143,7 @@ private:
     std::unique_ptr<Model> m_model;
     TrainingSpec m_training;
     Optimizer m_optimizer;
-    std::optional<GradientPool> m_pool;
+    std::optional<GradientSynchronizer> m_synchronizer;
 };
 
 }

@@ -1,7 +1,7 @@
 // Checks the backend with no test framework, so that it runs wherever LibTorch does.
 #include "core/backend/device.h"
+#include "core/backend/kernels/cpu/gemm.h"
 #include "core/backend/kernels/dropout.h"
-#include "core/backend/kernels/gemm.h"
 #include "tests/backend/checks.h"
 #include "tests/backend/reference_model.h"
 
@@ -198,7 +198,7 @@ int runAll() {
     tests.emplace_back("fused and plain kernels learn to write alike", [&] { trainsLike(writer, plain.compute); });
     addInfillingChecks(tests, "fused", fused.compute);
     addInfillingChecks(tests, "plain", plain.compute);
-    addPoolingChecks(tests, "fused", fused.compute);
+    addRankChecks(tests, "fused", fused.compute);
     for (const auto& kernel : backend::gemmKernels())
         tests.emplace_back(std::string(kernel.name) + " products are exact", [&kernel] {
             for (unsigned seed = 0; seed < 150; ++seed) productIsExact(kernel, seed);
@@ -211,7 +211,7 @@ int runAll() {
         tests.emplace_back("CUDA bfloat16 stays near autograd",
                            [] { matchesAutograd({.compute = {.device = "cuda:0", .bfloat16 = true}}, 0.1); });
         addInfillingChecks(tests, "CUDA", cuda.compute);
-        addPoolingChecks(tests, "CUDA", cuda.compute);
+        addRankChecks(tests, "CUDA", cuda.compute);
     }
     int failed = 0;
     for (const auto& [name, test] : tests) {

@@ -118,6 +118,6 @@ using Checks = std::vector<std::pair<std::string, std::function<void()>>>;
 void matchesAutograd(const Case& given, double tolerance = 1e-4);
 // Each adds its checks for one way of computing, under that way's name.
 void addInfillingChecks(Checks& checks, const std::string& way, const ComputeSpec& compute);
-void addPoolingChecks(Checks& checks, const std::string& way, const ComputeSpec& compute);
+void addRankChecks(Checks& checks, const std::string& way, const ComputeSpec& compute);
 
 }

@@ -1,6 +1,6 @@
 #include "tests/peer/timings.h"
 
-#include "core/backend/kernels/gemm.h"
+#include "core/backend/kernels/cpu/gemm.h"
 #include "core/base/platform.h"
 #include "core/base/timing.h"
 #include "core/cluster/launched_group.h"

@@ -21,7 +21,7 @@ AttentionLayout::AttentionLayout(const Batch& batch, std::int64_t heads, bool ou
     }
 }
 
-Sight AttentionLayout::sight(std::int64_t sequence) const {
+AttentionMask AttentionLayout::mask(std::int64_t sequence) const {
     const auto length = keys(sequence);
     const auto infill = isMasked() ? m_batch.infills[sequence] : Infill{.sourceLength = length};
     return {.source = infill.sourceLength, .firstQuery = length - infill.queries, .length = length};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/backend/kernels/sight.h"
+#include "core/backend/kernels/attention_mask.h"
 #include "core/tensor/batch.h"
 
 #include <span>
@@ -16,7 +16,7 @@ public:
     std::int64_t heads() const { return m_heads; }
     std::int64_t sequences() const { return m_batch.rows(); }
     bool isMasked() const { return !m_batch.infills.empty(); }
-    Sight sight(std::int64_t sequence) const;
+    AttentionMask mask(std::int64_t sequence) const;
 
     std::int64_t keys(std::int64_t sequence) const { return m_batch.lengthOf(sequence); }
     std::int64_t queries(std::int64_t sequence) const { return m_queryRows[sequence + 1] - m_queryRows[sequence]; }

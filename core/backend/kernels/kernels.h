@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/backend/kernels/attention_layout.h"
+#include "core/backend/kernels/cpu/row_loops.h"
 #include "core/backend/kernels/dropout.h"
-#include "core/backend/kernels/row_loops.h"
 #include "core/tensor/specs.h"
 
 #include <ATen/core/Tensor.h>

@@ -1,0 +1,247 @@
+#include "core/backend/kernels/cpu/attention_loops.h"
+#include "core/backend/kernels/cpu/gemm.h"
+#include "core/backend/kernels/kernels.h"
+
+#include <ATen/Parallel.h>
+#include <ATen/ops/empty_like.h>
+#include <ATen/ops/scalar_tensor.h>
+
+#include <numeric>
+
+namespace trainyard::backend {
+namespace {
+
+float* floats(const at::Tensor& tensor) { return tensor.defined() ? tensor.data_ptr<float>() : nullptr; }
+
+template <typename Body>
+void forEach(std::int64_t count, const Body& body) {
+    at::parallel_for(0, count, 4, [&](std::int64_t begin, std::int64_t end) {
+        for (auto i = begin; i < end; ++i) body(i);
+    });
+}
+
+// A tensor cut into pieces that don't depend on the thread count: rows if some are unused, else equal blocks.
+struct Pieces {
+    Pieces(const at::Tensor& tensor, UsedRows rows)
+        : total(tensor.numel()), size(rows.empty() ? 2048 : tensor.size(1)), used(rows) {}
+
+    std::int64_t count() const { return (total + size - 1) / size; }
+    std::int64_t start(std::int64_t piece) const { return piece * size; }
+    std::int64_t length(std::int64_t piece) const { return std::min(size, total - start(piece)); }
+    bool inUse(std::int64_t piece) const { return used.empty() || used[piece] != 0; }
+
+    std::int64_t total;
+    std::int64_t size;
+    UsedRows used;
+};
+
+// Finds each head of each sequence in the packed tensors.
+class Heads {
+public:
+    Heads(const AttentionLayout& layout, const Projections& inputs, Dropout dropout)
+        : m_layout(layout), m_width(inputs.key.size(1) / layout.heads()), m_dropout(dropout), m_starts{0} {
+        for (std::int64_t s = 0; s < layout.sequences(); ++s)
+            m_starts.push_back(m_starts.back() + layout.queries(s) * paddedKeys(layout.keys(s)));
+    }
+
+    std::int64_t probabilityCount() const { return m_starts.back() * m_layout.heads(); }
+    std::int64_t probabilityOffset(std::int64_t sequence, std::int64_t head) const {
+        return head * m_starts.back() + m_starts[sequence];
+    }
+
+    HeadShape shape(std::int64_t sequence, std::int64_t head) const {
+        return {.queries = m_layout.queries(sequence),
+                .keys = m_layout.keys(sequence),
+                .width = m_width,
+                .mask = m_layout.mask(sequence),
+                .attendingRows = m_layout.attendingRows().data() + m_layout.firstQueryRow(sequence),
+                .firstKeyRow = m_layout.firstKeyRow(sequence),
+                .dropout = m_dropout,
+                .firstDropoutIndex =
+                    (sequence * m_layout.heads() + head) * m_layout.mostQueries() * m_layout.mostKeys(),
+                .dropoutStride = m_layout.mostKeys()};
+    }
+
+    Rows queryRows(const at::Tensor& tensor, std::int64_t sequence, std::int64_t head) const {
+        return rows(tensor, m_layout.firstQueryRow(sequence), head);
+    }
+
+    HeadInputs select(const Projections& tensors, std::int64_t sequence, std::int64_t head) const {
+        const auto first = m_layout.firstKeyRow(sequence);
+        return {queryRows(tensors.query, sequence, head), rows(tensors.key, first, head),
+                rows(tensors.value, first, head)};
+    }
+
+    // Threads share out the heads, so that sequences of uneven length still load them evenly.
+    template <typename Body>
+    void forEachHead(const Body& body) const {
+        const auto sequences = m_layout.sequences();
+        at::parallel_for(0, m_layout.heads() * sequences, 1, [&](std::int64_t begin, std::int64_t end) {
+            std::vector<float> scratch;
+            for (auto i = begin; i < end; ++i) body(i % sequences, i / sequences, scratch);
+        });
+    }
+
+private:
+    Rows rows(const at::Tensor& tensor, std::int64_t row, std::int64_t head) const {
+        return {.data = floats(tensor) + row * tensor.stride(0) + head * m_width, .stride = tensor.stride(0)};
+    }
+
+    const AttentionLayout& m_layout;
+    std::int64_t m_width;
+    Dropout m_dropout;
+    std::vector<std::int64_t> m_starts;
+};
+
+class CpuKernels final : public Kernels {
+public:
+    void multiply(const at::Tensor& target, const at::Tensor& left, const at::Tensor& right, const Product& product,
+                  bool bfloat16) const override {
+        const auto* kernel = preferredGemm(bfloat16);
+        if (!kernel || left.numel() == 0) {
+            Kernels::multiply(target, left, right, product, bfloat16);
+            return;
+        }
+        gemm(*kernel, {floats(left), left.size(0), left.size(1), left.stride(0), left.stride(1)},
+             {floats(right), right.size(1), right.size(0), right.stride(1), right.stride(0)},
+             {floats(target), target.stride(0), floats(product.bias), product.accumulates,
+              static_cast<float>(product.scale)});
+    }
+
+    void addColumnSums(const at::Tensor& target, const at::Tensor& matrix) const override {
+        const auto width = matrix.size(1);
+        at::parallel_for(0, width, 128, [&, values = floats(matrix)](std::int64_t begin, std::int64_t end) {
+            columnSumsLoop(values + begin, matrix.size(0), end - begin, width, floats(target) + begin);
+        });
+    }
+
+    at::Tensor dropout(const at::Tensor& input, Dropout dropout) const override {
+        if (!dropout.active()) return input;
+        auto output = at::empty_like(input);
+        const Pieces pieces(input, {});
+        forEach(pieces.count(), [&, from = floats(input), to = floats(output)](std::int64_t piece) {
+            const auto start = pieces.start(piece);
+            dropoutLoop(from + start, to + start, pieces.length(piece), dropout, static_cast<std::uint32_t>(start));
+        });
+        return output;
+    }
+
+    Normalized addNorm(at::Tensor& input, Dropout dropout, const at::Tensor& residual, const Weight& gain,
+                       const Weight& shift, double epsilon) const override {
+        const auto width = input.size(1);
+        Normalized result{at::empty_like(input), input, input.new_empty({input.size(0), 1})};
+        forEach(input.size(0), [&, added = floats(residual)](std::int64_t row) {
+            const auto start = row * width;
+            floats(result.inverseDeviation)[row] =
+                addNormLoop({floats(gain.value), width, dropout, static_cast<std::uint32_t>(start)},
+                            floats(input) + start, added ? added + start : nullptr, floats(shift.value),
+                            static_cast<float>(epsilon), floats(result.output) + start);
+        });
+        return result;
+    }
+
+    at::Tensor normBackward(at::Tensor& gradient, const Normalized& saved, const Weight& gain,
+                            const Weight& shift) const override {
+        constexpr std::int64_t blockRows = 16;  // fixed blocks keep the order of the sums the same in every run
+        const auto rows = gradient.size(0);
+        const auto width = gradient.size(1);
+        const auto partial = gradient.new_zeros({(rows + blockRows - 1) / blockRows, 2, width});
+        forEach(partial.size(0), [&](std::int64_t block) {
+            float* sums = floats(partial) + block * 2 * width;
+            for (auto row = block * blockRows; row < std::min(rows, (block + 1) * blockRows); ++row)
+                normBackwardLoop({.gain = floats(gain.value), .width = width}, floats(gradient) + row * width,
+                                 floats(saved.normalized) + row * width, floats(saved.inverseDeviation)[row], sums,
+                                 sums + width);
+        });
+        if (gain.trainable()) {
+            const auto total = partial.sum(0);
+            gain.gradient.add_(total[0]);
+            shift.gradient.add_(total[1]);
+        }
+        return gradient;
+    }
+
+    Activated activate(at::Tensor& input, Activation activation, bool withSlope) const override {
+        if (activation != Activation::Gelu) return Kernels::activate(input, activation, withSlope);
+        Activated result{input, withSlope ? at::empty_like(input) : at::Tensor()};
+        const Pieces pieces(input, {});
+        forEach(pieces.count(), [&, values = floats(input), slope = floats(result.slope)](std::int64_t piece) {
+            const auto start = pieces.start(piece);
+            geluLoop(values + start, slope ? slope + start : nullptr, pieces.length(piece));
+        });
+        return result;
+    }
+
+    Attended attend(const Projections& inputs, const AttentionLayout& layout, Dropout dropout) const override {
+        const Heads heads(layout, inputs, dropout);
+        Attended result{inputs.query.new_empty(inputs.query.sizes()), inputs.key.new_empty({heads.probabilityCount()})};
+        heads.forEachHead([&](std::int64_t sequence, std::int64_t head, std::vector<float>& scratch) {
+            attendHead(heads.shape(sequence, head), heads.select(inputs, sequence, head),
+                       floats(result.probabilities) + heads.probabilityOffset(sequence, head),
+                       heads.queryRows(result.context, sequence, head), scratch);
+        });
+        return result;
+    }
+
+    void attendBackward(const at::Tensor& gradient, const Projections& inputs, const at::Tensor& probabilities,
+                        const AttentionLayout& layout, Dropout dropout, const Projections& gradients) const override {
+        const Heads heads(layout, inputs, dropout);
+        heads.forEachHead([&](std::int64_t sequence, std::int64_t head, std::vector<float>& scratch) {
+            attendHeadBackward(heads.shape(sequence, head), heads.select(inputs, sequence, head),
+                               floats(probabilities) + heads.probabilityOffset(sequence, head),
+                               heads.queryRows(gradient, sequence, head), heads.select(gradients, sequence, head),
+                               scratch);
+        });
+    }
+
+    at::Tensor attendCached(const at::Tensor& query, const at::Tensor& cache, RowLists seen,
+                            std::int64_t heads) const override {
+        const auto width = query.size(1);
+        auto context = query.new_empty(query.sizes());
+        at::parallel_for(0, seen.size(), 2, [&](std::int64_t begin, std::int64_t end) {
+            std::vector<float> scratch;
+            for (auto row = begin; row < end; ++row)
+                attendRows(floats(query) + row * query.stride(0), {floats(cache), cache.stride(0)}, seen.of(row), heads,
+                           width / heads, floats(context) + row * width, scratch);
+        });
+        return context;
+    }
+
+    at::Tensor crossEntropy(at::Tensor& logits, const at::Tensor& answers, const TokenLoss& loss) const override {
+        auto losses = logits.new_empty({logits.size(0)});
+        forEach(logits.size(0), [&, count = logits.size(1)](std::int64_t row) {
+            floats(losses)[row] = crossEntropyLoop(floats(logits) + row * count, count,
+                                                   answers.const_data_ptr<std::int64_t>()[row], loss);
+        });
+        return losses;
+    }
+
+    at::Tensor squaredNorm(const at::Tensor& tensor, UsedRows used) const override {
+        const Pieces pieces(tensor, used);
+        std::vector<double> sums(pieces.count());
+        forEach(pieces.count(), [&, values = floats(tensor)](std::int64_t piece) {
+            if (pieces.inUse(piece)) sums[piece] = squaredNormLoop(values + pieces.start(piece), pieces.length(piece));
+        });
+        return at::scalar_tensor(std::accumulate(sums.begin(), sums.end(), 0.0), at::kDouble);
+    }
+
+    void adam(const AdamStep& step, const Weight& weight, const at::Tensor& mean, const at::Tensor& variance,
+              UsedRows used) const override {
+        const Pieces pieces(weight.value, used);
+        forEach(pieces.count(), [&, values = floats(weight.value), gradient = floats(weight.gradient),
+                                 means = floats(mean), variances = floats(variance)](std::int64_t piece) {
+            const auto start = pieces.start(piece);
+            if (pieces.inUse(piece))
+                adamLoop(step, values + start, gradient + start, means + start, variances + start,
+                         pieces.length(piece));
+            else if (step.decayFactor != 1)  // all that the full step would do to an unused row
+                scaleLoop(values + start, pieces.length(piece), step.decayFactor);
+        });
+    }
+};
+
+}
+
+std::unique_ptr<Kernels> makeCpuKernels() { return std::make_unique<CpuKernels>(); }
+
+}

@@ -1,0 +1,194 @@
+#pragma once
+
+#include "core/backend/kernels/cpu/gemm.h"
+
+#include <array>
+#include <cstring>
+#include <utility>
+
+namespace trainyard::backend {
+
+// The loops of a GemmKernel. Each instruction set has a file that is compiled for it and supplies `Isa`: its Vector,
+// how many of them make a panel, how words are loaded, and the multiply-add.
+template <typename Isa>
+class GemmTiles {
+public:
+    static GemmKernel kernel(const char* name) { return {name, width, Isa::depthPerWord, pack, multiplyPanel}; }
+
+private:
+    using Vector = Isa::Vector;
+    static constexpr std::int64_t lanes = sizeof(Vector) / sizeof(float);
+    static constexpr std::int64_t width = lanes * Isa::panelVectors;
+    static constexpr std::int64_t height = 6;
+    static constexpr std::int64_t blockDepth = lanes * Isa::depthPerWord;
+    using Block = std::array<Vector, lanes>;
+    using Sums = std::array<std::array<Vector, Isa::panelVectors>, height>;
+
+    static Vector load(const float* from) {
+        Vector vector;
+        std::memcpy(&vector, from, sizeof vector);
+        return vector;
+    }
+
+    template <std::size_t... Lane>
+    static void transpose(Block& block, std::index_sequence<Lane...> /*lanes*/) {
+#pragma GCC unroll 4
+        for (std::int64_t done = 1; done < lanes; done *= 2) {
+            const Block before = block;
+#pragma GCC unroll 8
+            for (std::int64_t i = 0; i < lanes / 2; ++i) {
+                const Vector first = before[i];
+                const Vector second = before[i + lanes / 2];
+                block[2 * i] = __builtin_shufflevector(first, second, (Lane / 2 + Lane % 2 * lanes)...);
+                block[2 * i + 1] = __builtin_shufflevector(first, second, (Lane / 2 + Lane % 2 * lanes + lanes / 2)...);
+            }
+        }
+    }
+
+    // Packs `lanes` lines by `lanes` words, whose rows lie `pitch` apart in the source.
+    template <bool DepthIsContiguous, bool LinesAcross>
+    static void packBlock(const float* from, std::int64_t pitch, float* to, std::int64_t stride) {
+        Block block;
+#pragma GCC unroll 16
+        for (std::int64_t i = 0; i < lanes; ++i) {
+            if constexpr (Isa::depthPerWord == 1)
+                block[i] = load(from + i * pitch);
+            else if constexpr (DepthIsContiguous)
+                block[i] = Isa::pairNeighbours(load(from + i * pitch), load(from + i * pitch + lanes));
+            else
+                block[i] = Isa::pairLanes(load(from + 2 * i * pitch), load(from + (2 * i + 1) * pitch));
+        }
+        if constexpr (DepthIsContiguous == LinesAcross) transpose(block, std::make_index_sequence<lanes>());
+#pragma GCC unroll 16
+        for (std::int64_t i = 0; i < lanes; ++i) std::memcpy(to + i * stride, &block[i], sizeof(Vector));
+    }
+
+    template <bool DepthIsContiguous, bool LinesAcross>
+    static void packAs(const Factor& factor, float* words, std::int64_t stride) {
+        const auto pitch = DepthIsContiguous ? factor.lineStride : factor.depthStride;
+        const auto rows = DepthIsContiguous ? factor.lines : factor.depth;
+        const auto columns = DepthIsContiguous ? factor.depth : factor.lines;
+        constexpr auto blockRows = DepthIsContiguous ? lanes : blockDepth;
+        constexpr auto blockColumns = DepthIsContiguous ? blockDepth : lanes;
+        for (std::int64_t row = 0; row < rows; row += blockRows) {
+            for (std::int64_t column = 0; column < columns; column += blockColumns) {
+                const auto line = DepthIsContiguous ? row : column;
+                const auto word = (DepthIsContiguous ? column : row) / Isa::depthPerWord;
+                float* to = words + (LinesAcross ? word * stride + line : line * stride + word);
+                const float* from = factor.data + row * pitch + column;
+                if (row + blockRows <= rows && column + blockColumns <= columns) {
+                    packBlock<DepthIsContiguous, LinesAcross>(from, pitch, to, stride);
+                    continue;
+                }
+                std::array<float, blockRows * blockColumns> padded{};
+                const auto count = columns - column < blockColumns ? columns - column : blockColumns;
+                for (std::int64_t i = 0; i < blockRows && row + i < rows; ++i)
+                    std::memcpy(&padded[i * blockColumns], from + i * pitch, count * sizeof(float));
+                packBlock<DepthIsContiguous, LinesAcross>(padded.data(), blockColumns, to, stride);
+            }
+        }
+    }
+
+    [[gnu::flatten]] static void pack(const Factor& factor, bool linesAcross, float* words, std::int64_t stride) {
+        if (factor.depthStride == 1)
+            linesAcross ? packAs<true, true>(factor, words, stride) : packAs<true, false>(factor, words, stride);
+        else
+            linesAcross ? packAs<false, true>(factor, words, stride) : packAs<false, false>(factor, words, stride);
+    }
+
+    // Past the last row it repeats that one, and the sums go unused.
+    template <int Vectors>
+    static Sums multiplyTile(const Factor& left, std::int64_t row, const float* panel) {
+        std::array<const float*, height> rows;
+        for (std::int64_t i = 0; i < height; ++i)
+            rows[i] = left.data + (row + i < left.lines ? row + i : left.lines - 1) * left.lineStride;
+        Sums sums{};
+#pragma GCC unroll 2
+        for (std::int64_t word = 0; word < left.depth; ++word, panel += width) {
+#pragma GCC unroll 6
+            for (std::int64_t i = 0; i < height; ++i) {
+#pragma GCC unroll 4
+                for (int v = 0; v < Vectors; ++v)
+                    sums[i][v] = Isa::multiplyAdd(sums[i][v], rows[i] + word, load(panel + v * lanes));
+            }
+        }
+        return sums;
+    }
+
+    // Walks over a factor's memory a few cache lines at a time.
+    class Prefetcher {
+    public:
+        Prefetcher(const Factor& factor, std::int64_t steps)
+            : m_row(factor.data), m_pitch(factor.depthStride == 1 ? factor.lineStride : factor.depthStride),
+              m_rowsLeft(factor.depthStride == 1 ? factor.lines : factor.depth),
+              m_columns(factor.depthStride == 1 ? factor.depth : factor.lines) {
+            const auto even = m_rowsLeft * m_columns / lineFloats / steps + 1;
+            m_linesPerStep = even < mostLinesPerStep ? even : mostLinesPerStep;
+        }
+
+        void step() {
+            for (std::int64_t i = 0; i < m_linesPerStep && m_rowsLeft > 0; ++i) {
+                __builtin_prefetch(m_row + m_column, 0, 2);
+                m_column += lineFloats;
+                if (m_column < m_columns) continue;
+                m_column = 0;
+                if (--m_rowsLeft > 0) m_row += m_pitch;
+            }
+        }
+
+    private:
+        static constexpr std::int64_t lineFloats = 16;
+        static constexpr std::int64_t mostLinesPerStep = 48;
+
+        const float* m_row;
+        std::int64_t m_pitch;
+        std::int64_t m_rowsLeft;
+        std::int64_t m_columns;
+        std::int64_t m_column = 0;
+        std::int64_t m_linesPerStep = 0;
+    };
+
+    template <int Vectors>
+    static void multiplyRows(const Factor& left, const float* panel, std::int64_t columns, const Destination& result,
+                             const Factor& upcoming) {
+        Prefetcher prefetcher(upcoming, left.lines / height + 1);
+        for (std::int64_t row = 0; row < left.lines; row += height) {
+            prefetcher.step();
+            float* first = result.data + row * result.stride;
+            for (std::int64_t i = 0; i < height && row + i < left.lines; ++i)
+                for (int v = 0; v < Vectors; ++v) __builtin_prefetch(first + i * result.stride + v * lanes, 1, 2);
+            const Sums sums = multiplyTile<Vectors>(left, row, panel);
+#pragma GCC unroll 6
+            for (std::int64_t i = 0; i < height; ++i) {
+                if (row + i >= left.lines) break;
+                float* to = first + i * result.stride;
+                const float* added = result.accumulates ? to : result.bias;
+#pragma GCC unroll 4
+                for (int v = 0; v < Vectors; ++v)
+                    store(sums[i][v], result.scale, added ? added + v * lanes : nullptr, to + v * lanes,
+                          columns - v * lanes);
+            }
+        }
+    }
+
+    static void store(Vector sum, float scale, const float* added, float* to, std::int64_t count) {
+        Vector value{};
+        if (count >= lanes) {
+            value = sum * scale + (added ? load(added) : value);
+            std::memcpy(to, &value, sizeof value);
+        } else if (count > 0) {
+            const Vector scaled = sum * scale;
+            for (std::int64_t i = 0; i < count; ++i) to[i] = scaled[i] + (added ? added[i] : 0);
+        }
+    }
+
+    [[gnu::flatten]] static void multiplyPanel(const Factor& left, const float* panel, std::int64_t columns,
+                                               const Destination& result, const Factor& upcoming) {
+        if (columns <= lanes)  // as for an adapter of low rank
+            multiplyRows<1>(left, panel, columns, result, upcoming);
+        else
+            multiplyRows<Isa::panelVectors>(left, panel, columns, result, upcoming);
+    }
+};
+
+}

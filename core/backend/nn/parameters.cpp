@@ -1,0 +1,121 @@
+#include "core/backend/nn/parameters.h"
+
+#include <ATen/CPUGeneratorImpl.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
+#include <ATen/ops/zeros_like.h>
+
+#include <cmath>
+#include <cstdlib>
+
+namespace trainyard::backend {
+
+at::Tensor Parameter::zeros() const {
+    if (role != Role::TokenTable || !weight.value.is_cpu()) return at::zeros_like(weight.value);
+    void* memory = std::calloc(weight.value.numel(), sizeof(float));  // pages appear when first written
+    if (!memory) throw std::bad_alloc();
+    return at::from_blob(memory, weight.value.sizes(), [](void* block) { std::free(block); }, at::kFloat);
+}
+
+void Parameter::touch(std::int64_t row) {
+    if (!usedRows.empty()) usedRows[row] = touchedRows[row] = 1;
+}
+
+void Parameter::useAllRows() {
+    usedRows.clear();
+    touchedRows.clear();
+}
+
+void Parameter::restore(const at::Tensor& target, const TensorData& saved) {
+    importTensor(target, saved, name);
+    if (usedRows.empty()) return;
+    const auto nonZero = target.ne(0).any(1).cpu();
+    for (std::int64_t row = 0; row < std::ssize(usedRows); ++row)
+        if (nonZero.const_data_ptr<bool>()[row]) touch(row);
+}
+
+ParameterStore::ParameterStore(const LearnerSpec& spec, WeightSource source)
+    : m_device(spec.compute.device), m_seed(spec.seed), m_deviation(spec.encoder.initialDeviation),
+      m_source(std::move(source)) {}
+
+Weight ParameterStore::add(const std::vector<std::string>& names, const Shape& shape, Role role, bool trainable) {
+    Shape stackedShape = shape;
+    stackedShape[0] *= std::ssize(names);
+    Parameter stacked{.role = role, .weight = {.value = at::empty(stackedShape, at::TensorOptions(m_device))}};
+    if (trainable) stacked.weight.gradient = role == Role::TokenTable ? stacked.zeros() : newGradient(stackedShape);
+    for (std::int64_t i = 0; i < std::ssize(names); ++i) {
+        const auto part = [&](const at::Tensor& whole) {
+            return whole.defined() ? whole.narrow(0, i * shape[0], shape[0]) : whole;
+        };
+        auto& parameter = m_parameters.emplace_back(
+            Parameter{names[i], role, {part(stacked.weight.value), part(stacked.weight.gradient)}});
+        if (trainable && role == Role::TokenTable)
+            parameter.usedRows = parameter.touchedRows = std::vector<std::uint8_t>(shape[0]);
+        initialize(parameter);
+    }
+    return stacked.weight;
+}
+
+at::Tensor ParameterStore::newGradient(const Shape& shape) {
+    constexpr std::int64_t bucketFloats = 2 << 20;
+    constexpr std::int64_t cacheLine = 16;
+    const auto count = elementCount(shape);
+    const auto room = (count + cacheLine - 1) / cacheLine * cacheLine;
+    if (m_buckets.empty() || m_buckets.back().used + room > m_buckets.back().memory.numel())
+        m_buckets.push_back(
+            {.memory = at::empty({std::max(room + room / 64, bucketFloats)}, at::TensorOptions(m_device)),
+             .firstParameter = m_parameters.size()});
+    auto& bucket = m_buckets.back();
+    const auto gradient = bucket.memory.narrow(0, bucket.used, room).zero_();
+    bucket.used += room;
+    return gradient.narrow(0, 0, count).view(shape);
+}
+
+Parameter& ParameterStore::at(const std::string& name) {
+    const auto found = std::ranges::find(m_parameters, name, &Parameter::name);
+    if (found == m_parameters.end()) throw std::invalid_argument("The model has no tensor named " + name);
+    return *found;
+}
+
+void ParameterStore::initialize(const Parameter& parameter) const {
+    const auto& value = parameter.weight.value;
+    if (const auto given = m_source(describe(parameter))) {
+        importTensor(value, *given, parameter.name);
+        return;
+    }
+    // Seeded by name, so that a tensor starts the same whatever else the model holds.
+    std::uint64_t key = m_seed;
+    for (const unsigned char letter : parameter.name) key = mixKey(key, letter);
+    const auto generator = at::detail::createCPUGenerator(key);
+    const auto start = at::empty(value.sizes());
+    const double bound = 1 / std::sqrt(static_cast<double>(value.size(-1)));
+    switch (parameter.role) {
+    case Role::Matrix:
+    case Role::TokenTable: start.normal_(0, m_deviation, generator); break;
+    case Role::AdapterDown: start.uniform_(-bound, bound, generator); break;
+    case Role::Gain: start.fill_(1); break;
+    case Role::Bias:
+    case Role::AdapterUp: start.zero_(); break;
+    }
+    value.copy_(start);
+}
+
+ParameterInfo describe(const Parameter& parameter) {
+    return {parameter.name, parameter.weight.value.sizes().vec(), parameter.weight.trainable()};
+}
+
+TensorData exportTensor(const at::Tensor& tensor) {
+    const auto owner = std::make_shared<const at::Tensor>(tensor.cpu().contiguous());
+    return {.shape = owner->sizes().vec(), .bytes = owner->const_data_ptr(), .owner = owner};
+}
+
+void importTensor(const at::Tensor& target, const TensorData& source, const std::string& name) {
+    if (target.sizes().vec() != source.shape)
+        throw std::invalid_argument(name + " has the shape " + shapeText(source.shape) + ", but the model needs " +
+                                    shapeText(target.sizes().vec()));
+    const bool direct = source.type == ElementType::Float32 && std::bit_cast<std::uintptr_t>(source.bytes) % 4 == 0;
+    const auto floats = direct ? source : makeTensor(source.shape, toFloats(source));
+    target.copy_(at::from_blob(const_cast<void*>(floats.bytes), floats.shape, at::kFloat));
+}
+
+}

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/backend/kernels/kernels.h"
+#include "core/backend/learner.h"
+
+#include <deque>
+
+namespace trainyard::backend {
+
+// Decides a parameter's random start, and whether weight decay applies.
+enum class Role { Matrix, TokenTable, Bias, Gain, AdapterDown, AdapterUp };
+
+struct Parameter {
+    std::string name;
+    Role role = Role::Matrix;
+    Weight weight;
+    std::vector<std::uint8_t> usedRows;     // see UsedRows; filled only for a trainable TokenTable
+    std::vector<std::uint8_t> touchedRows;  // the same, since the ranks last summed an update's gradients
+
+    void touch(std::int64_t row);
+    // For a table all of whose rows get a gradient.
+    void useAllRows();
+    bool decays() const { return role != Role::Bias && role != Role::Gain; }
+    // Zeros of its shape. A token table's take memory only for the rows that come to be written.
+    at::Tensor zeros() const;
+    // Fills its gradient or one of its optimizer moments from a saved copy.
+    void restore(const at::Tensor& target, const TensorData& saved);
+};
+
+// The gradients of neighbouring parameters in one piece, which ranks can sum in one go.
+struct Bucket {
+    at::Tensor memory;
+    std::int64_t used = 0;
+    std::size_t firstParameter = 0;
+
+    at::Tensor gradients() const { return memory.narrow(0, 0, used); }
+};
+
+class ParameterStore {
+public:
+    ParameterStore(const LearnerSpec& spec, WeightSource source);
+
+    // Makes one parameter of `shape` for each name, stacked in one tensor so that one product serves them all.
+    Weight add(const std::vector<std::string>& names, const Shape& shape, Role role, bool trainable);
+    Parameter& at(const std::string& name);
+    std::deque<Parameter>& all() { return m_parameters; }
+    const std::deque<Parameter>& all() const { return m_parameters; }
+    // They hold every gradient but the token table's.
+    const std::vector<Bucket>& buckets() const { return m_buckets; }
+    at::Device device() const { return m_device; }
+    // Lets go of the weights file once the model is built.
+    void releaseSource() { m_source = nullptr; }
+
+private:
+    void initialize(const Parameter& parameter) const;
+    at::Tensor newGradient(const Shape& shape);
+
+    at::Device m_device;
+    std::uint64_t m_seed;
+    double m_deviation;
+    WeightSource m_source;
+    std::deque<Parameter> m_parameters;
+    std::vector<Bucket> m_buckets;
+};
+
+ParameterInfo describe(const Parameter& parameter);
+TensorData exportTensor(const at::Tensor& tensor);
+// Throws, naming the tensor, if the shapes differ.
+void importTensor(const at::Tensor& target, const TensorData& source, const std::string& name);
+
+}

@@ -1,0 +1,68 @@
+#include "core/backend/optim/gradient_sync.h"
+
+#include <ATen/ops/tensor.h>
+
+#include <utility>
+
+namespace trainyard::backend {
+namespace {
+
+std::unique_ptr<AllReduce> allReduceFor(Peers& peers, [[maybe_unused]] at::Device device,
+                                        [[maybe_unused]] bool gpuOfItsOwn) {
+#ifdef TRAINYARD_NCCL
+    if (gpuOfItsOwn) return makeNcclAllReduce(peers, device);
+#endif
+    return makeHostAllReduce(peers);
+}
+
+}
+
+GradientSynchronizer::GradientSynchronizer(ParameterStore& store, Peers& peers, bool gpuOfItsOwn)
+    : m_store(store), m_peers(peers), m_allReduce(allReduceFor(peers, store.device(), gpuOfItsOwn)),
+      m_waiting(store.buckets().size()) {}
+
+void GradientSynchronizer::start(const at::Tensor& tensor) {
+    m_bytes += static_cast<std::int64_t>(tensor.nbytes());
+    m_allReduce->start(tensor);
+}
+
+void GradientSynchronizer::release(std::size_t firstParameter) {
+    const auto& buckets = m_store.buckets();
+    while (m_waiting > 0 && buckets[m_waiting - 1].firstParameter >= firstParameter)
+        start(buckets[--m_waiting].gradients());
+}
+
+void GradientSynchronizer::sumTable(Parameter& table) {
+    const auto& gradient = table.weight.gradient;
+    std::vector<float> touched(table.touchedRows.begin(), table.touchedRows.end());
+    m_peers.sum(touched);
+    std::vector<std::int64_t> rows;
+    for (std::int64_t row = 0; row < std::ssize(touched); ++row) {
+        if (touched[row] == 0) continue;
+        rows.push_back(row);
+        table.touch(row);
+    }
+    const auto index = at::tensor(rows).to(gradient.device());
+    const auto packed = gradient.index_select(0, index);
+    start(packed);
+    m_allReduce->finish();
+    gradient.index_copy_(0, index, packed);
+}
+
+std::int64_t GradientSynchronizer::finish(GradientSync gradientSync) {
+    release(0);
+    auto& table = m_store.at("embeddings.token.weight");
+    const bool sparse = !table.touchedRows.empty();
+    if (table.weight.trainable() && !sparse) start(table.weight.gradient);
+    m_allReduce->finish();
+    if (sparse) sumTable(table);
+
+    if (gradientSync == GradientSync::OnAllRanks) std::ranges::fill(table.touchedRows, 0);
+    if (gradientSync == GradientSync::OnFirstRank && m_peers.rank() > 0)
+        for (const auto& parameter : m_store.all())
+            if (parameter.weight.trainable()) parameter.weight.gradient.zero_();
+    m_waiting = m_store.buckets().size();
+    return std::exchange(m_bytes, 0);
+}
+
+}

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/backend/nn/parameters.h"
+
+namespace trainyard::backend {
+
+class Optimizer {
+public:
+    Optimizer(const OptimizerSpec& spec, ParameterStore& store, const Kernels& kernels);
+
+    // See Learner::update.
+    double step(double learningRate, std::int64_t updateNumber);
+    // See Learner::anchorWeights.
+    void anchor(double strength);
+    NamedTensors state() const;
+    void setState(const NamedTensors& state);
+
+private:
+    struct Slot {
+        Parameter* parameter = nullptr;
+        std::vector<at::Tensor> moments;
+        at::Tensor anchor;
+    };
+
+    void adam(const Slot& slot, double gradientScale, double learningRate, std::int64_t updateNumber) const;
+    void sgd(const Slot& slot, double gradientScale, double learningRate) const;
+
+    OptimizerSpec m_spec;
+    const Kernels& m_kernels;
+    std::vector<Slot> m_slots;
+    double m_pull = 0;
+};
+
+}
