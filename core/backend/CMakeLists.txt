@@ -15,15 +15,7 @@ add_library(trainyard_backend STATIC
   ../tensor/batch.cpp
   ../tensor/tensor_data.cpp
   cached_decoding.cpp
-  nn/classifier.cpp
   device.cpp
-  nn/encoder.cpp
-  optim/gradient_sync.cpp
-  kernels/cpu/host_all_reduce.cpp
-  nn/infiller.cpp
-  nn/layers.cpp
-  optim/optimizer.cpp
-  nn/parameters.cpp
   torch_learner.cpp
   zip_archive.cpp
   kernels/aten/aten_kernels.cpp
@@ -31,7 +23,26 @@ add_library(trainyard_backend STATIC
   kernels/cpu/attention_loops.cpp
   kernels/cpu/cpu_kernels.cpp
   kernels/cpu/gemm.cpp
-  kernels/cpu/row_loops.cpp)
+  kernels/cpu/host_all_reduce.cpp
+  kernels/cpu/row_loops.cpp
+  nn/attention.cpp
+  nn/block.cpp
+  nn/classifier.cpp
+  nn/elementwise.cpp
+  nn/embeddings.cpp
+  nn/encoder.cpp
+  nn/heads.cpp
+  nn/infiller.cpp
+  nn/linear.cpp
+  nn/losses.cpp
+  nn/module.cpp
+  nn/norm.cpp
+  nn/parameters.cpp
+  nn/pass.cpp
+  nn/residual.cpp
+  nn/rotary.cpp
+  optim/gradient_sync.cpp
+  optim/optimizer.cpp)
 cmake_path(SET root NORMALIZE "${CMAKE_CURRENT_SOURCE_DIR}/../..")
 target_include_directories(trainyard_backend PUBLIC "$<BUILD_INTERFACE:${root}>")
 target_compile_features(trainyard_backend PUBLIC cxx_std_20)

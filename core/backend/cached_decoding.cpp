@@ -5,6 +5,7 @@
 #include <c10/core/InferenceMode.h>
 
 #include <cmath>
+#include <cstdlib>
 #include <numeric>
 
 namespace trainyard::backend {
@@ -30,44 +31,67 @@ std::vector<std::vector<Candidate>> likeliest(const at::Tensor& logits, std::spa
 
 }
 
-CachedDecoding::CachedDecoding(Infiller& model, const InfillSpec& spec, const Pass& pass, const Batch& sources)
-    : m_model(model), m_spec(spec), m_pass(pass), m_filled(std::ssize(sources.tokens)) {
-    auto recording = pass;
-    recording.keysAndValues = &m_caches;
-    model.encoder().forward(recording, sources);
+CachedDecoding::CachedDecoding(Infiller& model, const LearnerSpec& spec, Pass overSources)
+    : m_model(model), m_spec(*spec.infilling), m_slidingWindow(spec.encoder.block.slidingWindow),
+      m_kernels(overSources.kernels), m_bfloat16(overSources.bfloat16), m_positions(tokenPositions(overSources.batch)) {
+    const auto& sources = overSources.batch;
+    overSources.cache = &m_cache;
+    model.encoder().forward(overSources);
+    m_cache.filled = std::ssize(sources.tokens);
     for (std::int64_t row = 0; row < sources.rows(); ++row) {
         auto& path = m_paths.emplace_back(sources.lengthOf(row));
         std::iota(path.begin(), path.end(), sources.offsets[row]);
     }
 }
 
+void CachedDecoding::addVisible(std::vector<std::int64_t>& rows, const std::vector<std::int64_t>& path,
+                                std::int64_t position) const {
+    if (m_slidingWindow == 0) {
+        rows.insert(rows.end(), path.begin(), path.end());
+        return;
+    }
+    for (const auto row : path)
+        if (std::abs(m_positions[row] - position) < m_slidingWindow) rows.push_back(row);
+}
+
 // The new tokens go into the cache, and after them their queries, which the next step overwrites.
 std::vector<std::vector<Candidate>> CachedDecoding::step(std::span<const Continuation> hypotheses, std::int64_t count) {
     const c10::InferenceMode guard;
     const auto fresh = std::ssize(hypotheses);
+    const auto filled = m_cache.filled;
     std::vector<std::vector<std::int64_t>> paths;
-    for (std::int64_t i = 0; i < fresh; ++i)
-        paths.emplace_back(m_paths.at(hypotheses[i].parent)).push_back(m_filled + i);
+    m_positions.resize(filled + fresh);
+    for (std::int64_t i = 0; i < fresh; ++i) {
+        paths.emplace_back(m_paths.at(hypotheses[i].parent)).push_back(filled + i);
+        m_positions[filled + i] = hypotheses[i].position;
+    }
     m_paths = std::move(paths);
 
-    Batch batch{.types = std::vector(2 * fresh, m_spec.targetType)};
+    Batch batch{
+        .types = std::vector(2 * fresh, m_spec.targetType), .offsets = {0, 2 * fresh}, .outputOffsets = {0, fresh}};
     std::vector<std::int64_t> rows;
     std::vector<std::int64_t> starts{0};
     for (const bool isQuery : {false, true}) {
         for (std::int64_t i = 0; i < fresh; ++i) {
             batch.tokens.push_back(isQuery ? m_spec.maskToken : hypotheses[i].token);
             batch.positions.push_back(hypotheses[i].position + (isQuery ? 1 : 0));
-            rows.insert(rows.end(), m_paths[i].begin(), m_paths[i].end());
-            if (isQuery) rows.push_back(m_filled + fresh + i);
+            addVisible(rows, m_paths[i], batch.positions.back());
+            if (isQuery) {
+                rows.push_back(filled + fresh + i);
+                batch.outputRows.push_back(fresh + i);
+            }
             starts.push_back(std::ssize(rows));
         }
     }
-    for (auto& cache : m_caches)
-        if (cache.size(0) < m_filled + 2 * fresh)
-            cache = at::cat({cache, cache.new_empty({m_filled / 2 + 16 * fresh, cache.size(1)})});
-    const auto encoded = m_model.encoder().extend(m_pass, batch, m_caches, m_filled, {rows, starts});
-    m_filled += fresh;
-    return likeliest(m_model.logitsOf(m_pass, encoded), hypotheses, count);
+    for (auto& cache : m_cache.blocks)
+        if (cache.size(0) < filled + 2 * fresh)
+            cache = at::cat({cache, cache.new_empty({filled / 2 + 16 * fresh, cache.size(1)})});
+    m_cache.seen = RowLists{rows, starts};
+    Pass pass{.kernels = m_kernels, .batch = batch, .bfloat16 = m_bfloat16, .cache = &m_cache};
+    const auto logits = m_model.forward(pass);
+    m_cache.seen.reset();
+    m_cache.filled += fresh;
+    return likeliest(logits, hypotheses, count);
 }
 
 }

@@ -12,7 +12,7 @@ namespace {
 
 using namespace backend;
 
-// The layers work out their own gradients, so autograd's bookkeeping is switched off in every call.
+// The modules compute their own gradients, so autograd's bookkeeping is switched off in every call.
 using NoAutograd = c10::InferenceMode;
 
 std::vector<float> toVector(const at::Tensor& tensor) { return toFloats(exportTensor(tensor)); }
@@ -36,13 +36,13 @@ public:
     BatchResult accumulate(const Batch& batch, double share, std::uint64_t dropoutKey) override {
         if (!m_spec.training) throw std::logic_error("This model was loaded for prediction and cannot be trained");
         const NoAutograd guard;
-        auto pass = newPass();
+        auto pass = newPass(batch);
         pass.bfloat16 = m_spec.compute.bfloat16;
         pass.dropoutKey = dropoutKey;
         pass.keepForBackward = true;
         const bool syncs = m_synchronizer && batch.gradientSync != GradientSync::None;
         if (syncs) pass.onGradientsComplete = [this](std::size_t first) { m_synchronizer->release(first); };
-        auto result = hasLogits(batch) ? m_model->learn(pass, batch, m_training.loss, share) : BatchResult();
+        auto result = hasLogits(batch) ? m_model->learn(pass, m_training.loss, share) : BatchResult();
         if (syncs) result.syncedBytes = m_synchronizer->finish(batch.gradientSync);
         return result;
     }
@@ -54,29 +54,30 @@ public:
 
     std::vector<float> predict(const Batch& batch) override {
         const NoAutograd guard;
-        auto pass = newPass();
-        return hasLogits(batch) ? toVector(m_model->forward(pass, batch)) : std::vector<float>();
+        auto pass = newPass(batch);
+        return hasLogits(batch) ? toVector(m_model->forward(pass)) : std::vector<float>();
     }
 
     std::vector<LayerSummary> summarize(const Batch& batch) override {
         const NoAutograd guard;
         std::vector<LayerSummary> summary;
-        auto pass = newPass();
+        auto pass = newPass(batch);
         pass.summary = &summary;
-        m_model->forward(pass, batch);
+        m_model->forward(pass);
         return summary;
     }
 
     std::vector<float> answerLosses(const Batch& batch) override {
         const NoAutograd guard;
-        auto pass = newPass();
-        return toVector(infiller().answerLosses(pass, batch));
+        auto pass = newPass(batch);
+        auto& model = infiller();
+        return hasLogits(batch) ? toVector(model.answerLosses(pass)) : std::vector<float>();
     }
 
     std::unique_ptr<Decoding> startDecoding(const Batch& sources) override {
         const NoAutograd guard;
         auto& model = infiller();
-        return std::make_unique<CachedDecoding>(model, *m_spec.infilling, newPass(), sources);
+        return std::make_unique<CachedDecoding>(model, m_spec, newPass(sources));
     }
 
     void join(Peers& peers, bool gpuOfItsOwn) override { m_synchronizer.emplace(m_store, peers, gpuOfItsOwn); }
@@ -117,7 +118,6 @@ public:
 
 private:
     bool hasLogits(const Batch& batch) const {
-        checkOutputRows(batch);
         return (m_spec.head.readout == Readout::MeanOfOutputs ? batch.rows() : batch.outputs()) > 0;
     }
 
@@ -126,8 +126,11 @@ private:
         return static_cast<Infiller&>(*m_model);
     }
 
-    // A run is scored in float32, so that its figures are those that its checkpoints give anywhere.
-    Pass newPass() const { return {.kernels = *m_kernels, .bfloat16 = m_spec.compute.bfloat16 && !m_spec.training}; }
+    // During training, evaluation uses float32, so that a checkpoint gives the same metrics on any machine.
+    Pass newPass(const Batch& batch) const {
+        checkOutputRows(batch);
+        return {.kernels = *m_kernels, .batch = batch, .bfloat16 = m_spec.compute.bfloat16 && !m_spec.training};
+    }
 
     NamedTensors exportAll(at::Tensor Weight::* member) const {
         NamedTensors tensors;

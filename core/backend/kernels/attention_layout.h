@@ -4,37 +4,51 @@
 #include "core/tensor/batch.h"
 
 #include <span>
+#include <vector>
 
 namespace trainyard::backend {
+
+struct AttentionShape {
+    std::int64_t heads = 0;
+    std::int64_t keyValueHeads = 0;  // each serves heads / keyValueHeads neighbouring query heads
+    std::int64_t slidingWindow = 0;  // see BlockSpec
+};
+
+// Each packed token's position in its sequence, from 0.
+std::vector<std::int64_t> tokenPositions(const Batch& batch);
 
 // Finds each sequence among a batch's packed keys and queries. The batch has to outlive it.
 class AttentionLayout {
 public:
-    // With `outputsOnly`, as in the last layer, only the tokens that the head reads attend.
-    AttentionLayout(const Batch& batch, std::int64_t heads, bool outputsOnly);
+    // With `outputsOnly`, as in the last block, only the batch's output rows have queries.
+    AttentionLayout(const Batch& batch, const AttentionShape& shape, bool outputsOnly);
 
-    std::int64_t heads() const { return m_heads; }
+    const Batch& batch() const { return m_batch; }
+    const AttentionShape& shape() const { return m_shape; }
+    std::int64_t heads() const { return m_shape.heads; }
     std::int64_t sequences() const { return m_batch.rows(); }
-    bool isMasked() const { return !m_batch.infills.empty(); }
     AttentionMask mask(std::int64_t sequence) const;
 
     std::int64_t keys(std::int64_t sequence) const { return m_batch.lengthOf(sequence); }
     std::int64_t queries(std::int64_t sequence) const { return m_queryRows[sequence + 1] - m_queryRows[sequence]; }
     std::int64_t firstKeyRow(std::int64_t sequence) const { return m_batch.offsets[sequence]; }
     std::int64_t firstQueryRow(std::int64_t sequence) const { return m_queryRows[sequence]; }
-    // The packed row of each token that attends.
-    const std::vector<std::int64_t>& attendingRows() const { return m_attendingRows; }
+    // For each of the sequence's queries, which of its tokens that is.
+    std::span<const std::int64_t> queryTokens(std::int64_t sequence) const {
+        return std::span(m_queryTokens).subspan(m_outputsOnly ? firstQueryRow(sequence) : 0, queries(sequence));
+    }
 
     // Dropout counts the probabilities as if all sequences of all ranks were padded to these.
     std::int64_t mostKeys() const { return m_mostKeys; }
     std::int64_t mostQueries() const { return m_mostQueries; }
-    std::int64_t probabilitiesBefore() const { return m_batch.shard.rowsBefore * m_heads * m_mostQueries * m_mostKeys; }
+    std::int64_t probabilitiesBefore() const { return m_batch.shard.rowsBefore * heads() * m_mostQueries * m_mostKeys; }
 
 private:
     const Batch& m_batch;
-    std::int64_t m_heads;
+    AttentionShape m_shape;
+    bool m_outputsOnly;
     std::vector<std::int64_t> m_queryRows{0};
-    std::vector<std::int64_t> m_attendingRows;
+    std::vector<std::int64_t> m_queryTokens;  // if every token has a query, all sequences share one list
     std::int64_t m_mostKeys;
     std::int64_t m_mostQueries;
 };

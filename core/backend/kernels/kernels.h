@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/backend/kernels/attention_layout.h"
-#include "core/backend/kernels/cpu/row_loops.h"
 #include "core/backend/kernels/dropout.h"
+#include "core/backend/kernels/scalars.h"
 #include "core/tensor/specs.h"
 
 #include <ATen/core/Tensor.h>
@@ -20,6 +20,13 @@ struct Weight {
     bool trainable() const { return gradient.defined(); }
 };
 
+struct NormWeights {
+    NormKind kind = NormKind::LayerNorm;
+    double epsilon = 0;
+    Weight gain;
+    Weight shift;  // may be undefined
+};
+
 struct Normalized {
     at::Tensor output;
     at::Tensor normalized;
@@ -28,7 +35,7 @@ struct Normalized {
 
 struct Activated {
     at::Tensor output;
-    at::Tensor slope;
+    at::Tensor slope;  // the derivative at each input
 };
 
 // Each may be a range of columns of a wider matrix.
@@ -47,14 +54,14 @@ struct Attended {
 // Empty means all rows.
 using UsedRows = std::span<const std::uint8_t>;
 
-// What becomes of left × right: it is scaled, and added to the bias, to the target, or to nothing.
+// target = scale × left × right, plus the bias if there is one, or plus the target's old value if `accumulates`.
 struct Product {
     at::Tensor bias;
     bool accumulates = false;
     double scale = 1;
 };
 
-// The model's arithmetic, in plain ATen operations that run on any device.
+// The model's arithmetic, in plain ATen operations that run on any device. A subclass may fuse any of them.
 // A tensor passed by non-const reference may be overwritten.
 class Kernels {
 public:
@@ -63,20 +70,24 @@ public:
     virtual void multiply(const at::Tensor& target, const at::Tensor& left, const at::Tensor& right,
                           const Product& product, bool bfloat16) const;
     virtual void addColumnSums(const at::Tensor& target, const at::Tensor& matrix) const;
+    // Adds each row of `rows` to the row of `target` that `index` names, in the same order in every run.
+    virtual void addRows(const at::Tensor& target, const at::Tensor& index, const at::Tensor& rows) const;
+    // Returns the input itself if the dropout is not active.
     virtual at::Tensor dropout(const at::Tensor& input, Dropout dropout) const;
-    // LayerNorm of dropout(input) + residual. The residual may be undefined.
-    virtual Normalized addNorm(at::Tensor& input, Dropout dropout, const at::Tensor& residual, const Weight& gain,
-                               const Weight& shift, double epsilon) const;
+    // The norm of dropout(input) + residual. The residual may be undefined.
+    virtual Normalized addNorm(at::Tensor& input, Dropout dropout, const at::Tensor& residual,
+                               const NormWeights& norm) const;
     // Returns the gradient of the sum that was normalized.
-    virtual at::Tensor normBackward(at::Tensor& gradient, const Normalized& saved, const Weight& gain,
-                                    const Weight& shift) const;
+    virtual at::Tensor normBackward(at::Tensor& gradient, const Normalized& saved, const NormWeights& norm) const;
     virtual Activated activate(at::Tensor& input, Activation activation, bool withSlope) const;
+    // In place, turns elements i and i + width / 2 of each head by an angle, given as [rows, width / 2].
+    virtual void rotate(const at::Tensor& rows, const at::Tensor& cosines, const at::Tensor& sines) const;
     virtual Attended attend(const Projections& inputs, const AttentionLayout& layout, Dropout dropout) const;
     virtual void attendBackward(const at::Tensor& gradient, const Projections& inputs, const at::Tensor& probabilities,
                                 const AttentionLayout& layout, Dropout dropout, const Projections& gradients) const;
-    // A row of `cache` is a key, then its value.
+    // A row of `cache` is a key, then its value. The caller leaves rows outside a sliding window out of `seen`.
     virtual at::Tensor attendCached(const at::Tensor& query, const at::Tensor& cache, RowLists seen,
-                                    std::int64_t heads) const;
+                                    const AttentionShape& shape) const;
     // Returns each row's loss. If a gradient is wanted, it takes the place of the logits.
     virtual at::Tensor crossEntropy(at::Tensor& logits, const at::Tensor& answers, const TokenLoss& loss) const;
     // A double-precision scalar on the tensor's device.
@@ -86,7 +97,7 @@ public:
                       UsedRows used) const;
 };
 
-// The same operations as fused loops, for float32 on the CPU.
+// The same operations as fused loops, for float32 on the CPU. Variants with no fused form use ATen's.
 std::unique_ptr<Kernels> makeCpuKernels();
 
 }

@@ -5,27 +5,17 @@
 
 namespace trainyard::backend {
 
-// The encoder, then a dense layer and the logits.
+// The encoder with a head that scores sequences or tokens.
 class Classifier final : public Model {
 public:
     Classifier(ParameterStore& store, const LearnerSpec& spec);
 
-    at::Tensor forward(Pass& pass, const Batch& batch) override;
-    BatchResult learn(Pass& pass, const Batch& batch, const LossSpec& loss, double share) override;
+    at::Tensor forward(Pass& pass) override;
+    BatchResult learn(Pass& pass, const LossSpec& loss, double share) override;
 
 private:
-    at::Tensor meanOfOutputs(const Batch& batch, const at::Tensor& outputs);
-
-    EncoderSpec m_spec;
     Encoder m_encoder;
-    Readout m_readout;
-    std::optional<Linear> m_dense;
-    Linear m_output;
-    Dropout m_inputDropout;
-    Dropout m_dropout;
-    at::Tensor m_slope;
-    at::Tensor m_sequenceOfOutput;
-    at::Tensor m_outputCounts;
+    Sequential m_head;
 };
 
 }

@@ -1,38 +1,28 @@
 #pragma once
 
 #include "core/backend/nn/encoder.h"
+#include "core/backend/nn/heads.h"
+#include "core/backend/nn/losses.h"
 #include "core/backend/nn/model.h"
 
 namespace trainyard::backend {
 
-// The encoder, then a masked-language head on its queries.
+// The encoder with a masked-language head on its output rows.
 class Infiller final : public Model {
 public:
-    Infiller(ParameterStore& store, const LearnerSpec& spec);
+    Infiller(ParameterStore& store, const LearnerSpec& spec) : m_encoder(store, spec), m_head(store, spec) {}
 
-    at::Tensor forward(Pass& pass, const Batch& batch) override;
-    BatchResult learn(Pass& pass, const Batch& batch, const LossSpec& loss, double share) override;
-    // One for each query, with no smoothing.
-    at::Tensor answerLosses(Pass& pass, const Batch& batch);
-
+    at::Tensor forward(Pass& pass) override { return m_head.logits(pass, m_encoder.forward(pass)); }
+    BatchResult learn(Pass& pass, const LossSpec& loss, double share) override;
+    // One for each output row, with no smoothing.
+    at::Tensor answerLosses(Pass& pass) { return crossEntropy(pass, {}).value; }
     Encoder& encoder() { return m_encoder; }
-    // From the encoder's vectors.
-    at::Tensor logitsOf(Pass& pass, const at::Tensor& encoded);
 
 private:
-    at::Tensor transform(Pass& pass, const at::Tensor& encoded);
-    // If `gradient` is defined, the losses' gradient is added to it and to the output layer's.
-    at::Tensor lossesOf(const Pass& pass, const at::Tensor& hidden, const Batch& batch, const TokenLoss& loss,
-                        const at::Tensor& gradient) const;
+    Loss crossEntropy(Pass& pass, const TokenLoss& settings);
 
-    Activation m_activation;
-    bool m_tied;
     Encoder m_encoder;
-    Linear m_dense;
-    AddNorm m_norm;
-    Weight m_output;
-    Weight m_bias;
-    at::Tensor m_slope;
+    LanguageHead m_head;
 };
 
 }

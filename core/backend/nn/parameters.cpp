@@ -38,20 +38,28 @@ ParameterStore::ParameterStore(const LearnerSpec& spec, WeightSource source)
     : m_device(spec.compute.device), m_seed(spec.seed), m_deviation(spec.encoder.initialDeviation),
       m_source(std::move(source)) {}
 
-Weight ParameterStore::add(const std::vector<std::string>& names, const Shape& shape, Role role, bool trainable) {
-    Shape stackedShape = shape;
-    stackedShape[0] *= std::ssize(names);
+Weight ParameterStore::add(const std::string& name, const Shape& shape, Role role, bool trainable) {
+    return addStacked({{name, shape[0]}}, Shape(shape.begin() + 1, shape.end()), role, trainable);
+}
+
+Weight ParameterStore::addStacked(const std::vector<StackedPart>& parts, const Shape& rowShape, Role role,
+                                  bool trainable) {
+    Shape stackedShape{0};
+    for (const auto& part : parts) stackedShape[0] += part.rows;
+    stackedShape.insert(stackedShape.end(), rowShape.begin(), rowShape.end());
     Parameter stacked{.role = role, .weight = {.value = at::empty(stackedShape, at::TensorOptions(m_device))}};
     if (trainable) stacked.weight.gradient = role == Role::TokenTable ? stacked.zeros() : newGradient(stackedShape);
-    for (std::int64_t i = 0; i < std::ssize(names); ++i) {
-        const auto part = [&](const at::Tensor& whole) {
-            return whole.defined() ? whole.narrow(0, i * shape[0], shape[0]) : whole;
+    std::int64_t firstRow = 0;
+    for (const auto& part : parts) {
+        const auto rowsOf = [&](const at::Tensor& whole) {
+            return whole.defined() ? whole.narrow(0, firstRow, part.rows) : whole;
         };
         auto& parameter = m_parameters.emplace_back(
-            Parameter{names[i], role, {part(stacked.weight.value), part(stacked.weight.gradient)}});
+            Parameter{part.name, role, {rowsOf(stacked.weight.value), rowsOf(stacked.weight.gradient)}});
         if (trainable && role == Role::TokenTable)
-            parameter.usedRows = parameter.touchedRows = std::vector<std::uint8_t>(shape[0]);
+            parameter.usedRows = parameter.touchedRows = std::vector<std::uint8_t>(part.rows);
         initialize(parameter);
+        firstRow += part.rows;
     }
     return stacked.weight;
 }

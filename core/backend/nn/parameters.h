@@ -21,7 +21,7 @@ struct Parameter {
     // For a table all of whose rows get a gradient.
     void useAllRows();
     bool decays() const { return role != Role::Bias && role != Role::Gain; }
-    // Zeros of its shape. A token table's take memory only for the rows that come to be written.
+    // Zeros of its shape. For a token table, a row takes memory only once it is written.
     at::Tensor zeros() const;
     // Fills its gradient or one of its optimizer moments from a saved copy.
     void restore(const at::Tensor& target, const TensorData& saved);
@@ -36,19 +36,25 @@ struct Bucket {
     at::Tensor gradients() const { return memory.narrow(0, 0, used); }
 };
 
+struct StackedPart {
+    std::string name;
+    std::int64_t rows = 0;
+};
+
 class ParameterStore {
 public:
     ParameterStore(const LearnerSpec& spec, WeightSource source);
 
-    // Makes one parameter of `shape` for each name, stacked in one tensor so that one product serves them all.
-    Weight add(const std::vector<std::string>& names, const Shape& shape, Role role, bool trainable);
+    Weight add(const std::string& name, const Shape& shape, Role role, bool trainable);
+    // Makes one parameter for each part, all stacked in one tensor so that one product computes them together.
+    Weight addStacked(const std::vector<StackedPart>& parts, const Shape& rowShape, Role role, bool trainable);
     Parameter& at(const std::string& name);
     std::deque<Parameter>& all() { return m_parameters; }
     const std::deque<Parameter>& all() const { return m_parameters; }
-    // They hold every gradient but the token table's.
+    // Every gradient but the token table's is in one of these.
     const std::vector<Bucket>& buckets() const { return m_buckets; }
     at::Device device() const { return m_device; }
-    // Lets go of the weights file once the model is built.
+    // Frees the weights file once the model is built.
     void releaseSource() { m_source = nullptr; }
 
 private:

@@ -5,7 +5,7 @@
 
 namespace trainyard::backend {
 
-// Sums the ranks' gradients bucket by bucket, from the head down, as the backward pass is done with each.
+// Sums the ranks' gradients bucket by bucket, each as soon as the backward pass has completed it.
 class GradientSynchronizer {
 public:
     GradientSynchronizer(ParameterStore& store, Peers& peers, bool gpuOfItsOwn);
@@ -17,13 +17,13 @@ public:
 
 private:
     void start(const at::Tensor& tensor);
-    // Only the rows that some rank has touched travel.
+    // Sends only the rows that have a gradient on some rank.
     void sumTable(Parameter& table);
 
     ParameterStore& m_store;
     Peers& m_peers;
     std::unique_ptr<AllReduce> m_allReduce;
-    std::size_t m_waiting;  // buckets
+    std::size_t m_waiting;  // the number of buckets whose sum has not started
     std::int64_t m_bytes = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "core/backend/kernels/kernels.h"
 
 #include <ATen/TensorOperators.h>
+#include <ATen/core/List.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/gelu_backward.h>
@@ -28,11 +29,12 @@ at::Tensor dropoutFactors(const at::Tensor& like, Dropout dropout) {
 }
 
 // Moves packed rows to and from [sequences, heads, length, head width], the shape of a batched product.
+// A key or value head is repeated for each query head of its group, and packing sums the repeats.
 class Padding {
 public:
     Padding(const AttentionLayout& layout, bool forQueries, at::Device device)
-        : m_sequences(layout.sequences()), m_heads(layout.heads()),
-          m_length(forQueries ? layout.mostQueries() : layout.mostKeys()) {
+        : m_sequences(layout.sequences()), m_heads(forQueries ? layout.heads() : layout.shape().keyValueHeads),
+          m_group(layout.heads() / m_heads), m_length(forQueries ? layout.mostQueries() : layout.mostKeys()) {
         std::vector<std::int64_t> slots;
         for (std::int64_t s = 0; s < m_sequences; ++s)
             for (std::int64_t i = 0; i < (forQueries ? layout.queries(s) : layout.keys(s)); ++i)
@@ -42,37 +44,62 @@ public:
 
     at::Tensor pad(const at::Tensor& rows) const {
         const auto padded = rows.new_zeros({m_sequences * m_length, rows.size(1)}).index_copy_(0, m_slots, rows);
-        return padded.view({m_sequences, m_length, m_heads, -1}).transpose(1, 2);
+        const auto heads = padded.view({m_sequences, m_length, m_heads, -1}).transpose(1, 2);
+        return m_group == 1 ? heads : heads.repeat_interleave(m_group, 1);
     }
 
     at::Tensor pack(const at::Tensor& padded) const {
-        return padded.transpose(1, 2).reshape({m_sequences * m_length, -1}).index_select(0, m_slots);
+        const auto heads = m_group == 1 ? padded : padded.unflatten(1, {m_heads, m_group}).sum(2);
+        return heads.transpose(1, 2).reshape({m_sequences * m_length, -1}).index_select(0, m_slots);
     }
 
 private:
     std::int64_t m_sequences;
     std::int64_t m_heads;
+    std::int64_t m_group;
     std::int64_t m_length;
     at::Tensor m_slots;
 };
 
 double scoreScale(const Projections& inputs, const AttentionLayout& layout) {
-    return std::sqrt(static_cast<double>(layout.heads()) / static_cast<double>(inputs.key.size(1)));
+    return std::sqrt(static_cast<double>(layout.heads()) / static_cast<double>(inputs.query.size(1)));
 }
 
-// True where a query may not see a key, as [sequences, 1, queries, keys]. Padding sees the first key.
-at::Tensor hiddenKeys(const AttentionLayout& layout, at::Device device) {
+// A padding query counts as its sequence's first token, so that it has a key to see.
+std::int64_t paddedQueryToken(const AttentionLayout& layout, std::int64_t sequence, std::int64_t query) {
+    return query < layout.queries(sequence) ? layout.queryTokens(sequence)[query] : 0;
+}
+
+// True where a key is too far from a query, as [sequences, 1, queries, keys].
+at::Tensor outsideWindow(const AttentionLayout& layout, at::Device device) {
+    const auto positions = tokenPositions(layout.batch());
+    std::vector<std::int64_t> ofQueries;
+    std::vector<std::int64_t> ofKeys;
+    for (std::int64_t s = 0; s < layout.sequences(); ++s) {
+        const auto own = std::span(positions).subspan(layout.firstKeyRow(s), layout.keys(s));
+        for (std::int64_t i = 0; i < layout.mostQueries(); ++i)
+            ofQueries.push_back(own[paddedQueryToken(layout, s, i)]);
+        ofKeys.insert(ofKeys.end(), own.begin(), own.end());
+        ofKeys.resize((s + 1) * layout.mostKeys());
+    }
+    const auto distance = at::tensor(ofQueries).to(device).view({layout.sequences(), 1, -1, 1}) -
+                          at::tensor(ofKeys).to(device).view({layout.sequences(), 1, 1, -1});
+    return distance.abs().ge(layout.shape().slidingWindow);
+}
+
+// True where a query may not see a key, as [sequences, 1, queries, keys].
+at::Tensor maskedKeys(const AttentionLayout& layout, at::Device device) {
     std::vector<std::int64_t> bounds;
     for (std::int64_t s = 0; s < layout.sequences(); ++s) {
         for (std::int64_t i = 0; i < layout.mostQueries(); ++i) {
-            const auto token =
-                i < layout.queries(s) ? layout.attendingRows()[layout.firstQueryRow(s) + i] - layout.firstKeyRow(s) : 0;
+            const auto token = paddedQueryToken(layout, s, i);
             bounds.insert(bounds.end(), {layout.mask(s).prefix(token), token});
         }
     }
     const auto both = at::tensor(bounds).to(device).view({layout.sequences(), 1, -1, 2}).split(1, 3);
     const auto keys = at::arange(layout.mostKeys(), both[0].options());
-    return keys.ge(both[0]).logical_and(keys.ne(both[1]));
+    const auto masked = keys.ge(both[0]).logical_and(keys.ne(both[1]));
+    return layout.shape().slidingWindow > 0 ? masked.logical_or(outsideWindow(layout, device)) : masked;
 }
 
 }
@@ -91,29 +118,36 @@ void Kernels::multiply(const at::Tensor& target, const at::Tensor& left, const a
 
 void Kernels::addColumnSums(const at::Tensor& target, const at::Tensor& matrix) const { target.add_(matrix.sum(0)); }
 
+void Kernels::addRows(const at::Tensor& target, const at::Tensor& index, const at::Tensor& rows) const {
+    if (target.is_cpu())
+        target.index_add_(0, index, rows);
+    else  // on a GPU, index_add_ sums in a different order each time
+        target.index_put_(c10::List<std::optional<at::Tensor>>({index}), rows, true);
+}
+
 at::Tensor Kernels::dropout(const at::Tensor& input, Dropout dropout) const {
     return dropout.active() ? input * dropoutFactors(input, dropout) : input;
 }
 
-Normalized Kernels::addNorm(at::Tensor& input, Dropout dropout, const at::Tensor& residual, const Weight& gain,
-                            const Weight& shift, double epsilon) const {
+Normalized Kernels::addNorm(at::Tensor& input, Dropout dropout, const at::Tensor& residual,
+                            const NormWeights& norm) const {
     auto sum = Kernels::dropout(input, dropout);
     if (residual.defined()) sum = sum + residual;
-    const auto centred = sum - sum.mean(1, true);
-    const auto inverseDeviation = (centred.square().mean(1, true) + epsilon).rsqrt();
+    const auto centred = norm.kind == NormKind::LayerNorm ? sum - sum.mean(1, true) : sum;
+    const auto inverseDeviation = (centred.square().mean(1, true) + norm.epsilon).rsqrt();
     const auto normalized = centred * inverseDeviation;
-    return {shift.value.addcmul(normalized, gain.value), normalized, inverseDeviation};
+    const auto& shift = norm.shift.value;
+    return {shift.defined() ? shift.addcmul(normalized, norm.gain.value) : normalized * norm.gain.value, normalized,
+            inverseDeviation};
 }
 
-at::Tensor Kernels::normBackward(at::Tensor& gradient, const Normalized& saved, const Weight& gain,
-                                 const Weight& shift) const {
-    if (gain.trainable()) {
-        gain.gradient.add_((gradient * saved.normalized).sum(0));
-        shift.gradient.add_(gradient.sum(0));
-    }
-    const auto scaled = gradient * gain.value;
+at::Tensor Kernels::normBackward(at::Tensor& gradient, const Normalized& saved, const NormWeights& norm) const {
+    if (norm.gain.trainable()) norm.gain.gradient.add_((gradient * saved.normalized).sum(0));
+    if (norm.shift.trainable()) norm.shift.gradient.add_(gradient.sum(0));
+    const auto scaled = gradient * norm.gain.value;
     const auto slope = (scaled * saved.normalized).mean(1, true);
-    return (scaled - scaled.mean(1, true) - saved.normalized * slope) * saved.inverseDeviation;
+    const auto centred = norm.kind == NormKind::LayerNorm ? scaled - scaled.mean(1, true) : scaled;
+    return (centred - saved.normalized * slope) * saved.inverseDeviation;
 }
 
 Activated Kernels::activate(at::Tensor& input, Activation activation, bool withSlope) const {
@@ -122,15 +156,30 @@ Activated Kernels::activate(at::Tensor& input, Activation activation, bool withS
         const auto output = input.tanh();
         return {output, withSlope ? 1 - output.square() : at::Tensor()};
     }
+    if (activation == Activation::Silu) {
+        const auto sigmoid = input.sigmoid();
+        const auto output = input * sigmoid;
+        return {output, withSlope ? sigmoid + output * (1 - sigmoid) : at::Tensor()};
+    }
     const char* form = activation == Activation::GeluTanh ? "tanh" : "none";
     return {at::gelu(input, form), withSlope ? at::gelu_backward(at::ones_like(input), input, form) : at::Tensor()};
+}
+
+void Kernels::rotate(const at::Tensor& rows, const at::Tensor& cosines, const at::Tensor& sines) const {
+    const auto half = cosines.size(1);
+    const auto halves = rows.unflatten(1, {rows.size(1) / (2 * half), 2, half}).unbind(2);
+    const auto cosine = cosines.unsqueeze(1);
+    const auto sine = sines.unsqueeze(1);
+    const auto first = halves[0] * cosine - halves[1] * sine;
+    halves[1].mul_(cosine).addcmul_(halves[0], sine);
+    halves[0].copy_(first);
 }
 
 Attended Kernels::attend(const Projections& inputs, const AttentionLayout& layout, Dropout dropout) const {
     const Padding queries(layout, true, inputs.key.device());
     const Padding keys(layout, false, inputs.key.device());
     const auto scores = queries.pad(inputs.query).matmul(keys.pad(inputs.key).mT()) * scoreScale(inputs, layout);
-    const auto probabilities = scores.masked_fill(hiddenKeys(layout, scores.device()), -INFINITY).softmax(3);
+    const auto probabilities = scores.masked_fill(maskedKeys(layout, scores.device()), -INFINITY).softmax(3);
     return {queries.pack(Kernels::dropout(probabilities, dropout).matmul(keys.pad(inputs.value))), probabilities};
 }
 
@@ -147,16 +196,19 @@ void Kernels::attendBackward(const at::Tensor& gradient, const Projections& inpu
 }
 
 at::Tensor Kernels::attendCached(const at::Tensor& query, const at::Tensor& cache, RowLists seen,
-                                 std::int64_t heads) const {
+                                 const AttentionShape& shape) const {
     std::int64_t longest = 0;
     for (std::int64_t i = 0; i < seen.size(); ++i) longest = std::max(longest, std::ssize(seen.of(i)));
     std::vector<std::int64_t> padded(seen.size() * longest, -1);
     for (std::int64_t i = 0; i < seen.size(); ++i) std::ranges::copy(seen.of(i), padded.begin() + i * longest);
     const auto rows = at::tensor(padded).to(query.device());
-    const auto stored = cache.index_select(0, rows.clamp_min(0)).view({seen.size(), longest, 2, heads, -1}).unbind(2);
-    const auto scores = (stored[0] * query.reshape({seen.size(), 1, heads, -1})).sum(3, true) /
-                        std::sqrt(static_cast<double>(stored[0].size(3)));
-    const auto probabilities = scores.masked_fill(rows.lt(0).view({-1, longest, 1, 1}), -INFINITY).softmax(1);
+    // Keys and values are [queries, keys, key heads, 1, width], and queries [queries, 1, key heads, group, width].
+    const auto stored =
+        cache.index_select(0, rows.clamp_min(0)).view({seen.size(), longest, 2, shape.keyValueHeads, 1, -1}).unbind(2);
+    const auto width = stored[0].size(4);
+    const auto scores = (stored[0] * query.reshape({seen.size(), 1, shape.keyValueHeads, -1, width})).sum(4, true) /
+                        std::sqrt(static_cast<double>(width));
+    const auto probabilities = scores.masked_fill(rows.lt(0).view({-1, longest, 1, 1, 1}), -INFINITY).softmax(1);
     return (probabilities * stored[1]).sum(1).flatten(1);
 }
 

@@ -137,7 +137,7 @@ void attendHead(const HeadShape& shape, const HeadInputs& inputs, float* probabi
     multiply({inputs.query.data, inputs.query.stride, 1}, work.transposed, scores, shape.queries, work.padded,
              shape.width);
     for (std::int64_t row = 0; row < shape.queries; ++row) {
-        const auto token = shape.attendingRows[row] - shape.firstKeyRow;
+        const auto token = shape.queryTokens[row];
         softmax(scores[row], static_cast<std::int32_t>(work.padded),
                 static_cast<std::int32_t>(shape.mask.prefix(token)), static_cast<std::int32_t>(token), work.scale);
     }

@@ -28,8 +28,7 @@ struct HeadShape {
     std::int64_t keys = 0;
     std::int64_t width = 0;
     AttentionMask mask;
-    const std::int64_t* attendingRows = nullptr;  // each query's token, among the packed ones
-    std::int64_t firstKeyRow = 0;
+    std::span<const std::int64_t> queryTokens;
     Dropout dropout;
     std::int64_t firstDropoutIndex = 0;
     std::int64_t dropoutStride = 0;

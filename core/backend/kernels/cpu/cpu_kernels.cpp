@@ -1,5 +1,6 @@
 #include "core/backend/kernels/cpu/attention_loops.h"
 #include "core/backend/kernels/cpu/gemm.h"
+#include "core/backend/kernels/cpu/row_loops.h"
 #include "core/backend/kernels/kernels.h"
 
 #include <ATen/Parallel.h>
@@ -54,8 +55,7 @@ public:
                 .keys = m_layout.keys(sequence),
                 .width = m_width,
                 .mask = m_layout.mask(sequence),
-                .attendingRows = m_layout.attendingRows().data() + m_layout.firstQueryRow(sequence),
-                .firstKeyRow = m_layout.firstKeyRow(sequence),
+                .queryTokens = m_layout.queryTokens(sequence),
                 .dropout = m_dropout,
                 .firstDropoutIndex =
                     (sequence * m_layout.heads() + head) * m_layout.mostQueries() * m_layout.mostKeys(),
@@ -93,6 +93,12 @@ private:
     std::vector<std::int64_t> m_starts;
 };
 
+bool hasFusedForm(const NormWeights& norm) { return norm.kind == NormKind::LayerNorm && norm.shift.value.defined(); }
+
+bool hasFusedForm(const AttentionShape& shape) {
+    return shape.keyValueHeads == shape.heads && shape.slidingWindow == 0;
+}
+
 class CpuKernels final : public Kernels {
 public:
     void multiply(const at::Tensor& target, const at::Tensor& left, const at::Tensor& right, const Product& product,
@@ -126,22 +132,23 @@ public:
         return output;
     }
 
-    Normalized addNorm(at::Tensor& input, Dropout dropout, const at::Tensor& residual, const Weight& gain,
-                       const Weight& shift, double epsilon) const override {
+    Normalized addNorm(at::Tensor& input, Dropout dropout, const at::Tensor& residual,
+                       const NormWeights& norm) const override {
+        if (!hasFusedForm(norm)) return Kernels::addNorm(input, dropout, residual, norm);
         const auto width = input.size(1);
         Normalized result{at::empty_like(input), input, input.new_empty({input.size(0), 1})};
         forEach(input.size(0), [&, added = floats(residual)](std::int64_t row) {
             const auto start = row * width;
             floats(result.inverseDeviation)[row] =
-                addNormLoop({floats(gain.value), width, dropout, static_cast<std::uint32_t>(start)},
-                            floats(input) + start, added ? added + start : nullptr, floats(shift.value),
-                            static_cast<float>(epsilon), floats(result.output) + start);
+                addNormLoop({floats(norm.gain.value), width, dropout, static_cast<std::uint32_t>(start)},
+                            floats(input) + start, added ? added + start : nullptr, floats(norm.shift.value),
+                            static_cast<float>(norm.epsilon), floats(result.output) + start);
         });
         return result;
     }
 
-    at::Tensor normBackward(at::Tensor& gradient, const Normalized& saved, const Weight& gain,
-                            const Weight& shift) const override {
+    at::Tensor normBackward(at::Tensor& gradient, const Normalized& saved, const NormWeights& norm) const override {
+        if (!hasFusedForm(norm)) return Kernels::normBackward(gradient, saved, norm);
         constexpr std::int64_t blockRows = 16;  // fixed blocks keep the order of the sums the same in every run
         const auto rows = gradient.size(0);
         const auto width = gradient.size(1);
@@ -149,14 +156,14 @@ public:
         forEach(partial.size(0), [&](std::int64_t block) {
             float* sums = floats(partial) + block * 2 * width;
             for (auto row = block * blockRows; row < std::min(rows, (block + 1) * blockRows); ++row)
-                normBackwardLoop({.gain = floats(gain.value), .width = width}, floats(gradient) + row * width,
+                normBackwardLoop({.gain = floats(norm.gain.value), .width = width}, floats(gradient) + row * width,
                                  floats(saved.normalized) + row * width, floats(saved.inverseDeviation)[row], sums,
                                  sums + width);
         });
-        if (gain.trainable()) {
+        if (norm.gain.trainable()) {
             const auto total = partial.sum(0);
-            gain.gradient.add_(total[0]);
-            shift.gradient.add_(total[1]);
+            norm.gain.gradient.add_(total[0]);
+            norm.shift.gradient.add_(total[1]);
         }
         return gradient;
     }
@@ -173,6 +180,7 @@ public:
     }
 
     Attended attend(const Projections& inputs, const AttentionLayout& layout, Dropout dropout) const override {
+        if (!hasFusedForm(layout.shape())) return Kernels::attend(inputs, layout, dropout);
         const Heads heads(layout, inputs, dropout);
         Attended result{inputs.query.new_empty(inputs.query.sizes()), inputs.key.new_empty({heads.probabilityCount()})};
         heads.forEachHead([&](std::int64_t sequence, std::int64_t head, std::vector<float>& scratch) {
@@ -185,6 +193,10 @@ public:
 
     void attendBackward(const at::Tensor& gradient, const Projections& inputs, const at::Tensor& probabilities,
                         const AttentionLayout& layout, Dropout dropout, const Projections& gradients) const override {
+        if (!hasFusedForm(layout.shape())) {
+            Kernels::attendBackward(gradient, inputs, probabilities, layout, dropout, gradients);
+            return;
+        }
         const Heads heads(layout, inputs, dropout);
         heads.forEachHead([&](std::int64_t sequence, std::int64_t head, std::vector<float>& scratch) {
             attendHeadBackward(heads.shape(sequence, head), heads.select(inputs, sequence, head),
@@ -195,14 +207,15 @@ public:
     }
 
     at::Tensor attendCached(const at::Tensor& query, const at::Tensor& cache, RowLists seen,
-                            std::int64_t heads) const override {
+                            const AttentionShape& shape) const override {
+        if (shape.keyValueHeads != shape.heads) return Kernels::attendCached(query, cache, seen, shape);
         const auto width = query.size(1);
         auto context = query.new_empty(query.sizes());
         at::parallel_for(0, seen.size(), 2, [&](std::int64_t begin, std::int64_t end) {
             std::vector<float> scratch;
             for (auto row = begin; row < end; ++row)
-                attendRows(floats(query) + row * query.stride(0), {floats(cache), cache.stride(0)}, seen.of(row), heads,
-                           width / heads, floats(context) + row * width, scratch);
+                attendRows(floats(query) + row * query.stride(0), {floats(cache), cache.stride(0)}, seen.of(row),
+                           shape.heads, width / shape.heads, floats(context) + row * width, scratch);
         });
         return context;
     }
@@ -234,7 +247,7 @@ public:
             if (pieces.inUse(piece))
                 adamLoop(step, values + start, gradient + start, means + start, variances + start,
                          pieces.length(piece));
-            else if (step.decayFactor != 1)  // all that the full step would do to an unused row
+            else if (step.decayFactor != 1)  // the full step would only decay an unused row
                 scaleLoop(values + start, pieces.length(piece), step.decayFactor);
         });
     }

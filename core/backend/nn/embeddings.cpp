@@ -1,0 +1,73 @@
+#include "core/backend/nn/embeddings.h"
+
+#include <ATen/ops/tensor.h>
+
+#include <algorithm>
+
+namespace trainyard::backend {
+namespace {
+
+bool trainsEmbeddings(const LearnerSpec& spec) {
+    return spec.training && !spec.training->lora && !spec.training->freezeEmbeddings;
+}
+
+// Infilling adds a type for the target, whose row starts as a copy of another. So it has to learn even with LoRA.
+bool trainsTypes(const LearnerSpec& spec) {
+    return trainsEmbeddings(spec) || (spec.infilling && spec.training && !spec.training->freezeEmbeddings);
+}
+
+}
+
+Embeddings::Embeddings(ParameterStore& store, const LearnerSpec& spec)
+    : m_firstPosition(spec.encoder.firstPosition),
+      m_norm({.store = store, .prefix = "embeddings.", .trainable = trainsEmbeddings(spec)}, "norm", spec.encoder),
+      m_dropout(spec.encoder.hiddenDropout, RowKind::Tokens) {
+    const auto& encoder = spec.encoder;
+    const auto add = [&](const std::string& name, Index index, std::int64_t rows) {
+        if (rows == 0) return;
+        const auto role = index == Index::Token ? Role::TokenTable : Role::Matrix;
+        const bool trainable = index == Index::Type ? trainsTypes(spec) : trainsEmbeddings(spec);
+        m_tables.push_back({name, index, store.add(name + ".weight", {rows, encoder.width}, role, trainable)});
+    };
+    add("embeddings.token", Index::Token, encoder.vocabulary);
+    add("embeddings.type", Index::Type, encoder.tokenTypes);
+    if (encoder.block.positions == PositionKind::Learned)
+        add("embeddings.position", Index::Position, encoder.positions);
+    add("embeddings.task", Index::Task, encoder.taskTypes);
+    m_tokenTable = &store.at("embeddings.token.weight");
+}
+
+bool Embeddings::learns() const {
+    return std::ranges::any_of(m_tables, [](const Table& table) { return table.weight.trainable(); });
+}
+
+std::vector<std::int64_t> Embeddings::rowsOf(Index index, const Batch& batch) const {
+    if (index == Index::Token) return batch.tokens;
+    if (index == Index::Type) return batch.types;
+    if (index == Index::Task) return std::vector<std::int64_t>(batch.tokens.size());
+    auto rows = tokenPositions(batch);
+    for (auto& row : rows) row += m_firstPosition;
+    return rows;
+}
+
+at::Tensor Embeddings::forward(Pass& pass) {
+    at::Tensor sum;
+    for (auto& table : m_tables) {
+        table.rows = at::tensor(rowsOf(table.index, pass.batch));
+        if (table.index == Index::Type) table.rows.clamp_max_(table.weight.value.size(0) - 1);  // some have one type
+        table.rows = table.rows.to(table.weight.value.device());
+        pass.record(table.name, "Embedding", table.rows.sizes(), {table.weight});
+        const auto vectors = table.weight.value.index_select(0, table.rows);
+        sum = sum.defined() ? sum.add_(vectors) : vectors;
+    }
+    return m_dropout.forward(pass, m_norm.forward(pass, std::move(sum)));
+}
+
+void Embeddings::backward(const Pass& pass, at::Tensor gradient) {
+    const auto sum = inputGradient(m_norm, pass, inputGradient(m_dropout, pass, std::move(gradient)));
+    for (const auto& table : m_tables)
+        if (table.weight.trainable()) pass.kernels.addRows(table.weight.gradient, table.rows, sum);
+    for (const auto token : pass.batch.tokens) m_tokenTable->touch(token);
+}
+
+}

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/backend/nn/elementwise.h"
+#include "core/backend/nn/norm.h"
+
+#include <string>
+#include <vector>
+
+namespace trainyard::backend {
+
+// The sum of each token's embeddings, then a norm and dropout.
+class Embeddings {
+public:
+    Embeddings(ParameterStore& store, const LearnerSpec& spec);
+
+    at::Tensor forward(Pass& pass);
+    void backward(const Pass& pass, at::Tensor gradient);
+    bool learns() const;
+
+private:
+    enum class Index { Token, Position, Type, Task };
+    struct Table {
+        std::string name;
+        Index index = Index::Token;
+        Weight weight;
+        at::Tensor rows;
+    };
+
+    std::vector<std::int64_t> rowsOf(Index index, const Batch& batch) const;
+
+    std::int64_t m_firstPosition;
+    Norm m_norm;
+    DropoutLayer m_dropout;
+    std::vector<Table> m_tables;
+    Parameter* m_tokenTable = nullptr;
+};
+
+}

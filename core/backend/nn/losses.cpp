@@ -1,0 +1,76 @@
+#include "core/backend/nn/losses.h"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/softplus.h>
+#include <ATen/ops/tensor.h>
+
+#include <stdexcept>
+
+namespace trainyard::backend {
+namespace {
+
+// On the CPU, malloc would map a larger buffer afresh for every batch.
+constexpr std::int64_t logitsAtOnce = 8'000'000;
+
+at::Tensor classWeightsOf(const LossSpec& spec, const at::Tensor& logits) {
+    return spec.classWeights.empty() ? logits.new_ones({1}) : at::tensor(spec.classWeights).to(logits.device());
+}
+
+at::Tensor smoothedTargets(const LossSpec& spec, const at::Tensor& truth, std::int64_t outcomes) {
+    return truth * (1 - spec.labelSmoothing) + spec.labelSmoothing / static_cast<double>(outcomes);
+}
+
+Loss softmaxCrossEntropy(const LossSpec& spec, const at::Tensor& logits, const at::Tensor& truth) {
+    const auto weights = classWeightsOf(spec, logits);
+    const auto weighted = smoothedTargets(spec, truth, logits.size(1)) * weights;
+    const auto totalWeight = (truth * weights).sum();
+    const auto logProbabilities = logits.log_softmax(1);
+    return {-(weighted * logProbabilities).sum() / totalWeight,
+            (logProbabilities.exp() * weighted.sum(1, true) - weighted) / totalWeight};
+}
+
+Loss binaryCrossEntropy(const LossSpec& spec, const at::Tensor& logits, const at::Tensor& truth) {
+    const auto smoothed = smoothedTargets(spec, truth, 2);
+    const auto positive = smoothed * classWeightsOf(spec, logits);
+    const auto negative = 1 - smoothed;
+    return {(positive * at::softplus(-logits) + negative * at::softplus(logits)).mean(),
+            (negative * logits.sigmoid() - positive * (-logits).sigmoid()) / logits.numel()};
+}
+
+Loss squaredError(const at::Tensor& logits, const at::Tensor& truth) {
+    const auto error = logits - truth;
+    return {error.square().mean(), error * 2 / logits.numel()};
+}
+
+}
+
+Loss meanLoss(const LossSpec& spec, const at::Tensor& logits, const std::vector<float>& targets) {
+    const auto truth = at::tensor(targets).to(logits.device()).view(logits.sizes());
+    if (spec.kind == LossKind::SquaredError) return squaredError(logits, truth);
+    return spec.multiLabel ? binaryCrossEntropy(spec, logits, truth) : softmaxCrossEntropy(spec, logits, truth);
+}
+
+Loss linearCrossEntropy(const Pass& pass, const at::Tensor& hidden, const Weight& weight, const Weight& bias,
+                        const TokenLoss& settings) {
+    const auto rows = hidden.size(0);
+    if (std::ssize(pass.batch.answers) != rows)
+        throw std::invalid_argument("A batch needs one answer for each output row");
+    const auto answers = at::tensor(pass.batch.answers).to(hidden.device());
+    const auto gradient = settings.gradientScale != 0 ? hidden.new_zeros(hidden.sizes()) : at::Tensor();
+    const auto parts = 1 + rows * weight.value.size(0) / (logitsAtOnce * (hidden.is_cpu() ? 1 : 32));
+    const auto partRows = (rows + parts - 1) / parts;
+    std::vector<at::Tensor> losses;
+    for (std::int64_t first = 0; first < rows; first += partRows) {
+        const auto part = [&](const at::Tensor& whole) { return whole.slice(0, first, first + partRows); };
+        auto logits = pass.multiply(part(hidden), weight.value.t(), {.bias = bias.value});
+        losses.push_back(pass.kernels.crossEntropy(logits, part(answers), settings));
+        if (!gradient.defined()) continue;
+        pass.addProduct(part(gradient), logits, weight.value);
+        if (weight.trainable()) pass.addProduct(weight.gradient, logits.t(), part(hidden));
+        pass.kernels.addColumnSums(bias.gradient, logits);
+    }
+    return {at::cat(losses), gradient};
+}
+
+}

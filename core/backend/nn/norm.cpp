@@ -1,0 +1,28 @@
+#include "core/backend/nn/norm.h"
+
+namespace trainyard::backend {
+
+Norm::Norm(const Builder& builder, const std::string& name, const EncoderSpec& spec)
+    : m_name(builder.prefix + name),
+      m_weights{.kind = spec.block.norm,
+                .epsilon = spec.normEpsilon,
+                .gain = builder.store.add(m_name + ".weight", {spec.width}, Role::Gain, builder.trainable)} {
+    if (spec.block.norm == NormKind::LayerNorm && spec.block.bias)
+        m_weights.shift = builder.store.add(m_name + ".bias", {spec.width}, Role::Bias, builder.trainable);
+}
+
+at::Tensor Norm::forward(Pass& pass, at::Tensor input) { return forwardOfSum(pass, input, {}, {}); }
+
+at::Tensor Norm::forwardOfSum(Pass& pass, at::Tensor& input, Dropout dropout, const at::Tensor& residual) {
+    pass.record(m_name, m_weights.kind == NormKind::LayerNorm ? "LayerNorm" : "RMSNorm", input.sizes(),
+                {m_weights.gain, m_weights.shift});
+    const auto result = pass.kernels.addNorm(input, dropout, residual, m_weights);
+    if (pass.keepForBackward) m_saved = {.normalized = result.normalized, .inverseDeviation = result.inverseDeviation};
+    return result.output;
+}
+
+void Norm::backward(const Pass& pass, at::Tensor gradient, GradientSum& input) {
+    input.add(pass.kernels.normBackward(gradient, std::exchange(m_saved, {}), m_weights));
+}
+
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/backend/nn/module.h"
+
+#include <string>
+
+namespace trainyard::backend {
+
+// LayerNorm or RMSNorm, as the spec's blocks have it. Works in place.
+class Norm final : public Module {
+public:
+    Norm(const Builder& builder, const std::string& name, const EncoderSpec& spec);
+
+    at::Tensor forward(Pass& pass, at::Tensor input) override;
+    void backward(const Pass& pass, at::Tensor gradient, GradientSum& input) override;
+    bool learns() const override { return m_weights.gain.trainable(); }
+
+    // The norm of dropout(input) + residual, in one kernel. `backward` then gives the gradient of that sum.
+    at::Tensor forwardOfSum(Pass& pass, at::Tensor& input, Dropout dropout, const at::Tensor& residual);
+
+private:
+    std::string m_name;
+    NormWeights m_weights;
+    Normalized m_saved;
+};
+
+}

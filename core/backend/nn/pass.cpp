@@ -1,0 +1,37 @@
+#include "core/backend/nn/pass.h"
+
+namespace trainyard::backend {
+
+Dropout Pass::nextDropout(double rate, std::int64_t firstIndex) {
+    if (!dropoutKey) return {};
+    Dropout dropout(rate, mixKey(*dropoutKey, nextDropoutSite++));
+    dropout.offset += static_cast<std::uint32_t>(firstIndex);
+    return dropout;
+}
+
+std::int64_t Pass::rowsBefore(RowKind kind) const {
+    if (kind == RowKind::Tokens) return batch.shard.tokensBefore;
+    return kind == RowKind::Outputs ? batch.shard.outputsBefore : batch.shard.rowsBefore;
+}
+
+void Pass::record(const std::string& name, const std::string& type, at::IntArrayRef input,
+                  const std::vector<Weight>& weights) const {
+    if (!summary) return;
+    auto& row = summary->emplace_back(LayerSummary{.name = name, .type = type, .input = input.vec()});
+    for (const auto& weight : weights) {
+        if (weight.value.defined()) row.parameters += weight.value.numel();
+        if (weight.trainable()) row.trainable += weight.value.numel();
+    }
+}
+
+at::Tensor Pass::multiply(const at::Tensor& left, const at::Tensor& right, const Product& product) const {
+    auto result = left.new_empty({left.size(0), right.size(1)});
+    kernels.multiply(result, left, right, product, bfloat16);
+    return result;
+}
+
+void Pass::addProduct(const at::Tensor& target, const at::Tensor& left, const at::Tensor& right, double scale) const {
+    kernels.multiply(target, left, right, {.accumulates = true, .scale = scale}, bfloat16);
+}
+
+}

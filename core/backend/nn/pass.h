@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/backend/kernels/kernels.h"
+#include "core/backend/learner.h"
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace trainyard::backend {
+
+// What a tensor has a row for. Dropout needs it to find a rank's rows in the whole batch.
+enum class RowKind { Tokens, Outputs, Sequences };
+
+// For each block, a row of key and value for each token so far.
+struct KeyValueCache {
+    std::vector<at::Tensor> blocks;
+    std::int64_t filled = 0;  // a decoding step writes its tokens from this row on
+    // The rows that each token of a decoding step attends to. Without them, the pass starts the cache.
+    std::optional<RowLists> seen;
+};
+
+// The state of one forward pass over a batch, and of the backward pass that follows it.
+struct Pass {
+    const Kernels& kernels;
+    const Batch& batch;
+    bool bfloat16 = false;
+    std::optional<std::uint64_t> dropoutKey;  // empty outside training
+    bool keepForBackward = false;
+    std::vector<LayerSummary>* summary = nullptr;
+    KeyValueCache* cache = nullptr;
+    // Called when the gradients of a parameter, given by its index in the store, and of all later ones are complete.
+    std::function<void(std::size_t)> onGradientsComplete;
+    // A site's number decides its mask, so a change in the numbering changes the losses of resumed runs.
+    std::uint64_t nextDropoutSite = 1;
+
+    // `firstIndex` counts the elements that earlier ranks have at this site.
+    Dropout nextDropout(double rate, std::int64_t firstIndex);
+    std::int64_t rowsBefore(RowKind kind) const;
+    // Adds a line to the summary, if one is wanted.
+    void record(const std::string& name, const std::string& type, at::IntArrayRef input,
+                const std::vector<Weight>& weights) const;
+    at::Tensor multiply(const at::Tensor& left, const at::Tensor& right, const Product& product = {}) const;
+    void addProduct(const at::Tensor& target, const at::Tensor& left, const at::Tensor& right, double scale = 1) const;
+};
+
+}
