@@ -1,5 +1,6 @@
 # No Qt here: these also build on a GPU server, through cmake -S core/backend.
-add_executable(backend_tests backend_test.cpp infilling_checks.cpp rank_checks.cpp reference_model.cpp)
+add_executable(backend_tests
+  backend_test.cpp block_checks.cpp head_checks.cpp infilling_checks.cpp rank_checks.cpp reference_model.cpp)
 target_link_libraries(backend_tests PRIVATE trainyard_backend torch)
 add_test(NAME Backend COMMAND backend_tests)
 

@@ -13,7 +13,7 @@ namespace trainyard::tests {
 
 void matchesAutograd(const Case& given, double tolerance) {
     const auto learner = given.learner();
-    const auto expected = referencePass(given.spec(), given.training, learner->weights(), given.batch());
+    const auto expected = referencePass(given.spec(), learner->weights(), given.batch());
     const auto result = learner->accumulate(given.batch(), 1, 0);
     if (!given.infilling) requireClose(result.logits, expected.result.logits, tolerance, "a logit");
     requireClose(learner->predict(given.batch()), expected.result.logits, 1e-4, "a predicted logit");
@@ -21,14 +21,43 @@ void matchesAutograd(const Case& given, double tolerance) {
     requireClose(learner->gradients(), expected.gradients, tolerance);
 }
 
+// With a fixed key the loss is an ordinary function of the weights, so its slope checks the gradient. The direction
+// includes autograd's gradient without dropout, so a gradient that is wrongly zero has a slope to disagree with.
+void dropoutGradientMatchesFiniteDifference(const Case& given) {
+    const auto learner = given.learner();
+    const auto start = copyOf(learner->weights());
+    learner->accumulate(given.batch(), 1, 7);
+    const auto gradients = copyOf(learner->gradients());
+    for (const auto& [name, withoutDropout] : referencePass(given.spec(), start, given.batch()).gradients) {
+        require(gradients.contains(name), name + " has no gradient");
+        const auto gradient = toFloats(gradients.at(name));
+        auto direction = toFloats(withoutDropout);
+        double length = 1e-30;
+        double expected = 0;
+        for (std::size_t i = 0; i < direction.size(); ++i) {
+            direction[i] += gradient[i];
+            length = std::hypot(length, direction[i]);
+            expected += direction[i] * gradient[i];
+        }
+        expected /= length;
+        const auto lossAt = [&](double distance) {
+            auto values = toFloats(start.at(name));
+            for (std::size_t i = 0; i < values.size(); ++i)
+                values[i] += static_cast<float>(distance * direction[i] / length);
+            learner->setWeights({{name, makeTensor(withoutDropout.shape, values)}});
+            return learner->accumulate(given.batch(), 1, 7).loss;
+        };
+        const double slope = (lossAt(0.01) - lossAt(-0.01)) / 0.02;
+        learner->setWeights({{name, start.at(name)}});
+        require(std::fabs(slope - expected) < 0.02 * std::fabs(expected) + 1e-4, "the gradient of " + name + " is off");
+    }
+}
+
 namespace {
 
 void everyVariantMatchesAutograd(const Case& base) {
     matchesAutograd(base);
     matchesAutograd(base.withLora(0));
-    matchesAutograd(base.withTokenHead());
-    matchesAutograd(base.withMeanReadout());
-    matchesAutograd(base.withSquaredError());
 
     Case other = base;
     other.encoder.tokenTypes = 0;
@@ -42,28 +71,6 @@ void everyVariantMatchesAutograd(const Case& base) {
     other.training.freezeEmbeddings = true;
     for (other.training.frozenLayers = 0; other.training.frozenLayers <= 3; ++other.training.frozenLayers)
         matchesAutograd(other);
-}
-
-// With a fixed key the loss is an ordinary function of the weights, so its slope checks the gradient.
-void dropoutGradientMatchesFiniteDifference(const Case& given) {
-    const auto learner = given.learner();
-    learner->accumulate(given.batch(), 1, 7);
-    const auto start = copyOf(learner->weights());
-    for (const auto& [name, tensor] : copyOf(learner->gradients())) {
-        const auto gradient = toFloats(tensor);
-        float norm = 0;
-        for (const float value : gradient) norm = std::hypot(norm, value);
-        if (norm < 1e-3) continue;
-        const auto lossAt = [&](float distance) {
-            auto values = toFloats(start.at(name));
-            for (std::size_t i = 0; i < values.size(); ++i) values[i] += distance * gradient[i] / norm;
-            learner->setWeights({{name, makeTensor(tensor.shape, values)}});
-            return learner->accumulate(given.batch(), 1, 7).loss;
-        };
-        const double slope = (lossAt(0.01F) - lossAt(-0.01F)) / 0.02;
-        lossAt(0);
-        require(std::fabs(slope - norm) < 0.02 * norm + 1e-4, "the gradient of " + name + " is off");
-    }
 }
 
 void trainsLike(const Case& given, const ComputeSpec& otherCompute) {
@@ -179,7 +186,7 @@ void productIsExact(const backend::GemmKernel& kernel, unsigned seed) {
     requireClose(actual, expected, 0, "an element of product " + std::to_string(seed));
 }
 
-int runAll() {
+int runChecks(const std::string& filter) {
     const Case fused;
     const Case plain{.compute = {.threads = 2, .fusedKernels = false}};
     Checks tests{{"fused kernels match autograd", [&] { everyVariantMatchesAutograd(fused); }},
@@ -199,6 +206,10 @@ int runAll() {
     addInfillingChecks(tests, "fused", fused.compute);
     addInfillingChecks(tests, "plain", plain.compute);
     addRankChecks(tests, "fused", fused.compute);
+    for (const auto add : {addBlockChecks, addHeadChecks}) {
+        add(tests, "fused", fused.compute);
+        add(tests, "plain", plain.compute);
+    }
     for (const auto& kernel : backend::gemmKernels())
         tests.emplace_back(std::string(kernel.name) + " products are exact", [&kernel] {
             for (unsigned seed = 0; seed < 150; ++seed) productIsExact(kernel, seed);
@@ -212,7 +223,10 @@ int runAll() {
                            [] { matchesAutograd({.compute = {.device = "cuda:0", .bfloat16 = true}}, 0.1); });
         addInfillingChecks(tests, "CUDA", cuda.compute);
         addRankChecks(tests, "CUDA", cuda.compute);
+        addBlockChecks(tests, "CUDA", cuda.compute);
+        addHeadChecks(tests, "CUDA", cuda.compute);
     }
+    std::erase_if(tests, [&](const auto& check) { return check.first.find(filter) == std::string::npos; });
     int failed = 0;
     for (const auto& [name, test] : tests) {
         try {
@@ -224,10 +238,11 @@ int runAll() {
         }
     }
     std::cout << std::ssize(tests) - failed << " passed, " << failed << " failed\n";
-    return failed == 0 ? 0 : 1;
+    return failed == 0 && !tests.empty() ? 0 : 1;
 }
 
 }
 }
 
-int main() { return trainyard::tests::runAll(); }
+// With an argument, runs only the checks whose names contain it.
+int main(int argc, char** argv) { return trainyard::tests::runChecks(argc > 1 ? argv[1] : ""); }

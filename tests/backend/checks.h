@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <stdexcept>
 
 namespace trainyard::tests {
@@ -24,9 +25,23 @@ inline void requireClose(const std::vector<float>& actual, const std::vector<flo
 }
 
 inline void requireClose(const NamedTensors& actual, const NamedTensors& expected, double tolerance) {
-    require(!actual.empty(), "there are no tensors to compare");
-    for (const auto& [name, tensor] : actual)
-        requireClose(toFloats(tensor), toFloats(expected.at(name)), tolerance, name);
+    require(!expected.empty(), "there are no tensors to compare");
+    for (const auto& [name, tensor] : expected) {
+        require(actual.contains(name), name + " is missing");
+        requireClose(toFloats(actual.at(name)), toFloats(tensor), tolerance, name);
+    }
+    for (const auto& [name, tensor] : actual) require(expected.contains(name), name + " should not be there");
+}
+
+inline void requireRefusal(const std::function<void()>& work, const std::string& expected) {
+    try {
+        work();
+    } catch (const std::invalid_argument& error) {
+        require(std::string(error.what()).find(expected) != std::string::npos,
+                std::string("the error is: ") + error.what());
+        return;
+    }
+    require(false, "there is no error about " + expected);
 }
 
 inline NamedTensors copyOf(NamedTensors tensors) {
@@ -34,8 +49,8 @@ inline NamedTensors copyOf(NamedTensors tensors) {
     return tensors;
 }
 
-// Every tensor far from its usual start, so that no term of a gradient hides behind a zero or a one.
-inline std::optional<TensorData> livelyWeights(const ParameterInfo& parameter) {
+// No tensor starts at zero or one, where a wrong term of a gradient would have no effect.
+inline std::optional<TensorData> randomWeights(const ParameterInfo& parameter) {
     std::seed_seq seed(parameter.name.begin(), parameter.name.end());
     std::mt19937 random(seed);
     std::normal_distribution<float> normal(parameter.name.ends_with("norm.weight") ? 1 : 0, 0.2F);
@@ -71,7 +86,7 @@ struct Case {
                 .infilling = infilling,
                 .head = head};
     }
-    std::unique_ptr<Learner> learner() const { return makeLearner(spec(), livelyWeights); }
+    std::unique_ptr<Learner> learner() const { return makeLearner(spec(), randomWeights); }
     Batch batch(unsigned seed = 1) const {
         if (infilling) return randomInfillBatch(spec(), {{5, 3}, {2, 1}, {19, 17}, {3, 8}}, seed);
         const auto batch = randomBatch(spec(), {5, 1, 33, 16, 2, 17}, seed);
@@ -101,7 +116,24 @@ struct Case {
 
     Case withLora(double dropout) const {
         Case changed = *this;
-        changed.training.lora = {4, 6, dropout, {"query", "value", "attention_output", "intermediate", "output"}};
+        changed.training.lora = {
+            4, 6, dropout, {"query", "value", "attention_output", "gate", "intermediate", "output"}};
+        return changed;
+    }
+
+    // Every option of BlockSpec away from its default.
+    Case withAllBlockOptions() const {
+        Case changed = *this;
+        changed.encoder.heads = 6;
+        changed.encoder.activation = Activation::Silu;
+        changed.encoder.block = {.norm = NormKind::RmsNorm,
+                                 .normPlace = NormPlace::Pre,
+                                 .positions = PositionKind::Rotary,
+                                 .rotaryBase = 100,
+                                 .keyValueHeads = 2,
+                                 .mlp = MlpKind::Gated,
+                                 .bias = false,
+                                 .slidingWindow = 5};
         return changed;
     }
 
@@ -116,7 +148,10 @@ struct Case {
 using Checks = std::vector<std::pair<std::string, std::function<void()>>>;
 
 void matchesAutograd(const Case& given, double tolerance = 1e-4);
+void dropoutGradientMatchesFiniteDifference(const Case& given);
 // Each adds its checks for one way of computing, under that way's name.
+void addBlockChecks(Checks& checks, const std::string& way, const ComputeSpec& compute);
+void addHeadChecks(Checks& checks, const std::string& way, const ComputeSpec& compute);
 void addInfillingChecks(Checks& checks, const std::string& way, const ComputeSpec& compute);
 void addRankChecks(Checks& checks, const std::string& way, const ComputeSpec& compute);
 

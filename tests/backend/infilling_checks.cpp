@@ -4,11 +4,12 @@
 namespace trainyard::tests {
 namespace {
 
-constexpr InfillSpec head{.maskToken = 7, .targetType = 1};
+constexpr InfillSpec infillHead{.maskToken = 7, .targetType = 1};
 
 void everyVariantMatchesADenseMask(Case given) {
     matchesAutograd(given);
     matchesAutograd(given.withLora(0));
+    matchesAutograd(given.withAllBlockOptions());
     given.training.loss.labelSmoothing = 0.1;
     given.encoder.firstPosition = 2;
     given.training.freezeEmbeddings = true;
@@ -45,7 +46,7 @@ void cachedDecodingAgreesWithUncached(const Case& given, unsigned seed) {
     auto sources = randomInfillBatch(given.spec(), {{5, 0}, {2, 0}, {17, 0}}, 5);
     sources.infills.clear();
     const auto cached = learner->startDecoding(sources);
-    UncachedDecoding uncached(*learner, head, sources);
+    UncachedDecoding uncached(*learner, infillHead, sources);
     std::mt19937 random(seed);
     std::vector<Continuation> live{{0, 1, 5}, {1, 1, 2}, {2, 1, 17}};
     for (int step = 0; step < 20; ++step) {
@@ -70,12 +71,13 @@ void cachedDecodingAgreesWithUncached(const Case& given, unsigned seed) {
 }
 
 void addInfillingChecks(Checks& checks, const std::string& way, const ComputeSpec& compute) {
-    const Case given{.compute = compute, .infilling = head};
+    const Case given{.compute = compute, .infilling = infillHead};
     checks.emplace_back(way + " infilling matches a dense mask", [given] { everyVariantMatchesADenseMask(given); });
     checks.emplace_back(way + " queries see no answer", [given] { noQuerySeesItsOwnOrALaterToken(given); });
     checks.emplace_back(way + " cached decoding agrees with uncached", [given] {
         cachedDecodingAgreesWithUncached(given, 1);
         cachedDecodingAgreesWithUncached(given.withLora(0), 2);
+        cachedDecodingAgreesWithUncached(given.withAllBlockOptions(), 3);
     });
 }
 

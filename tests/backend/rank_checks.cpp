@@ -6,8 +6,8 @@
 namespace trainyard::tests {
 namespace {
 
-struct Meeting {
-    explicit Meeting(int ranks) : barrier(ranks), bytes(ranks) {}
+struct Exchange {
+    explicit Exchange(int ranks) : barrier(ranks), bytes(ranks) {}
 
     std::barrier<> barrier;
     std::vector<std::string> bytes;
@@ -16,10 +16,10 @@ struct Meeting {
 // Ranks that are threads.
 class ThreadPeers final : public Peers {
 public:
-    ThreadPeers(Meeting& meeting, int rank) : m_meeting(meeting), m_rank(rank) {}
+    ThreadPeers(Exchange& exchange, int rank) : m_exchange(exchange), m_rank(rank) {}
 
     int rank() const override { return m_rank; }
-    int size() const override { return static_cast<int>(m_meeting.bytes.size()); }
+    int size() const override { return static_cast<int>(m_exchange.bytes.size()); }
 
     void sum(std::span<float> values) override {
         const auto parts = gather({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
@@ -29,15 +29,15 @@ public:
     }
 
     std::vector<std::string> gather(const std::string& bytes) override {
-        m_meeting.bytes[m_rank] = bytes;
-        m_meeting.barrier.arrive_and_wait();
-        auto all = m_meeting.bytes;
-        m_meeting.barrier.arrive_and_wait();
+        m_exchange.bytes[m_rank] = bytes;
+        m_exchange.barrier.arrive_and_wait();
+        auto all = m_exchange.bytes;
+        m_exchange.barrier.arrive_and_wait();
         return all;
     }
 
 private:
-    Meeting& m_meeting;
+    Exchange& m_exchange;
     int m_rank;
 };
 
@@ -61,11 +61,11 @@ NamedTensors weightsAfterTraining(Case given, Peers& peers, bool gpuOfItsOwn) {
 }
 
 std::vector<NamedTensors> trainedByRanks(const Case& given, int ranks, bool gpuOfItsOwn = false) {
-    Meeting meeting(ranks);
+    Exchange exchange(ranks);
     std::vector<std::future<NamedTensors>> running(ranks);
     for (int rank = 0; rank < ranks; ++rank)
         running[rank] = std::async(std::launch::async, [&, rank] {
-            ThreadPeers peers(meeting, rank);
+            ThreadPeers peers(exchange, rank);
             return weightsAfterTraining(given, peers, gpuOfItsOwn);
         });
     std::vector<NamedTensors> results(ranks);
@@ -93,6 +93,7 @@ void addRankChecks(Checks& checks, const std::string& way, const ComputeSpec& co
         ranksMatchOneProcess(given);
         ranksMatchOneProcess(given.withLora(0.2));
         ranksMatchOneProcess(given.withTokenHead());
+        ranksMatchOneProcess(given.withAllBlockOptions().withTokenHead());
         ranksMatchOneProcess(given.withMeanReadout().withSquaredError());
         given.infilling = InfillSpec{.maskToken = 7};
         ranksMatchOneProcess(given);
