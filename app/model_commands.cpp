@@ -2,9 +2,9 @@
 #include "core/base/files.h"
 #include "core/base/numbers.h"
 #include "core/data/dataset.h"
-#include "core/tasks/classification/analysis.h"
 #include "core/predict/held_out.h"
 #include "core/predict/prediction_files.h"
+#include "core/tasks/classification/analysis.h"
 
 #include <format>
 #include <ranges>

@@ -19,7 +19,9 @@ std::string likenessOf(const Example& row) {
 
 }
 
-std::int64_t DataProfile::count(DuplicateRow::Kind kind) const { return std::ranges::count(twins, kind, &DuplicateRow::kind); }
+std::int64_t DataProfile::count(DuplicateRow::Kind kind) const {
+    return std::ranges::count(twins, kind, &DuplicateRow::kind);
+}
 
 DataProfile profileOf(const Dataset& dataset) {
     const auto labels = dataset.labels.names.size();
@@ -34,8 +36,9 @@ DataProfile profileOf(const Dataset& dataset) {
     for (const auto& row : dataset.train)
         if (const auto [entry, isNew] = trained.emplace(likenessOf(row), &row);
             !isNew && row.targets == entry->second->targets)  // another target is another reference
-            profile.twins.push_back({row.labels == entry->second->labels ? DuplicateRow::Kind::Repeat : DuplicateRow::Kind::Conflict,
-                                     row.text, row.line, entry->second->line});
+            profile.twins.push_back(
+                {row.labels == entry->second->labels ? DuplicateRow::Kind::Repeat : DuplicateRow::Kind::Conflict,
+                 row.text, row.line, entry->second->line});
     for (const auto& [kind, rows] :
          {std::pair(DuplicateRow::Kind::ValidationLeak, &dataset.valid), {DuplicateRow::Kind::TestLeak, &dataset.test}})
         for (const auto& row : *rows)
@@ -80,7 +83,8 @@ Json toJson(const DataProfile& profile, const TokenLengths& lengths, std::int64_
             {"repeated_rows", profile.count(DuplicateRow::Kind::Repeat) + profile.count(DuplicateRow::Kind::Conflict)},
             {"conflicting_rows", profile.count(DuplicateRow::Kind::Conflict)},
             {"leaked_rows",
-             {{"valid", profile.count(DuplicateRow::Kind::ValidationLeak)}, {"test", profile.count(DuplicateRow::Kind::TestLeak)}}},
+             {{"valid", profile.count(DuplicateRow::Kind::ValidationLeak)},
+              {"test", profile.count(DuplicateRow::Kind::TestLeak)}}},
             {"tokens",
              {{"median", lengths.covering(0.5)},
               {"p99", lengths.covering(0.99)},

@@ -89,7 +89,12 @@ void setConfig(ModelSource& model, Json config, const fs::path& file) {
 
 void setTokenizer(ModelSource& model, TokenizerFiles files) {
     try {
-        model.tokenizer = loadTokenizer(files);
+        const auto named = [&](const char* key) {
+            const auto value = valueOr(model.config, key, Json());
+            return value.is_string() ? value.get<std::string>() : "";
+        };
+        model.tokenizer =
+            loadTokenizer(files, {.modelType = named("model_type"), .tokenizerClass = named("tokenizer_class")});
         if (model.tokenizer.idLimit > model.spec.vocabulary)
             throw std::invalid_argument(
                 std::format("it has {} tokens, and the model only {}", model.tokenizer.idLimit, model.spec.vocabulary));

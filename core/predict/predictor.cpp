@@ -2,11 +2,11 @@
 
 #include "core/base/files.h"
 #include "core/config/config_file.h"
-#include "core/tasks/generation/pairs.h"
 #include "core/models/saving.h"
 #include "core/models/weights.h"
-#include "core/train/compute.h"
 #include "core/tasks/classification/scoring.h"
+#include "core/tasks/generation/pairs.h"
+#include "core/train/compute.h"
 
 #include <format>
 
@@ -53,7 +53,8 @@ Examples Predictor::readAnswered(const fs::path& file, Strings& warnings) const 
 }
 
 WritingReport Predictor::evaluateWriting(const Examples& rows, const Watcher& watcher) {
-    return Generator{*m_learner, m_infilling.value(), alone(), watcher}.score({rows, *m_infilling, watcher}, 0, "Writing");
+    return Generator{*m_learner, m_infilling.value(), alone(), watcher}.score({rows, *m_infilling, watcher}, 0,
+                                                                              "Writing");
 }
 
 std::vector<Prediction> Predictor::write(const Examples& rows, const Watcher& watcher) {
@@ -66,7 +67,7 @@ std::vector<Prediction> Predictor::write(const Examples& rows, const Watcher& wa
         if (distinct.emplace(rows[row].sources(), firstRows.size()).second) firstRows.push_back(row);
     }
     const auto texts = Generator{*m_learner, *m_infilling, alone(), watcher}.write(m_infilling->encode(rows, watcher),
-                                                                                firstRows, "Writing");
+                                                                                   firstRows, "Writing");
     std::vector<Prediction> predictions;
     for (const auto& row : rows) predictions.push_back({.text = texts[distinct.at(row.sources())]});
     return predictions;

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/config/config.h"
-#include "core/tasks/generation/generator.h"
 #include "core/store/checkpoints.h"
 #include "core/tasks/classification/evaluation.h"
+#include "core/tasks/generation/generator.h"
 
 namespace trainyard {
 

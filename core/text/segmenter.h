@@ -9,8 +9,22 @@
 
 namespace trainyard {
 
+class AlignedText;
+class TokenSink;
+
 using TokenIds = std::vector<std::int32_t>;
 using Vocabulary = std::unordered_map<std::string, std::int32_t>;
+using Merges = std::vector<std::pair<std::string, std::string>>;
+
+// A token and its place in the original text. Tokens may share a character, and a token may be empty.
+struct Token {
+    std::int32_t id = 0;
+    std::size_t begin = 0;  // in bytes
+    std::size_t end = 0;
+    int word = 0;  // which of the pre-tokenizer's words it is part of
+
+    bool operator==(const Token&) const = default;
+};
 
 inline std::unordered_map<std::int32_t, std::string_view> piecesById(const Vocabulary& vocabulary) {
     std::unordered_map<std::int32_t, std::string_view> pieces;
@@ -26,6 +40,14 @@ public:
     virtual void append(std::string_view normalized, TokenIds& ids) const = 0;
     // Readable text. Ids that are not the vocabulary's are left out.
     virtual std::string decode(std::span<const std::int32_t> ids) const = 0;
+
+    // The same two steps, with offsets. By default they call the two above, and throw if offsets are asked for.
+    virtual void normalizeAligned(AlignedText& text) const;
+    virtual void appendAligned(AlignedText normalized, TokenSink& sink) const;
+    // Whether the ids themselves depend on offsets.
+    virtual bool needsOffsets() const { return false; }
+    // Whether the space before a word is part of its first token, as in byte-level BPE.
+    virtual bool spaceStartsWord() const { return false; }
 };
 
 struct WordPieceOptions {
@@ -36,22 +58,5 @@ struct WordPieceOptions {
 
 // The words that WordPiece goes on to cut up.
 Strings bertWords(std::string_view text, const WordPieceOptions& options);
-std::unique_ptr<Segmenter> makeWordPiece(Vocabulary vocabulary, std::int32_t unknown, const WordPieceOptions& options);
-
-using Merges = std::vector<std::pair<std::string, std::string>>;
-
-// RoBERTa's byte-level byte-pair encoding.
-std::unique_ptr<Segmenter> makeBytePair(const Vocabulary& vocabulary, const Merges& merges, bool addPrefixSpace);
-
-struct UnigramPiece {
-    std::string text;
-    float score = 0;
-    bool special = false;
-};
-
-// XLM-R's SentencePiece model, from the parts that tokenizer.json holds or from its original file.
-std::unique_ptr<Segmenter> makeUnigram(const std::vector<UnigramPiece>& pieces, std::int32_t unknown,
-                                       const std::string& base64CharacterMap);
-std::unique_ptr<Segmenter> loadSentencePiece(const std::string& model, Vocabulary& specialTokens);
 
 }

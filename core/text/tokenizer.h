@@ -14,6 +14,7 @@ struct AddedToken {
     bool stripsLeft = false;
     bool stripsRight = false;
     bool special = true;
+    bool singleWord = false;  // not looked for inside a word
 };
 
 struct Encoding {
@@ -21,6 +22,21 @@ struct Encoding {
     std::int32_t firstTypeLength = 0;  // tokens past this many have type 1
     bool cut = false;
 };
+
+// The special tokens around one text, and around two.
+struct SequenceTemplate {
+    TokenIds prefix;
+    TokenIds suffix;
+    TokenIds pairPrefix;
+    TokenIds pairMiddle;
+    TokenIds pairSuffix;
+    std::optional<std::size_t> secondTypeFrom;  // type 1 starts this far into the middle; if empty, all types are 0
+
+    bool operator==(const SequenceTemplate&) const = default;
+};
+
+// Whether a token's offsets leave out the spaces at its ends.
+enum class OffsetTrimming { None, Spaces, SpacesButPrefix };
 
 // Gives the ids that transformers gives. Cheap to copy, and safe to share between threads.
 struct Tokenizer {
@@ -31,12 +47,25 @@ struct Tokenizer {
     std::int32_t mask = -1;         // if it has none
     bool doublesSeparator = false;  // RoBERTa's way with a pair, which also leaves all types at 0
     std::int64_t idLimit = 0;       // every id is below this
+    // Only for a template that `start`, `separator` and `doublesSeparator` cannot describe.
+    std::optional<SequenceTemplate> otherTemplate = std::nullopt;
+    OffsetTrimming trimming = OffsetTrimming::None;
+    bool cutsStart = false;  // a long text loses its start, and not its end
 
-    std::int64_t specialCount(bool pair) const { return 2 + (pair ? 1 : 0) + (pair && doublesSeparator ? 1 : 0); }
+    SequenceTemplate sequenceTemplate() const;
+    std::int64_t specialCount(bool pair) const;
+    // How many special tokens stand before a single text.
+    std::int64_t prefixLength() const;
     // Cuts the longer text first, to `maxLength` tokens in all.
     Encoding encode(std::string_view text, const std::optional<std::string>& pair, std::int64_t maxLength) const;
     // With no start or separator added.
     TokenIds idsOf(std::string_view text) const;
+    // The same tokens, with their offsets and words.
+    std::vector<Token> tokensOf(std::string_view text) const;
+    // For text that is already split. A token's `word` indexes `words`, and its offsets are within that word.
+    std::vector<Token> tokensOfWords(std::span<const std::string> words) const;
+    // Puts the special tokens of a single text around the ids, and cuts nothing.
+    Encoding wrap(std::span<const std::int32_t> ids) const;
     // Readable text, without the start, the separator or the mask.
     std::string decode(const TokenIds& ids) const;
 };
@@ -44,9 +73,16 @@ struct Tokenizer {
 // The contents of a model's tokenizer files, by name.
 using TokenizerFiles = std::map<std::string, std::string>;
 
+// What the model's config.json says. It chooses the tokenizer's class if tokenizer_config.json names none.
+struct TokenizerHints {
+    std::string modelType;
+    std::string tokenizerClass;
+};
+
 const Strings& tokenizerFileNames();
-// Throws std::invalid_argument if the files are missing, damaged or of another kind.
+// Throws std::invalid_argument if the files are missing or damaged, or declare something that is not supported.
 Tokenizer loadTokenizer(const TokenizerFiles& files);
+Tokenizer loadTokenizer(const TokenizerFiles& files, const TokenizerHints& hints);
 // An uncased WordPiece vocabulary of the texts' common words and all their characters, a piece a line.
 std::string learnWordPiece(const std::vector<std::string_view>& texts);
 

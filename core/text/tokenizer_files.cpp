@@ -1,173 +1,199 @@
-#include "core/base/json.h"
+#include "core/text/pipeline.h"
+#include "core/text/post_processors.h"
+#include "core/text/sentencepiece_file.h"
 #include "core/text/tokenizer.h"
+#include "core/text/tokenizer_classes.h"
 
 #include <algorithm>
 
 namespace trainyard {
 namespace {
 
-using SortedJson = nlohmann::json;  // the ordered kind takes quadratic time over a vocabulary
-
-Strings linesOf(const std::string& text) {
+Strings vocabularyLines(const std::string& text) {
     auto lines = split(replaced(text, "\r\n", "\n"), "\n");
     if (lines.back().empty()) lines.pop_back();
     return lines;
 }
 
-std::pair<std::string, std::string> mergeOf(const std::string& line) {
-    const auto parts = split(line, " ");
-    return {parts.front(), parts.back()};
+SortedJson parsedTokenizerFile(const TokenizerFiles& files, const std::string& name) {
+    if (!files.contains(name)) return SortedJson::object();
+    if (nestsTooDeep(files.at(name))) throw std::invalid_argument(name + " is nested more than 64 levels deep");
+    auto value = SortedJson::parse(files.at(name), nullptr, false);
+    if (!value.is_object()) throw std::invalid_argument(name + " is not a JSON object");
+    return value;
 }
 
-// The normalizer or pre-tokenizer of this type, alone or in a sequence.
-SortedJson findStep(const SortedJson& step, const std::string& type) {
-    if (step.is_object() && step.value("type", "") == type) return step;
-    if (step.is_structured())
-        for (const auto& child : step)
-            if (auto found = findStep(child, type); !found.empty()) return found;
-    return SortedJson::object();
+// tokenizer.json, or what the older vocabulary files say in its terms.
+SortedJson declarationIn(const TokenizerFiles& files) {
+    auto declared = parsedTokenizerFile(files, "tokenizer.json");
+    if (declared.contains("model")) return declared;
+    if (files.contains("merges.txt")) {
+        auto& model = declared["model"] = {{"type", "BPE"}, {"merges", SortedJson::array()}};
+        model["vocab"] = parsedTokenizerFile(files, "vocab.json");
+        for (const auto& line : vocabularyLines(files.at("merges.txt")))
+            if (!line.starts_with("#version")) model["merges"].push_back(line);
+    } else if (files.contains("vocab.txt")) {
+        auto& model = declared["model"] = {{"type", "WordPiece"}, {"vocab", SortedJson::object()}};
+        std::int32_t id = 0;
+        for (const auto& line : vocabularyLines(files.at("vocab.txt"))) model["vocab"][line] = id++;
+    } else if (files.contains("sentencepiece.bpe.model")) {
+        return declarationOfSentencePiece(files.at("sentencepiece.bpe.model"));
+    }
+    return declared;
 }
 
-// An id such as 1e68 has no value as an integer. Clamped, it is past any model's vocabulary, and is refused as that.
-void clampFractions(SortedJson& value, int levels) {
-    if (value.is_number_float()) value = std::clamp(value.get<double>(), -1e9, 1e9);
-    if (levels > 0 && value.is_structured())
-        for (auto& each : value) clampFractions(each, levels - 1);
+// tokenizer_config.json. Older versions of transformers kept the special tokens in a file of their own.
+SortedJson settingsIn(const TokenizerFiles& files) {
+    auto settings = parsedTokenizerFile(files, "tokenizer_config.json");
+    if (!settings.contains("added_tokens_decoder"))
+        settings.update(parsedTokenizerFile(files, "special_tokens_map.json"));
+    return settings;
 }
 
-class Loader {
+class TokenizerLoader {
 public:
-    explicit Loader(const TokenizerFiles& files)
-        : m_files(files), m_config(parsed("tokenizer_config.json")), m_whole(parsed("tokenizer.json")) {}
+    TokenizerLoader(const TokenizerFiles& files, const TokenizerHints& hints)
+        : m_files(files), m_settings(settingsIn(files)), m_declared(declarationIn(files)),
+          m_class(chooseTokenizerClass(m_declared, m_settings, hints)) {}
 
     Tokenizer load() {
-        auto& model = m_whole["model"];
-        // Older files leave the type out.
-        if (model.contains("merges") || (model.is_null() && m_files.contains("merges.txt")))
-            loadBytePair(model);
-        else if (model.contains("unk_id"))
-            loadUnigram(model);
-        else if (model.contains("continuing_subword_prefix") || (model.is_null() && m_files.contains("vocab.txt")))
-            loadWordPiece(model);
-        else if (model.is_null() && m_files.contains("sentencepiece.bpe.model"))
-            m_tokenizer.segmenter = loadSentencePiece(m_files.at("sentencepiece.bpe.model"), m_vocabulary);
-        else
+        if (!m_declared.contains("model"))
             throw std::invalid_argument("there is no WordPiece, byte-level BPE or SentencePiece vocabulary");
-
-        addTokens();
-        const bool bert = !m_tokenizer.doublesSeparator;
-        m_tokenizer.start = specialId("cls_token", bert ? "[CLS]" : "<s>");
-        m_tokenizer.separator = specialId("sep_token", bert ? "[SEP]" : "</s>");
-        if (const auto mask = m_vocabulary.find(specialText("mask_token", bert ? "[MASK]" : "<mask>"));
-            mask != m_vocabulary.end())
-            m_tokenizer.mask = mask->second;
-        for (const auto& [text, id] : m_vocabulary) {
-            if (id < 0) throw std::invalid_argument("a token has a negative id");
-            m_tokenizer.idLimit = std::max(m_tokenizer.idLimit, std::int64_t{id} + 1);
+        if (m_class) {
+            for (const auto& [role, text] : m_class->specialTokens)
+                if (m_settings[role].is_null()) m_settings[role] = usualToken(text);
+            m_class->rebuild(m_declared, m_settings);
         }
+        m_pipeline = std::make_shared<TokenizerPipeline>(m_declared);
+        m_tokenizer.segmenter = m_pipeline;
+        m_tokenizer.idLimit = m_pipeline->model().pieces().idLimit();
+        addTokens();
+        m_tokenizer.mask = idOfRole("mask_token");
+        if (m_class)
+            useTemplateOfClass();
+        else
+            useDeclaredTemplate();
+        const auto direction = valueOr<std::string>(m_declared["truncation"], "direction", "right");
+        m_tokenizer.cutsStart = lowerAscii(valueOr(m_settings, "truncation_side", direction)) == "left";
+        reserveSpecialTokens();
         return m_tokenizer;
     }
 
 private:
-    SortedJson parsed(const std::string& name) const {
-        if (!m_files.contains(name)) return SortedJson::object();
-        if (nestsTooDeep(m_files.at(name))) throw std::invalid_argument(name + " is nested more than 64 levels deep");
-        auto value = SortedJson::parse(m_files.at(name), nullptr, false);
-        clampFractions(value, 8);
-        if (!value.is_object()) throw std::invalid_argument(name + " is not a JSON object");
-        return value;
+    static SortedJson usualToken(const std::string& text) { return {{"content", text}, {"lstrip", text == "<mask>"}}; }
+
+    std::int32_t idOfText(const std::string& text) const {
+        return m_addedIds.contains(text) ? m_addedIds.at(text) : m_pipeline->model().pieces().idOf(text);
     }
 
-    std::string specialText(const std::string& role, const std::string& usual) const {
-        const auto token = valueOr(m_config, role, SortedJson(usual));
-        return (token.is_object() ? token.at("content") : token).get<std::string>();
+    std::int32_t idOfRole(const std::string& role) const {
+        const auto token = valueOr(m_settings, role, SortedJson());
+        return token.is_null() ? PieceTable::none : idOfText(tokenTextOf(token));
     }
 
-    std::int32_t specialId(const std::string& role, const std::string& usual) const {
-        const auto text = specialText(role, usual);
-        if (!m_vocabulary.contains(text)) throw std::invalid_argument("the vocabulary lacks " + text);
-        return m_vocabulary.at(text);
+    std::int32_t requiredIdOfRole(const std::string& role) const {
+        const auto id = idOfRole(role);
+        if (id < 0) throw std::invalid_argument("the vocabulary lacks " + tokenTextOf(m_settings.at(role)));
+        return id;
     }
 
-    void loadWordPiece(const SortedJson& model) {
-        if (model.is_null()) {
-            std::int32_t id = 0;
-            for (const auto& line : linesOf(m_files.at("vocab.txt"))) m_vocabulary[line] = id++;
-        } else {
-            m_vocabulary = model.at("vocab").get<Vocabulary>();
-        }
-        const auto normalizer = findStep(m_whole["normalizer"], "BertNormalizer");
-        const auto option = [&](const char* configKey, const char* normalizerKey, bool fallback) {
-            return valueOr(m_config, configKey, valueOr(normalizer, normalizerKey, fallback));
-        };
-        const bool lowerCase = option("do_lower_case", "lowercase", true);
-        m_tokenizer.doublesSeparator = false;
-        m_tokenizer.segmenter = makeWordPiece(m_vocabulary, specialId("unk_token", "[UNK]"),
-                                              {lowerCase, option("strip_accents", "strip_accents", lowerCase),
-                                               option("tokenize_chinese_chars", "handle_chinese_chars", true)});
-    }
+    void allowId(std::int32_t id) { m_tokenizer.idLimit = std::max(m_tokenizer.idLimit, std::int64_t{id} + 1); }
 
-    void loadBytePair(const SortedJson& model) {
-        Merges merges;
-        if (model.is_null()) {
-            m_vocabulary = parsed("vocab.json").get<Vocabulary>();
-            for (const auto& line : linesOf(m_files.at("merges.txt")))
-                if (!line.starts_with("#version")) merges.push_back(mergeOf(line));
-        } else {
-            if (findStep(m_whole["pre_tokenizer"], "ByteLevel").empty())
-                throw std::invalid_argument("its BPE does not work on bytes");
-            m_vocabulary = model.at("vocab").get<Vocabulary>();
-            for (const auto& merge : model.at("merges"))
-                merges.push_back(merge.is_string() ? mergeOf(merge.get<std::string>())
-                                                   : merge.get<Merges::value_type>());
-        }
-        m_tokenizer.segmenter = makeBytePair(m_vocabulary, merges, valueOr(m_config, "add_prefix_space", false));
-    }
-
-    void loadUnigram(const SortedJson& model) {
-        std::vector<UnigramPiece> pieces;
-        for (const auto& entry : model.at("vocab"))
-            pieces.push_back({entry.at(0).get<std::string>(), entry.at(1).get<float>()});
-        for (const auto& token : m_whole["added_tokens"])
-            if (const auto id = token.at("id").get<std::size_t>(); id < pieces.size()) pieces[id].special = true;
-        m_tokenizer.idLimit = std::ssize(pieces);
-        m_tokenizer.segmenter = makeUnigram(
-            pieces, model.at("unk_id").get<std::int32_t>(),
-            valueOr<std::string>(findStep(m_whole["normalizer"], "Precompiled"), "precompiled_charsmap", ""));
-    }
-
-    void addToken(const std::string& text, std::int32_t id, const SortedJson& traits) {
-        AddedToken token{text,
-                         id,
-                         valueOr(traits, "normalized", false) && !valueOr(traits, "special", false),
-                         valueOr(traits, "lstrip", false),
-                         valueOr(traits, "rstrip", false),
-                         valueOr(traits, "special", false)};
-        if (token.normalized) token.text = trimmed(m_tokenizer.segmenter->normalize(text));
-        if (token.text.empty() || std::ranges::count(m_tokenizer.addedTokens, id, &AddedToken::id) > 0) return;
-        m_vocabulary[text] = id;
+    // The first file to describe an id decides.
+    void addToken(const std::string& text, std::int32_t id, const SortedJson& traits, bool special) {
+        AddedToken token{.text = text,
+                         .id = id,
+                         .normalized = valueOr(traits, "normalized", false),
+                         .stripsLeft = valueOr(traits, "lstrip", false),
+                         .stripsRight = valueOr(traits, "rstrip", false),
+                         .special = special,
+                         .singleWord = valueOr(traits, "single_word", false)};
+        if (token.normalized) token.text = m_pipeline->normalize(text);
+        if (token.text.empty() || !m_seenIds.insert(id).second) return;
+        m_addedIds[text] = id;
+        allowId(id);
         m_tokenizer.addedTokens.push_back(token);
     }
 
+    // The special tokens that the settings name, by their text.
+    std::map<std::string, SortedJson> namedTokens() const {
+        std::map<std::string, SortedJson> tokens;
+        const auto add = [&](const SortedJson& token) {
+            if (token.is_string() || token.contains("content")) tokens.emplace(tokenTextOf(token), token);
+        };
+        for (const auto& [key, value] : m_settings.items()) {
+            if (key.ends_with("_token")) add(value);
+            if (key == "additional_special_tokens" || key == "extra_special_tokens")
+                for (const auto& token : value) add(token);
+        }
+        return tokens;
+    }
+
     void addTokens() {
-        for (const auto& [id, token] : m_config["added_tokens_decoder"].items())
-            addToken(token.at("content").get<std::string>(), std::stoi(id), token);
-        for (const auto& token : m_whole["added_tokens"])
-            addToken(token.at("content").get<std::string>(), token.at("id").get<std::int32_t>(), token);
-        const auto extra = parsed("added_tokens.json");
-        for (const auto& [text, id] : extra.items()) addToken(text, id.get<std::int32_t>(), {{"normalized", true}});
-        const auto usual = m_tokenizer.doublesSeparator ? Strings{"<s>", "</s>", "<unk>", "<pad>", "<mask>"}
-                                                        : Strings{"[CLS]", "[SEP]", "[UNK]", "[PAD]", "[MASK]"};
-        for (const auto& text : usual)
-            if (m_vocabulary.contains(text))
-                addToken(text, m_vocabulary.at(text), {{"lstrip", text == "<mask>"}, {"special", true}});
+        auto named = namedTokens();
+        const auto addDescribed = [&](const SortedJson& id, const SortedJson& token) {
+            const auto text = token.at("content").get<std::string>();
+            addToken(text, tokenIdOf(id), token, valueOr(token, "special", false) || named.contains(text));
+        };
+        for (const auto& [id, token] : m_settings["added_tokens_decoder"].items())
+            addDescribed(SortedJson::parse(id, nullptr, false), token);
+        for (const auto& token : m_declared["added_tokens"]) addDescribed(token.at("id"), token);
+        const auto extra = parsedTokenizerFile(m_files, "added_tokens.json");
+        for (const auto& [text, id] : extra.items())
+            addDescribed(id, {{"content", text}, {"normalized", !named.contains(text)}});
+        for (const auto& [text, token] : named)
+            if (const auto id = idOfText(text); id >= 0)
+                addToken(text, id, token.is_string() && m_class ? usualToken(text) : token, true);
+    }
+
+    void useTemplateOfClass() {
+        m_tokenizer.start = requiredIdOfRole(m_class->startRole);
+        m_tokenizer.separator = requiredIdOfRole(m_class->separatorRole);
+        m_tokenizer.doublesSeparator = m_class->doublesSeparator;
+        if (m_class->trimming) m_tokenizer.trimming = m_class->trimming(m_settings);
+    }
+
+    void useDeclaredTemplate() {
+        auto [layout, trimming] = readPostProcessor(m_declared["post_processor"]);
+        m_tokenizer.trimming = trimming;
+        // transformers gives the model no token types from such a tokenizer, unless the settings list them.
+        if (std::ranges::count(valueOr(m_settings, "model_input_names", Strings()), "token_type_ids") == 0)
+            layout.secondTypeFrom.reset();
+        for (const auto* ids :
+             {&layout.prefix, &layout.suffix, &layout.pairPrefix, &layout.pairMiddle, &layout.pairSuffix})
+            for (const auto id : *ids) allowId(id);
+
+        const auto eitherRole = [&](const std::string& role, const std::string& other) {
+            return idOfRole(role) >= 0 ? idOfRole(role) : idOfRole(other);
+        };
+        m_tokenizer.start = layout.prefix.empty() ? eitherRole("cls_token", "bos_token") : layout.prefix.front();
+        m_tokenizer.separator = layout.suffix.empty() ? eitherRole("sep_token", "eos_token") : layout.suffix.back();
+        for (const auto* usual : {"[MASK]", "<mask>"})
+            if (m_tokenizer.mask < 0) m_tokenizer.mask = idOfText(usual);
+        // The mask is only of use for infilling, which needs the other two as well.
+        if (m_tokenizer.start < 0 || m_tokenizer.separator < 0) m_tokenizer.mask = -1;
+        m_tokenizer.doublesSeparator = layout.pairMiddle.size() == 2;
+        if (layout != m_tokenizer.sequenceTemplate()) m_tokenizer.otherTemplate = layout;
+    }
+
+    void reserveSpecialTokens() {
+        std::set<std::int32_t> ids;
+        for (const auto* role : {"bos_token", "eos_token", "cls_token", "sep_token", "pad_token", "mask_token"})
+            ids.insert(idOfRole(role));
+        ids.insert({m_tokenizer.start, m_tokenizer.separator, m_tokenizer.mask});
+        m_pipeline->model().reserve(std::move(ids));
+        if (valueOr(m_settings, "split_special_tokens", false))
+            std::erase_if(m_tokenizer.addedTokens, [](const AddedToken& token) { return token.special; });
     }
 
     const TokenizerFiles& m_files;
-    SortedJson m_config;
-    SortedJson m_whole;
-    Vocabulary m_vocabulary;
-    Tokenizer m_tokenizer{.doublesSeparator = true};
+    SortedJson m_settings;
+    SortedJson m_declared;
+    const TokenizerClass* m_class;
+    std::shared_ptr<TokenizerPipeline> m_pipeline;
+    Vocabulary m_addedIds;
+    std::set<std::int32_t> m_seenIds;
+    Tokenizer m_tokenizer;
 };
 
 }
@@ -179,9 +205,11 @@ const Strings& tokenizerFileNames() {
     return names;
 }
 
-Tokenizer loadTokenizer(const TokenizerFiles& files) {
+Tokenizer loadTokenizer(const TokenizerFiles& files) { return loadTokenizer(files, {}); }
+
+Tokenizer loadTokenizer(const TokenizerFiles& files, const TokenizerHints& hints) {
     try {
-        return Loader(files).load();
+        return TokenizerLoader(files, hints).load();
     } catch (const SortedJson::exception& error) {
         throw std::invalid_argument(error.what());
     }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/tensor/specs.h"
 #include "core/config/config.h"
 #include "core/data/examples.h"
+#include "core/tensor/specs.h"
 
 namespace trainyard {
 

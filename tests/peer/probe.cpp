@@ -4,6 +4,7 @@
 #include "core/data/dataset.h"
 #include "core/predict/predictor.h"
 #include "core/store/events.h"
+#include "core/text/characters.h"
 #include "core/train/plan.h"
 #include "tests/peer/timings.h"
 
@@ -34,6 +35,22 @@ Json rowsAsJson(const EncodedRows& rows, const std::vector<std::int64_t>& order)
 Json tokens(const Json& request) {
     const EncodedRows rows(rowsOf(request), openModel(request.at("model"), "", {}).tokenizer, request.at("max_length"));
     return rowsAsJson(rows, rowOrder(rows.size(), 0, 0, false));
+}
+
+// Each token as its id, its offsets in characters, and its word. A text is a string or a list of words.
+Json offsets(const Json& request) {
+    const auto tokenizer = openModel(request.at("model"), "", {}).tokenizer;
+    auto list = Json::array();
+    for (const auto& text : request.at("texts")) {
+        const auto parts = text.is_array() ? text.get<Strings>() : Strings{text.get<std::string>()};
+        const std::vector<CharacterOffsets> characters(parts.begin(), parts.end());
+        auto& row = list.emplace_back(Json::array());
+        for (const auto& token : text.is_array() ? tokenizer.tokensOfWords(parts) : tokenizer.tokensOf(parts[0])) {
+            const auto& part = characters[text.is_array() ? token.word : 0];
+            row.push_back({token.id, part.characterAt(token.begin), part.characterAt(token.end), token.word});
+        }
+    }
+    return list;
 }
 
 Json texts(const Json& request) {
@@ -84,6 +101,7 @@ int main(int argc, char** argv) {
     keepFreedMemory();
     try {
         const std::map<std::string, Json (*)(const Json&)> questions{{"tokens", tokens},
+                                                                     {"offsets", offsets},
                                                                      {"texts", texts},
                                                                      {"batches", batches},
                                                                      {"logits", logits},

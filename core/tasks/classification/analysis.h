@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/tasks/classification/mistakes.h"
 #include "core/tasks/classification/evaluation.h"
+#include "core/tasks/classification/mistakes.h"
 
 #include <memory>
 

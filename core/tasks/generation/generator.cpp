@@ -68,7 +68,8 @@ Strings Generator::write(const EncodedRows& rows, std::span<const std::int64_t> 
     });
 }
 
-WritingReport Generator::score(const ReferenceSet& references, std::int64_t mostSources, const std::string& task) const {
+WritingReport Generator::score(const ReferenceSet& references, std::int64_t mostSources,
+                               const std::string& task) const {
     const auto sources = std::ssize(references.writings);
     const auto count = mostSources > 0 ? std::min(mostSources, sources) : sources;
     const double loss = meanLoss(*this, references.rows, task);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/json.h"
-#include "core/tasks/generation/infilling.h"
 #include "core/metrics/text_overlap.h"
+#include "core/tasks/generation/infilling.h"
 
 namespace trainyard {
 

@@ -2,8 +2,8 @@
 
 #include "core/config/config.h"
 #include "core/data/batches.h"
-#include "core/tasks/generation/beam_search.h"
 #include "core/models/model_source.h"
+#include "core/tasks/generation/beam_search.h"
 
 namespace trainyard {
 

@@ -1,6 +1,6 @@
 #include "core/config/config_file.h"
-#include "core/tasks/proposal.h"
 #include "core/predict/predictor.h"
+#include "core/tasks/proposal.h"
 #include "core/text/word_spacing.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"

@@ -1,5 +1,5 @@
-#include "core/tasks/classification/metrics.h"
 #include "core/metrics/derived.h"
+#include "core/tasks/classification/metrics.h"
 #include "core/tasks/classification/mistakes.h"
 #include "tests/support/suite.h"
 
