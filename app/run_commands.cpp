@@ -5,8 +5,8 @@
 #include "core/config/example.h"
 #include "core/config/reference.h"
 #include "core/data/profile.h"
-#include "core/data/table.h"
 #include "core/federation/availability.h"
+#include "core/tasks/choice.h"
 #include "core/train/forecast.h"
 #include "core/train/overview.h"
 
@@ -62,7 +62,7 @@ Config configOf(const Options& options) {
                               .remedy = "Run it with trainyard --batch --param_path"});
         return job.config;
     }
-    if (isDataFile(options.subject))
+    if (isTrainingFile(options.subject))
         throw InputError({.file = options.subject,
                           .cause = "This is data, not a configuration",
                           .remedy = std::format("Write a .yaml file that holds: data: {{train: {}}}",
@@ -104,12 +104,13 @@ Reply checkCommand(const Options& options, Terminal& terminal) {
     const TokenLengths lengths(dataset.train, plan.model.tokenizer, terminal.watcher());
     const double seconds = estimateSeconds(plan, measureStepTimings(plan, *learner, terminal.watcher()));
     if (!options.json)
-        return {printable(std::format("{}\n{}\nTime: about {}\n{}{}", modelSummary(plan, *learner),
-                                      join(overview(plan, *learner), "\n"), formatEstimate(seconds),
-                                      profileText(profile, lengths, plan.config.data.maxLength),
-                                      plan.infilling ? "" : "Labels: " + listOf(plan.labels.names, 100) + "\n"))};
+        return {printable(std::format(
+            "{}\n{}\nTime: about {}\n{}{}", modelSummary(plan, *learner), join(overview(plan, *learner), "\n"),
+            formatEstimate(seconds), profileText(profile, lengths, plan.config.data.maxLength),
+            plan.labels.names.empty() ? "" : "Labels: " + listOf(plan.labels.names, 100) + "\n"))};
     return {
         jsonText({{"task", plan.config.task},
+                  {"task_reason", plan.taskReason.empty() ? Json() : Json(plan.taskReason)},
                   {"rows", {{"train", plan.train.size()}, {"valid", plan.valid.size()}, {"test", plan.test.size()}}},
                   {"labels", plan.labels.names},
                   {"total_steps", plan.steps.scheduled},

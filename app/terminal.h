@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/terminal_text.h"
 #include "core/base/watcher.h"
 #include "core/comm/group.h"
 #include "core/store/events.h"
@@ -37,10 +38,5 @@ private:
     std::int64_t m_totalSteps = 0;
     std::filesystem::path m_run;
 };
-
-// With control characters replaced, so that a user's text cannot steer the terminal. Line breaks stay.
-std::string printable(std::string_view text);
-// Columns lined up. Those from `firstNumber` on are aligned to the right.
-std::string formatTable(const std::vector<Strings>& rows, std::size_t firstNumber);
 
 }

@@ -8,7 +8,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR
 list(FILTER sources EXCLUDE REGEX "^(backend/|compat/|tensor/|cluster/mpi_group)")
 list(FILTER sources EXCLUDE REGEX "^federation/(agent|client|server|wire|without_grpc)\\.cpp")
 # Our own code links this library. Other projects link trainyard_core, which adds the released names to it.
-add_library(trainyard_internal STATIC ${sources})
+add_library(trainyard_internal STATIC ${sources} compat/released_plan.cpp)
 
 target_link_libraries(trainyard_internal
   PUBLIC trainyard_backend nlohmann_json::nlohmann_json Threads::Threads
@@ -20,9 +20,11 @@ set_source_files_properties(base/version.cpp PROPERTIES
 
 include(EmbedFiles)
 set(example "${PROJECT_SOURCE_DIR}/resources/example")
+file(GLOB task_examples CONFIGURE_DEPENDS tasks/*/example/*)
 trainyard_embed_files("${CMAKE_CURRENT_BINARY_DIR}/generated/example_files.h" exampleFiles
   "${example}/example.yaml" "${example}/train.csv" "${example}/test.csv"
-  "${example}/example-generation.yaml" "${example}/orders.csv")
+  "${example}/example-generation.yaml" "${example}/orders.csv"
+  ${task_examples} RELATIVE_TO "${PROJECT_SOURCE_DIR}")
 target_include_directories(trainyard_internal SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 
 set(maps "${PROJECT_SOURCE_DIR}/resources/name_maps")

@@ -17,6 +17,8 @@ add_custom_command(OUTPUT headers.stamp BYPRODUCTS ${headers}
 add_custom_target(trainyard_public_headers DEPENDS headers.stamp)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+# Plan derives from ReleasedPlan, so that one file is part of trainyard_internal.
+list(FILTER sources EXCLUDE REGEX "released_plan.cpp$")
 add_library(trainyard_core STATIC ${sources})
 add_library(Trainyard::core ALIAS trainyard_core)
 add_dependencies(trainyard_core trainyard_public_headers)

@@ -1,11 +1,15 @@
 #pragma once
 
+#include "core/base/strings.h"
+
 #include <filesystem>
 
 namespace trainyard {
 
-// Writes the embedded examples into the user's data folder, where their runs can find them again to resume.
-// Returns the configuration file of the one named.
+// The names of the embedded examples: example, example-generation and so on.
+Strings exampleNames();
+// Writes an example into the user's data folder, where its runs can find it again to resume.
+// Returns its configuration file.
 std::filesystem::path unpackExample(const std::string& name = "example");
 // Where that is, without writing anything.
 std::filesystem::path exampleFile(const std::string& name = "example");

@@ -1,5 +1,7 @@
 #include "core/config/fields.h"
 
+#include <algorithm>
+
 namespace trainyard {
 namespace {
 
@@ -19,6 +21,29 @@ constexpr Range oneOrMore{.minimum = 1, .maximum = 1e9};
 constexpr Range belowOne{.minimum = 0, .maximum = 1, .excludesMaximum = true};
 constexpr Range upToOne{.minimum = 0, .maximum = 1};
 
+// The settings that a task uses: those with no task trait, those with its own, and the exceptions listed.
+struct TaskSettings {
+    std::string task;
+    unsigned trait = 0;
+    Strings alsoUses;
+    Strings ignores;
+};
+
+const std::vector<TaskSettings>& taskSettings() {
+    static const std::vector<TaskSettings> table{
+        {.task = "single_label", .trait = labelling},
+        {.task = "multi_label", .trait = labelling},
+        {.task = "generation", .trait = writing},
+    };
+    return table;
+}
+
+Strings taskChoices() {
+    Strings choices{"auto"};
+    for (const auto& each : taskSettings()) choices.push_back(each.task);
+    return choices;
+}
+
 std::vector<Field> makeFields() {
     const Strings schedules{"linear",  "bert_linear",     "constant", "step", "cyclic",
                             "plateau", "cosine_restarts", "noam",     "none"};
@@ -29,9 +54,9 @@ std::vector<Field> makeFields() {
          "Names the run and its folder. Unset, it is the name of the configuration or the training file.",
          common | movable},
         {"task", "Task", AT(task),
-         "One label a row, any number of them, or a text. With auto it is generation if data.target is set, and "
-         "multi_label if there is a label separator, a list of label columns or a column of lists.",
-         common, anyValue, {"auto", "single_label", "multi_label", "generation"}},
+         "What the model learns to give for a text. With auto it is told from the data and the base model, and the "
+         "run says what was chosen and why.",
+         common, anyValue, taskChoices()},
         {"seed", "Seed", AT(seed),
          "Decides the validation split, the batch order, dropout and new weights."},
 
@@ -322,6 +347,16 @@ std::vector<Field> makeFields() {
 
 #undef AT
 
+}
+
+bool Field::mattersToTask(const Config& config) const {
+    // Until the data has been read, auto counts as the first task unless a setting says otherwise.
+    const auto& table = taskSettings();
+    const auto named = std::ranges::find(table, config.generates() ? "generation" : config.task, &TaskSettings::task);
+    const auto& task = named == table.end() ? table.front() : *named;
+    if (std::ranges::count(task.ignores, key) > 0) return false;
+    const unsigned taskTraits = traits & (labelling | writing);
+    return taskTraits == 0 || (taskTraits & task.trait) != 0 || std::ranges::count(task.alsoUses, key) > 0;
 }
 
 const std::vector<Field>& fields() {

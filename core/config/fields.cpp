@@ -40,8 +40,7 @@ std::string Field::section() const {
 
 bool Field::matters(const Config& config) const {
     if (section() == "federation" && !config.federation.enabled) return isSwitch();
-    return !has(config.generates() ? ForLabels : ForGeneration) &&
-           !has(config.coordinates() ? ForSite : ForCoordinator);
+    return mattersToTask(config) && !has(config.coordinates() ? ForSite : ForCoordinator);
 }
 
 const Field* findField(const std::string& key) {

@@ -39,6 +39,7 @@ struct Field {
     bool has(Trait trait) const { return (traits & trait) != 0; }
     // Whether the configuration's task and its role in a federation have any use for it.
     bool matters(const Config& config) const;
+    bool mattersToTask(const Config& config) const;
     // The key up to its last dot.
     std::string section() const;
     // This field's being true brings the rest of its section into play.

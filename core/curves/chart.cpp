@@ -3,6 +3,7 @@
 #include "core/base/files.h"
 #include "core/base/spreadsheet.h"
 #include "core/store/comparison.h"
+#include "core/tasks/choice.h"
 
 #include <format>
 #include <ranges>
@@ -121,10 +122,7 @@ Strings metricsOf(const std::vector<PlottedRun>& runs) {
 Strings usualMetrics(const std::vector<PlottedRun>& runs) {
     if (runs.empty()) return {};
     const auto& monitor = runs.front().summary.info.monitor;
-    // With several labels a row nearly every cell is right, so accuracy says little.
-    const auto task = runs.front().summary.setting("task");
-    auto wanted = task == "generation" ? Strings{"bleu", "rougeL"}
-                                       : Strings{task == "multi_label" ? "f1_micro" : "accuracy", "f1_macro"};
+    auto wanted = describeTask(runs.front().summary.setting("task")).plottedMetrics;
     wanted.insert(wanted.begin(), monitor.starts_with("valid_") ? monitor.substr(6) : monitor);
     // A coordinator has scores only if it or its sites hold rows out, which shows after a round.
     if (const auto& first = runs.front(); first.summary.coordinates() && first.history->lastStep().step > 1)

@@ -27,16 +27,17 @@ EncodedRows::EncodedRows(const Examples& rows, const std::function<Encoding(cons
         std::vector<std::future<std::vector<Encoding>>> tasks;
         for (; tasks.size() < cores && next < rows.size(); next += rowsPerTask)
             tasks.push_back(std::async(tasks.empty() ? std::launch::deferred : std::launch::async, encodeFrom, next));
-        for (auto& task : tasks) {
-            for (const auto& encoding : task.get()) {
-                m_tokens.insert(m_tokens.end(), encoding.ids.begin(), encoding.ids.end());
-                m_offsets.push_back(tokenCount());
-                m_firstTypeLengths.push_back(encoding.firstTypeLength);
-                m_labels.push_back(rows[m_labels.size()].labels);
-                m_rowsCut += encoding.cut ? 1 : 0;
-            }
-        }
+        for (auto& task : tasks)
+            for (const auto& encoding : task.get()) append(encoding, rows[m_labels.size()].labels);
     }
+}
+
+void EncodedRows::append(const Encoding& encoding, std::vector<int> labels) {
+    m_tokens.insert(m_tokens.end(), encoding.ids.begin(), encoding.ids.end());
+    m_offsets.push_back(tokenCount());
+    m_firstTypeLengths.push_back(encoding.firstTypeLength);
+    m_labels.push_back(std::move(labels));
+    m_rowsCut += encoding.cut ? 1 : 0;
 }
 
 Batch EncodedRows::batch(std::span<const std::int64_t> rows, std::int64_t labels) const {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/backend/learner.h"
 #include "core/base/watcher.h"
 #include "core/data/examples.h"
+#include "core/tensor/batch.h"
 #include "core/text/tokenizer.h"
 
 #include <span>
@@ -17,6 +17,9 @@ public:
     // `encode` is called on several threads.
     EncodedRows(const Examples& rows, const std::function<Encoding(const Example&)>& encode, const Watcher& watcher);
 
+    // For rows whose answers their task keeps.
+    void append(const Encoding& encoding, std::vector<int> labels = {});
+
     std::int64_t size() const { return std::ssize(m_labels); }
     std::int64_t tokenCount() const { return std::ssize(m_tokens); }
     std::int64_t rowsCut() const { return m_rowsCut; }
@@ -30,7 +33,7 @@ public:
         return tokensOf(row).first(m_firstTypeLengths[row]);
     }
 
-    // With `labels` 0 the batch has no targets.
+    // The targets are a 1 for each of a row's labels among `labels`. With 0 there are none.
     Batch batch(std::span<const std::int64_t> rows, std::int64_t labels) const;
 
 private:

@@ -16,12 +16,6 @@ constexpr std::size_t sampledRows = 2000;
 
 std::string folded(std::string_view name) { return replaced(lowerAscii(trimmed(name)), " ", "_"); }
 
-bool isLabelName(std::string_view name) {
-    static const std::set<std::string> names{"label",  "labels",    "category", "class", "intent",
-                                             "target", "sentiment", "topic",    "tags"};
-    return names.contains(folded(name));
-}
-
 Strings rowOf(const Table& table, std::size_t row) {
     Strings cells;
     for (const auto& column : table.columns) cells.push_back(column.cells[row]);
@@ -104,6 +98,12 @@ bool isTextName(std::string_view name) {
     return names.contains(folded(name));
 }
 
+bool isLabelName(std::string_view name) {
+    static const std::set<std::string> names{"label",  "labels",    "category", "class", "intent",
+                                             "target", "sentiment", "topic",    "tags"};
+    return names.contains(folded(name));
+}
+
 bool isTargetName(std::string_view name) {
     static const std::set<std::string> names{"target", "tgt", "ref", "reference", "references", "output", "summary"};
     return names.contains(folded(name));
@@ -117,15 +117,14 @@ Strings labelsIn(std::string_view cell, const std::string& separator) {
     return labels;
 }
 
-void settleHeader(Table& table, const DataConfig& data, Purpose purpose) {
+void settleHeader(Table& table, const DataConfig& data, Answers answers) {
     if (!table.delimited) return;
     const auto wanted = wantedNames(data);
     const auto row = data.header == false ? 0 : headerCandidate(table, wanted);
     const auto cells = rowOf(table, row);
     const bool named = !wanted.empty() || std::ranges::any_of(cells, isTextName) ||
-                       (purpose == Purpose::Generation && std::ranges::any_of(cells, isTargetName));
-    const bool isData =
-        !named && (purpose == Purpose::Generation ? looksLikePair(cells) : looksLikeData(table, row, data));
+                       (answers == Answers::Texts && std::ranges::any_of(cells, isTargetName));
+    const bool isData = !named && (answers == Answers::Texts ? looksLikePair(cells) : looksLikeData(table, row, data));
     const auto warn = [&](const std::string& text) {
         table.warnings.push_back(std::format("{}:{}: {}", table.file.filename().string(), table.lines[row], text));
     };
@@ -147,15 +146,19 @@ void settleHeader(Table& table, const DataConfig& data, Purpose purpose) {
     if (table.rows() == 0) throw InputError({.file = table.file, .cause = "This has a header but no rows"});
 }
 
-std::vector<Table> openTables(const std::filesystem::path& path, const DataConfig& data, Purpose purpose,
+std::vector<Table> openTables(const std::filesystem::path& path, const DataConfig& data, Answers answers,
                               Strings& warnings) {
     std::vector<Table> tables;
-    for (const auto& file : filesAt(path)) {
-        auto& table = tables.emplace_back(readTable(file, data));
-        settleHeader(table, data, purpose);
+    for (const auto& file : filesAt(path)) tables.push_back(readTable(file, data));
+    settleHeaders(tables, data, answers, warnings);
+    return tables;
+}
+
+void settleHeaders(std::vector<Table>& tables, const DataConfig& data, Answers answers, Strings& warnings) {
+    for (auto& table : tables) {
+        settleHeader(table, data, answers);
         warnings.insert(warnings.end(), table.warnings.begin(), table.warnings.end());
     }
-    return tables;
 }
 
 std::size_t findColumn(const Table& table, const Column& column, const std::string& key) {

@@ -5,20 +5,21 @@
 // Finds a table's header and the columns that a configuration means. Errors are InputError.
 namespace trainyard {
 
-enum class Purpose { Classification, Generation };
-
-inline Purpose purposeOf(const Config& config) {
-    return config.generates() ? Purpose::Generation : Purpose::Classification;
-}
+// What the column of answers holds, which decides how a header is told from a row of data.
+enum class Answers { Labels, Texts };
 
 // Passes over any title and turns the header row, if there is one, into the columns' names.
-void settleHeader(Table& table, const DataConfig& data, Purpose purpose = Purpose::Classification);
+void settleHeader(Table& table, const DataConfig& data, Answers answers = Answers::Labels);
 // A file, or each file in a folder, with its header settled.
-std::vector<Table> openTables(const std::filesystem::path& path, const DataConfig& data, Purpose purpose,
+std::vector<Table> openTables(const std::filesystem::path& path, const DataConfig& data, Answers answers,
                               Strings& warnings);
+
+// Settles the header of each, and collects their warnings.
+void settleHeaders(std::vector<Table>& tables, const DataConfig& data, Answers answers, Strings& warnings);
 
 // Whether people often call such a column this.
 bool isTextName(std::string_view name);
+bool isLabelName(std::string_view name);
 bool isTargetName(std::string_view name);
 
 // By exact name, else by name in another letter case or spacing, or by position. `key` is for the error.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/strings.h"
+#include "core/data/annotation.h"
 
 #include <cstdint>
 
@@ -21,6 +22,7 @@ struct Example {
     std::int64_t line = 0;
     Strings furtherTexts;  // a third source and more
     Strings targets;
+    Annotation annotation;
 
     std::vector<std::string_view> sources() const;
 };

@@ -36,9 +36,10 @@ DataProfile profileOf(const Dataset& dataset) {
     for (const auto& row : dataset.train)
         if (const auto [entry, isNew] = trained.emplace(likenessOf(row), &row);
             !isNew && row.targets == entry->second->targets)  // another target is another reference
-            profile.twins.push_back(
-                {row.labels == entry->second->labels ? DuplicateRow::Kind::Repeat : DuplicateRow::Kind::Conflict,
-                 row.text, row.line, entry->second->line});
+            profile.twins.push_back({row.labels == entry->second->labels && row.annotation == entry->second->annotation
+                                         ? DuplicateRow::Kind::Repeat
+                                         : DuplicateRow::Kind::Conflict,
+                                     row.text, row.line, entry->second->line});
     for (const auto& [kind, rows] :
          {std::pair(DuplicateRow::Kind::ValidationLeak, &dataset.valid), {DuplicateRow::Kind::TestLeak, &dataset.test}})
         for (const auto& row : *rows)

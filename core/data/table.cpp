@@ -42,11 +42,6 @@ std::shared_ptr<arrow::io::BufferReader> streamOver(std::string_view text) {
     return std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(text));
 }
 
-std::string formatOf(const fs::path& file) {
-    const auto extension = lowerAscii(file.extension().string());
-    return extension == ".gz" ? lowerAscii(file.stem().extension().string()) : extension;
-}
-
 std::string readBytes(const fs::path& file) {
     const auto checkSize = [&](std::uintmax_t size) {
         if (size > largestText)
@@ -98,7 +93,8 @@ void takeColumns(const std::shared_ptr<arrow::Table>& source, Table& table) {
 }
 
 Table readDelimited(const fs::path& file, const DataConfig& format) {
-    auto records = evenRecords(readText(file, format.encoding), file, formatOf(file) == ".csv" ? ',' : '\t', format);
+    auto records =
+        evenRecords(readText(file, format.encoding), file, dataFormatOf(file) == ".csv" ? ',' : '\t', format);
     Table table{.file = file, .lines = std::move(records.lines), .delimited = true, .unevenStart = records.unevenStart};
     for (const auto& warning : records.warnings) table.warnings.push_back(file.filename().string() + ": " + warning);
     if (table.lines.empty()) return table;
@@ -192,9 +188,14 @@ std::string readText(const fs::path& file, const std::string& encoding) {
     return decodeText(readBytes(file), encoding, file);
 }
 
+std::string dataFormatOf(const fs::path& file) {
+    const auto extension = lowerAscii(file.extension().string());
+    return extension == ".gz" ? lowerAscii(file.stem().extension().string()) : extension;
+}
+
 bool isDataFile(const fs::path& file) {
     constexpr std::array formats{".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".parquet"};
-    return std::ranges::count(formats, formatOf(file)) > 0;
+    return std::ranges::count(formats, dataFormatOf(file)) > 0;
 }
 
 Table readTable(const fs::path& file, const DataConfig& format) {
@@ -202,7 +203,7 @@ Table readTable(const fs::path& file, const DataConfig& format) {
         throw InputError({.file = file,
                           .cause = "Trainyard does not read this kind of file",
                           .remedy = "Save it as .csv, .tsv, .txt, .jsonl or .parquet"});
-    const auto kind = formatOf(file);
+    const auto kind = dataFormatOf(file);
     auto table = [&] {
         if (kind == ".parquet") return readParquet(file);
         return kind == ".jsonl" || kind == ".ndjson" ? readJsonLines(file, format) : readDelimited(file, format);

@@ -31,6 +31,9 @@ struct Table {
 Table readTable(const std::filesystem::path& file, const DataConfig& format);
 // A text file as UTF-8, with no byte order mark.
 std::string readText(const std::filesystem::path& file, const std::string& encoding);
+// The extension in lower case, from before any .gz.
+std::string dataFormatOf(const std::filesystem::path& file);
+// Whether readTable takes it.
 bool isDataFile(const std::filesystem::path& file);
 
 }

@@ -3,7 +3,7 @@
 #include "core/federation/coordinator_base.h"
 #include "core/federation/name_map.h"
 #include "core/federation/shared_model.h"
-#include "core/tasks/classification/labels.h"
+#include "core/tasks/choice.h"
 #include "core/train/trainer.h"
 
 namespace trainyard::federation {
@@ -31,7 +31,7 @@ public:
                 own.vocabulary = vocabularyOf(m_dataset.valid, asciiCharacters());
             const auto& listed = config.data.labelNames;
             const auto agreed = listen(config.federation, own, !listed.file.empty() || !listed.names.empty(), start);
-            adopt(agreed, config);
+            adopt(agreed);
             options.vocabulary = agreed.vocabulary;
         });
         options.dataset = &m_dataset;
@@ -49,14 +49,11 @@ private:
     }
 
     // Puts the agreed task and labels into the run's settings, so that a resume does not have to wait for the sites.
-    void adopt(const FederationSpec& agreed, const Config& config) {
-        const auto task = agreed.facts.contains("task") ? agreed.facts.at("task") : "single_label";
-        if ((task == "generation") != config.generates())
+    void adopt(const FederationSpec& agreed) {
+        const auto task = agreed.facts.contains("task") ? agreed.facts.at("task") : m_dataset.task;
+        if (findTask(task) != &taskNamed(m_dataset.task))
             throw InputError({.key = "task", .cause = "The sites' task is " + task, .remedy = "Set task to that"});
-        if (config.generates()) return;
-        m_dataset.labels.multiLabel = task == "multi_label";
-        relabel(m_dataset, agreed.labels);
-        checkEnoughLabels(m_dataset.labels);
+        taskNamed(task).adoptLabels(m_dataset, task, agreed.labels);
         if (m_dataset.settings.labelNames.file.empty()) m_dataset.settings.labelNames.names = agreed.labels;
     }
 

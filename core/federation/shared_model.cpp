@@ -5,6 +5,7 @@
 #include "core/config/values.h"
 #include "core/models/model_source.h"
 #include "core/store/checkpoints.h"
+#include "core/tasks/choice.h"
 
 namespace trainyard::federation {
 
@@ -14,15 +15,9 @@ FederationSpec localSpec(const Config& config, const Dataset& dataset, const std
     auto& facts = spec.facts;
     Strings keys{"model.lora.enabled", "model.freeze_embeddings", "model.freeze_layers"};
     if (config.model.lora.enabled) keys.insert(keys.end(), {"model.lora.rank", "model.lora.alpha"});
-    if (config.generates()) {
-        keys.insert(keys.end(), {"generation.continuous_position", "generation.weight_sharing"});
-        const auto sources = std::max<std::int64_t>(1, std::ssize(dataset.settings.sources()));
-        facts["generation.target_type"] =
-            std::to_string(config.generation.targetType > 0 ? config.generation.targetType : sources);
-    }
+    facts = taskNamed(dataset.task).sharedSettings(config, dataset);
     // A coordinator with no rows leaves it to the sites whether a row has one label or several.
-    if (config.task != "auto" || config.generates() || !dataset.settings.text.empty())
-        facts["task"] = config.generates() ? "generation" : dataset.labels.multiLabel ? "multi_label" : "single_label";
+    if (config.task != "auto" || config.generates() || !dataset.settings.text.empty()) facts["task"] = dataset.task;
 
     // Frozen weights are never exchanged, so they have to be equal from the start.
     const bool freezes = config.model.lora.enabled || config.model.freezeEmbeddings || config.model.freezeLayers > 0;

@@ -3,6 +3,7 @@
 #include "core/base/numbers.h"
 #include "core/federation/client.h"
 #include "core/federation/shared_model.h"
+#include "core/tasks/choice.h"
 #include "core/train/trainer.h"
 
 #include <format>
@@ -25,7 +26,7 @@ public:
             m_client.emplace(settings, m_context.watcher, [this](const std::string& text) { warn(text); });
             return m_client->join(localSpec(config, m_dataset, options.modelRevision, m_context.watcher));
         });
-        if (!config.generates()) relabel(m_dataset, agreed.labels);
+        taskNamed(m_dataset.task).adoptLabels(m_dataset, m_dataset.task, agreed.labels);
         options.dataset = &m_dataset;
         options.vocabulary = agreed.vocabulary;
 

@@ -1,7 +1,7 @@
 #include "core/federation/site_registry.h"
 
 #include "core/base/numbers.h"
-#include "core/tasks/classification/labels.h"
+#include "core/data/labels.h"
 
 #include <format>
 

@@ -36,7 +36,10 @@ Strings namesOf(const Results& results) {
     return names;
 }
 
-bool largerIsBetter(std::string_view metric) { return !metric.ends_with("loss") && !metric.ends_with("perplexity"); }
+bool largerIsBetter(std::string_view metric) {
+    const auto lastWord = metric.substr(metric.rfind('_') + 1);
+    return !metric.ends_with("loss") && !metric.ends_with("perplexity") && lastWord != "mae" && lastWord != "rmse";
+}
 
 std::string matchMetric(const std::string& wanted, const Strings& names, const std::string& previous) {
     for (const auto& name : {wanted, previous})

@@ -209,11 +209,20 @@ ModelSource scratchModel(const std::string& vocabulary) {
     return model;
 }
 
-Strings headLabels(const ModelSource& model) {
-    const auto labels = valueOr(model.config, "id2label", Json::object());
+Json findModelConfig(const std::string& name, const Watcher& watcher) {
+    if (name == scratchModelName) return Json::object();
+    try {
+        return readJsonObject(Files(name, "", watcher).require("config.json"));
+    } catch (const Error&) {
+        return Json::object();  // openModel reports it, when the model is needed
+    }
+}
+
+Strings headLabelsIn(const Json& config, std::string_view architecture) {
+    const auto labels = valueOr(config, "id2label", Json::object());
     Strings names;
-    if (model.config.value("architectures", Json()).dump().find("ForSequenceClassification") == std::string::npos)
-        return names;
+    if (config.value("architectures", Json()).dump().find(architecture) == std::string::npos) return names;
+    if (labels.empty() && config.value("num_labels", Json()) == 1) return {"LABEL_0"};
     if (labels.empty()) return {"LABEL_0", "LABEL_1"};  // transformers leaves its default out
     for (std::size_t id = 0; id < labels.size(); ++id) {
         const auto name = labels.is_object() ? labels.value(std::to_string(id), Json()) : Json();
@@ -221,6 +230,8 @@ Strings headLabels(const ModelSource& model) {
     }
     return names;
 }
+
+Strings headLabels(const ModelSource& model) { return headLabelsIn(model.config, "ForSequenceClassification"); }
 
 std::string fingerprint(const ModelSource& model) {
     auto parts = jsonText(model.config, -1);

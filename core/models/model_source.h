@@ -38,7 +38,12 @@ const Strings& suggestedModels();
 // A small BERT with no weights yet, for a vocabulary from learnWordPiece.
 ModelSource scratchModel(const std::string& vocabulary);
 
-// The labels of the model's classification head, if it has one.
+// The config.json of a folder or a hub model, without its weights. An empty object if it cannot be had.
+Json findModelConfig(const std::string& name, const Watcher& watcher);
+
+// The labels in a config.json, if the name of its class ends in `architecture`, such as ForTokenClassification.
+Strings headLabelsIn(const Json& config, std::string_view architecture);
+// The labels of the model's head for whole texts, if it has one.
 Strings headLabels(const ModelSource& model);
 // Changes whenever the weights, the sizes or the tokenizer do.
 std::string fingerprint(const ModelSource& model);

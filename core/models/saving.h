@@ -1,14 +1,13 @@
 #pragma once
 
-#include "core/data/examples.h"
-#include "core/models/model_source.h"
+#include "core/models/head.h"
 
-// The tensors here go by the backend's names. A model with no labels is one that writes.
+// The tensors here go by the backend's names.
 namespace trainyard {
 
 // Writes config.json, model.safetensors and the tokenizer, as transformers loads them. Adapters are merged in.
-void saveModel(const std::filesystem::path& folder, const ModelSource& model, const LabelSet& labels,
-               const NamedTensors& weights, const std::optional<LoraSpec>& lora);
+void saveModel(const std::filesystem::path& folder, const ModelSource& model, const Head& head, NamedTensors weights,
+               const std::optional<LoraSpec>& lora);
 
 struct AdapterBase {
     std::string name;
@@ -16,7 +15,7 @@ struct AdapterBase {
 };
 
 // Writes the adapters and the head, as peft loads them, with config.json and the tokenizer.
-void saveAdapter(const std::filesystem::path& folder, const ModelSource& model, const LabelSet& labels,
-                 const NamedTensors& trained, const LoraSpec& lora, const AdapterBase& base);
+void saveAdapter(const std::filesystem::path& folder, const ModelSource& model, const Head& head, NamedTensors trained,
+                 const LoraSpec& lora, const AdapterBase& base);
 
 }

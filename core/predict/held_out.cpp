@@ -1,7 +1,8 @@
 #include "core/predict/held_out.h"
 
 #include "core/config/config_file.h"
-#include "core/data/dataset.h"
+#include "core/store/checkpoints.h"
+#include "core/tasks/loading.h"
 #include "core/train/run_identity.h"
 
 namespace trainyard {
@@ -37,8 +38,11 @@ Examples heldOutRows(const fs::path& checkpoint, Split split) {
             throw InputError({.cause = error.problem().cause, .remedy = "Name a labelled file to score it on"});
         }
         auto dataset = loadDataset(config);
-        if (config.federation.enabled && !config.generates())
-            relabel(dataset, headLabels(openModel(checkpoint.string(), "", {})));
+        // A federation's model has the labels of all its sites, and so numbers them differently.
+        if (config.federation.enabled)
+            if (const auto labels = headLabels(openModel(checkpoint.string(), "", {}));
+                !labels.empty() && !dataset.labels.names.empty())
+                relabel(dataset, labels);
         rows = std::move(split == Split::Test ? dataset.test : dataset.valid);
     }
     if (rows.empty())

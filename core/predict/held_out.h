@@ -1,6 +1,8 @@
 #pragma once
 
-#include "core/predict/predictor.h"
+#include "core/data/examples.h"
+
+#include <filesystem>
 
 // The rows that a checkpoint's own run did not train on.
 namespace trainyard {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/config/config.h"
-#include "core/store/checkpoints.h"
+#include "core/predict/loaded_model.h"
+#include "core/predict/prediction_files.h"
 #include "core/tasks/classification/evaluation.h"
 #include "core/tasks/generation/generator.h"
 
@@ -13,43 +13,36 @@ struct Prediction {
     std::string text;  // from a model that writes, which has neither of those
 };
 
-// A trained model, loaded to be used. Keep it to one thread.
+// A classifier or a generator. LoadedModel takes its place, for every task.
 class Predictor {
 public:
-    // From a checkpoint, a run (for its best one), or a classifier that transformers saved. `assignments` change,
-    // as --set does, how data is read, the threshold, the search and the device. Throws InputError.
+    // Throws InputError for a model of any other task.
     explicit Predictor(const std::filesystem::path& source, const Strings& assignments = {},
                        const Watcher& watcher = {});
 
-    const std::filesystem::path& folder() const { return m_folder; }
-    bool writes() const { return m_infilling.has_value(); }
-    // The texts in each row.
-    std::size_t sourceCount() const { return std::max<std::size_t>(1, m_config.data.sources().size()); }
-    const LabelSet& labels() const { return m_labels; }
-    const DataConfig& dataSettings() const { return m_config.data; }
-    double threshold() const { return m_config.metrics.threshold; }
-    void setThreshold(double threshold) { m_config.metrics.threshold = threshold; }
+    const std::filesystem::path& folder() const { return m_model->folder(); }
+    bool writes() const { return m_model->task() == "generation"; }
+    std::size_t sourceCount() const { return m_model->sourceCount(); }
+    const LabelSet& labels() const { return m_model->labels(); }
+    const DataConfig& dataSettings() const { return m_model->dataSettings(); }
+    double threshold() const { return m_model->threshold(); }
+    void setThreshold(double threshold) { m_model->setThreshold(threshold); }
 
-    // A file laid out like the training data, with its labels or targets.
-    Examples readAnswered(const std::filesystem::path& file, Strings& warnings) const;
-    // The first for a classifier, the second for a model that writes.
+    Examples readAnswered(const std::filesystem::path& file, Strings& warnings) const {
+        return m_model->readAnswered(file, warnings);
+    }
     Evaluation evaluate(const Examples& rows, const Watcher& watcher = {});
     WritingReport evaluateWriting(const Examples& rows, const Watcher& watcher = {});
     std::vector<Prediction> predict(const Examples& rows, const Watcher& watcher = {});
-    // Writes a whole model with any adapter merged in, and no training state, to a new or empty folder.
-    void exportTo(const std::filesystem::path& folder) const;
+    void exportTo(const std::filesystem::path& folder) const { m_model->exportTo(folder); }
 
 private:
-    void readLabels(bool ours);
-    std::vector<Prediction> write(const Examples& rows, const Watcher& watcher);
-
-    std::filesystem::path m_folder;
-    CheckpointInfo m_info;
-    ModelSource m_model;
-    Config m_config;
-    LabelSet m_labels;
-    std::optional<Infilling> m_infilling;
-    std::unique_ptr<Learner> m_learner;
+    std::unique_ptr<LoadedModel> m_model;
 };
+
+std::string formatPredictions(const Examples& rows, const std::vector<Prediction>& predictions, const LabelSet& labels,
+                              PredictionFormat format);
+void writePredictions(const std::filesystem::path& file, const Examples& rows,
+                      const std::vector<Prediction>& predictions, const LabelSet& labels);
 
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/numbers.h"
+#include "core/tasks/choice.h"
 #include "core/train/callbacks/early_stopping.h"
 #include "core/train/callbacks/pause_and_save.h"
 #include "core/train/callbacks/reporting.h"
@@ -89,7 +90,7 @@ void LeaderSession::recordTestScores(const Measurement& scores) {
                              .samples = scores.samples});
     const auto& best = m_session.bestCheckpoint();
     trainer.log(std::format("Test, with {}: {}", best ? best->name : "the final weights",
-                            headline(m_testResults, m_plan.labels.multiLabel ? Strings{"test_f1_micro"} : Strings())));
+                            scoreLine(m_testResults, describeTask(m_plan.config.task).loggedMetrics)));
 }
 
 }

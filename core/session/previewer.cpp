@@ -1,9 +1,9 @@
 #include "core/session/previewer.h"
 
-#include "core/base/files.h"
 #include "core/config/config_file.h"
 #include "core/config/values.h"
 #include "core/data/columns.h"
+#include "core/tasks/choice.h"
 #include "core/train/overview.h"
 
 namespace trainyard {
@@ -25,10 +25,10 @@ Facts basisOf(const Config& config, Strings more = {}) {
     return basis;
 }
 
-RowsPreview readFirstRows(const DataConfig& data, Purpose purpose) {
-    RowsPreview preview{readTable(filesAt(data.train).front(), data)};
+RowsPreview readFirstRows(const Config& config) {
+    TrainingFile file(config);
+    RowsPreview preview{chooseTask(file).task->previewTable(file)};
     auto& table = preview.table;
-    settleHeader(table, data, purpose);
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
         Config choice;
         choice.data.text = {referenceTo(table, i)};
@@ -46,18 +46,20 @@ RowsPreview readFirstRows(const DataConfig& data, Purpose purpose) {
 
 RowsPreview Previewer::rows(const Config& config) {
     if (config.data.train.empty()) return {};
-    return m_rows.get(basisOf(config), [&] { return readFirstRows(config.data, purposeOf(config)); });
+    return m_rows.get(basisOf(config), [&] { return readFirstRows(config); });
 }
 
 const Dataset& Previewer::datasetFor(const Config& config) {
-    return m_dataset.get(basisOf(config), [&] { return readPlannedData(config); });
+    // With auto, the base model has a say in the task.
+    return m_dataset.get(basisOf(config, config.task == "auto" ? Strings{"model.base"} : Strings()),
+                         [&] { return readPlannedData(config); });
 }
 
 DataPreview Previewer::data(const Config& config) {
     const auto& dataset = datasetFor(config);
     m_profile.get(m_dataset.basis, [&] { return profileOf(dataset); });
-    DataPreview preview{m_profile.value, dataset.settings, countSteps(config, std::ssize(dataset.train)), nullptr,
-                        dataset.warnings};
+    DataPreview preview{m_profile.value, dataset.settings, countSteps(config, std::ssize(dataset.train)),
+                        nullptr,         dataset.warnings, m_dataset.value};
     if (config.schedule.type != "noam" && config.schedule.second != "noam")
         preview.rates = std::make_shared<Series>(ratePreview(config, preview.steps, 0));
     return preview;
@@ -78,9 +80,9 @@ RunPreview Previewer::run(const Config& config, bool mayTime, const Watcher& wat
                        plan.warnings};
     const auto basis = basisOf(
         config, {"model.", "optimizer.type", "train.batch_size", "train.device", "train.precision", "train.threads"});
-    if (mayTime || m_pace.basis == basis)
+    if (mayTime || m_timings.basis == basis)
         preview.seconds =
-            estimateSeconds(plan, m_pace.get(basis, [&] { return measureStepTimings(plan, *learner, watcher); }));
+            estimateSeconds(plan, m_timings.get(basis, [&] { return measureStepTimings(plan, *learner, watcher); }));
     return preview;
 }
 

@@ -18,6 +18,7 @@ struct DataPreview {
     StepCounts steps;
     std::shared_ptr<const Series> rates;  // null if they depend on the model
     Strings warnings;
+    std::shared_ptr<const Dataset> dataset;  // with the task that was chosen, and why
 };
 
 struct RunPreview {
@@ -58,7 +59,7 @@ private:
     Memo<Dataset> m_dataset;
     Memo<DataProfile> m_profile;
     Memo<TokenLengths> m_lengths;
-    Memo<StepTimings> m_pace;
+    Memo<StepTimings> m_timings;
 };
 
 }

@@ -4,6 +4,7 @@
 #include "core/config/config_file.h"
 #include "core/formats/safetensors.h"
 #include "core/store/retention.h"
+#include "core/tasks/task_definition.h"
 #include "core/train/restoring.h"
 
 #include <format>
@@ -28,7 +29,7 @@ Facts predictionSettings(const Config& config) {
         const bool aboutTrainingFiles =
             key == "data.train" || key == "data.test" || key == "data.label_names" || key.starts_with("data.valid");
         if ((key.starts_with("data.") && !aboutTrainingFiles) || key == "metrics.top_k" ||
-            key.starts_with("generation.") || (key == "task" && config.generates()))
+            key.starts_with("generation.") || key == "task")
             settings[key] = value;
     }
     return settings;
@@ -83,7 +84,7 @@ void CheckpointStore::secureAdapterBase(Trainer& trainer) {
     }
     if (!fs::exists(copy))
         replaceFolder(copy, [&](const fs::path& folder) {
-            saveModel(folder, model, plan.labels, trainer.learner().weights(), plan.training.lora);
+            saveModel(folder, model, plan.task->head(), trainer.learner().weights(), plan.training.lora);
         });
     m_base = {.name = copy.string()};
     m_baseFingerprint = fingerprint(openModel(copy.string(), "", {}));
@@ -95,12 +96,12 @@ void CheckpointStore::writeModel(const fs::path& folder, const Plan& plan, const
     const bool adapterOnly = lora && plan.config.checkpoint.peftOnly;
     auto weights = snapshot.frozen;
     weights.insert(snapshot.trained.begin(), snapshot.trained.end());
-    if (!adapterOnly) saveModel(folder, plan.model, plan.labels, weights, lora);
+    if (!adapterOnly) saveModel(folder, plan.model, plan.task->head(), weights, lora);
     if (!lora) return;
     // Merged weights cannot be taken apart again, so the adapter is kept beside them.
     const auto adapterFolder = adapterOnly ? folder : folder / "adapter";
     fs::create_directories(adapterFolder);
-    saveAdapter(adapterFolder, plan.model, plan.labels, snapshot.trained, *lora, m_base);
+    saveAdapter(adapterFolder, plan.model, plan.task->head(), snapshot.trained, *lora, m_base);
     syncFolder(adapterFolder);
     info.baseFingerprint = m_baseFingerprint;
     if (m_baseIsCopy) info.baseFolder = fs::path(m_base.name).lexically_relative(folder).generic_string();

@@ -2,7 +2,6 @@
 
 #include "core/base/numbers.h"
 #include "core/base/timing.h"
-#include "core/train/task.h"
 
 namespace trainyard {
 
@@ -14,27 +13,26 @@ StepTimings measureStepTimings(const Plan& plan, Learner& learner, const Watcher
     double tokens = 0;
     while (rows < std::min(plan.config.train.batchSize, plan.train.size()) && tokens < mostTokens)
         tokens += static_cast<double>(plan.train.lengthOf(order[rows++]));
-    const auto batch = makeTask(plan)->batch(std::span(order).first(rows), 0);
+    const auto task = makeTask(plan);
+    const auto batch = task->batch(std::span(order).first(rows), 0);
 
-    StepTimings pace;
+    StepTimings timings;
     for (int round = 1; round <= 2; ++round) {  // the first also pays for the memory
         watcher.report({"Timing a step"});
-        pace.training = secondsFor([&] { learner.accumulate(batch, 1, round); }) / tokens;
-        pace.update = secondsFor([&] { learner.update(0, round); });
+        timings.training = secondsFor([&] { learner.accumulate(batch, 1, round); }) / tokens;
+        timings.update = secondsFor([&] { learner.update(0, round); });
     }
-    pace.scoring = secondsFor([&] { learner.predict(batch); }) / tokens;
-    // Decoding costs about as much again for each beam.
-    if (plan.infilling) pace.scoring *= static_cast<double>(1 + plan.infilling->search().beams);
-    return pace;
+    timings.scoring = secondsFor([&] { learner.predict(batch); }) / tokens * task->passesPerMeasuredRow();
+    return timings;
 }
 
-double estimateSeconds(const Plan& plan, const StepTimings& pace) {
+double estimateSeconds(const Plan& plan, const StepTimings& timings) {
     const auto& steps = plan.steps;
     const double epochs = static_cast<double>(steps.total) / static_cast<double>(steps.updatesPerEpoch);
     const double evaluations = std::ceil(static_cast<double>(steps.total) * steps.evaluationsPerStep);
     const auto tokensOf = [](const EncodedRows& rows) { return static_cast<double>(rows.tokenCount()); };
-    return epochs * tokensOf(plan.train) * pace.training + static_cast<double>(steps.total) * pace.update +
-           (evaluations * tokensOf(plan.valid) + tokensOf(plan.test)) * pace.scoring;
+    return epochs * tokensOf(plan.train) * timings.training + static_cast<double>(steps.total) * timings.update +
+           (evaluations * tokensOf(plan.valid) + tokensOf(plan.test)) * timings.scoring;
 }
 
 Series ratePreview(const Config& config, const StepCounts& steps, std::int64_t modelWidth) {
@@ -47,5 +45,4 @@ Series ratePreview(const Config& config, const StepCounts& steps, std::int64_t m
     }
     return series;
 }
-
 }

@@ -15,7 +15,7 @@ struct StepTimings {
 
 // Changes the learner's optimizer state, so don't train with it afterwards. Throws Stopped.
 StepTimings measureStepTimings(const Plan& plan, Learner& learner, const Watcher& watcher);
-double estimateSeconds(const Plan& plan, const StepTimings& pace);
+double estimateSeconds(const Plan& plan, const StepTimings& timings);
 
 // The learning rate over the run, at no more than a few thousand steps. A plateau schedule shows as flat.
 Series ratePreview(const Config& config, const StepCounts& steps, std::int64_t modelWidth);

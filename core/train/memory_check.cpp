@@ -1,6 +1,7 @@
 #include "core/train/memory_check.h"
 
 #include "core/base/numbers.h"
+#include "core/tasks/task_definition.h"
 
 #include <format>
 
@@ -18,14 +19,13 @@ double modelFloats(const Plan& plan) {
     const double trained = layer * static_cast<double>(spec.layers - training.frozenLayers);
     // A gradient and two moments, then a copy of all but the gradient. Rows of the table that no text uses take none.
     const double copies = training.optimizer.kind == OptimizerKind::Sgd ? 2 : 6;
-    const double tableCopies = plan.infilling ? copies : 1;
+    const double tableCopies = plan.task->trainsEveryEmbedding() ? copies : 1;
     return weights + trained * copies + (training.freezeEmbeddings ? 0 : table * tableCopies);
 }
 
-double rowFloats(const Plan& plan, std::int64_t row) {
+double rowFloats(const Plan& plan, const Task& task, std::int64_t row) {
     const auto& spec = plan.model.spec;
-    const auto queries = plan.infilling ? std::ssize(Infilling::answersOf(plan.train, row)) : 0;
-    const auto tokens = static_cast<double>(plan.train.lengthOf(row) + queries);
+    const auto tokens = static_cast<double>(plan.train.lengthOf(row) + task.addedTokens(row));
     const auto perToken = static_cast<double>(8 * spec.width + 2 * spec.intermediate);
     const auto layers = static_cast<double>(std::max<std::int64_t>(1, spec.layers - plan.training.frozenLayers));
     return layers * tokens * (perToken + static_cast<double>(spec.heads) * tokens);
@@ -35,10 +35,11 @@ double rowFloats(const Plan& plan, std::int64_t row) {
 
 MemoryNeed memoryNeeded(const Plan& plan) {
     const auto order = rowOrder(plan.train.size(), plan.config.seed, 0, plan.config.train.shuffle);
+    const auto task = makeTask(plan);
     double largest = 0;
     double floats = 0;
     for (std::int64_t i = 0; i < std::ssize(order); ++i) {
-        floats = (i % plan.steps.batchRows == 0 ? 0 : floats) + rowFloats(plan, order[i]);
+        floats = (i % plan.steps.batchRows == 0 ? 0 : floats) + rowFloats(plan, *task, order[i]);
         largest = std::max(largest, floats);
     }
     const auto ranks = plan.group->size() > 1 ? plan.group->size() : plan.config.train.processes;

@@ -1,7 +1,7 @@
 #include "core/train/overview.h"
 
 #include "core/base/numbers.h"
-#include "core/train/task.h"
+#include "core/tasks/task_definition.h"
 
 #include <format>
 
@@ -43,11 +43,6 @@ std::int64_t rankedAndPeriodicKept(const Plan& plan) {
     return periodic + (policy.topk < 0 ? evaluations : std::min(evaluations, policy.topk));
 }
 
-std::string shapeOfRows(const Plan& plan) {
-    if (plan.infilling) return countOf(plan.infilling->sourceCount(), "source") + " and a target";
-    return countOf(plan.labelCount(), "label") + (plan.labels.multiLabel ? ", any number a row" : ", one a row");
-}
-
 }
 
 std::uintmax_t diskNeeded(const Plan& plan, const Learner& learner) {
@@ -61,7 +56,8 @@ std::uintmax_t diskNeeded(const Plan& plan, const Learner& learner) {
     const int sgdCopies = optimizer.momentum > 0 ? 1 : 0;
     const int stateCopies = (optimizer.kind == OptimizerKind::Sgd ? sgdCopies : 2) +
                             (plan.config.train.gradientAccumulationSteps > 1 ? 1 : 0);
-    const auto resumable = model + 4 * (stateCopies * counts.trainable + plan.train.size() * plan.labelCount());
+    const auto resumable =
+        model + 4 * (stateCopies * counts.trainable + plan.train.size() * makeTask(plan)->outcomesPerRow());
     // Stopping writes `last` in any case, and while it is being replaced there are two.
     return rankedAndPeriodicKept(plan) * (policy.modelOnly ? model : resumable) + 2 * resumable;
 }
@@ -85,13 +81,16 @@ Strings overview(const Plan& plan, const Learner& learner) {
     const auto& config = plan.config;
     const auto& monitor = plan.checkpointMonitor;
     Strings lines{std::format("Data: {} training, {} validation and {} test rows; {}", formatCount(plan.train.size()),
-                              formatCount(plan.valid.size()), formatCount(plan.test.size()), shapeOfRows(plan)),
+                              formatCount(plan.valid.size()), formatCount(plan.test.size()),
+                              plan.task->describeRows(plan.labels)),
                   std::format("Model: {} ({}), on {} in {} with {}", config.model.base, plan.model.family->modelType,
                               config.train.device, config.train.precision, countOf(config.train.threads, "thread")),
                   std::format("Steps: {} updates in {}, {} of them warm-up", formatCount(plan.steps.total),
                               countOf(plan.steps.epochs, "epoch"), formatCount(plan.steps.warmup)),
                   std::format("Disk: the checkpoints need up to {}", formatBytes(diskNeeded(plan, learner)))};
     if (config.coordinates()) lines[2] = std::format("Rounds: {}", formatCount(plan.steps.total));
+    if (!plan.taskReason.empty())
+        lines.insert(lines.begin(), std::format("Task: {}, because {}", config.task, plan.taskReason));
     if (config.train.processes > 1 || plan.group->size() > 1)
         lines.push_back(std::format("Ranks: {} sharing batches of {} rows",
                                     plan.group->size() > 1 ? plan.group->size() : config.train.processes,

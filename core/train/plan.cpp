@@ -7,9 +7,10 @@
 #include "core/config/values.h"
 #include "core/models/weights.h"
 #include "core/store/checkpoints.h"
+#include "core/tasks/choice.h"
+#include "core/tasks/loading.h"
 #include "core/train/compute.h"
 #include "core/train/memory_check.h"
-#include "core/train/task.h"
 #include "core/train/training_spec.h"
 
 #include <format>
@@ -19,8 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t usualMaxLength = 256;
-
 ModelSource findModel(Config& config, const Examples& rows, const Watcher& watcher, const PlanOptions& options) {
     if (!options.modelStandIn.empty()) return openModel(options.modelStandIn.string(), "", watcher);
     auto& base = config.model.base;
@@ -28,26 +27,7 @@ ModelSource findModel(Config& config, const Examples& rows, const Watcher& watch
         if (fs::is_directory(base)) base = resolvePath(modelFolderOf(base)).string();
         return openModel(base, options.modelRevision, watcher);
     }
-    auto model = scratchModel(options.vocabulary.empty() ? vocabularyOf(rows) : options.vocabulary);
-    if (config.generates())
-        model.spec.initialDeviation = 0.1;  // from BERT's 0.02, so narrow a model is slow to learn to copy
-    return model;
-}
-
-void settleMaxLength(Config& config, const ModelSource& model) {
-    auto& length = config.data.maxLength;
-    if (length == 0) length = std::min(usualMaxLength, model.longestInput());
-    const bool pairs = config.data.textPair.has_value();
-    const auto least = model.tokenizer.specialCount(pairs) + (pairs ? 2 : 1);
-    if (length > model.longestInput())
-        throw config.errorAt(
-            "data.max_length",
-            std::format("data.max_length is {}, but this model takes at most {} tokens", length, model.longestInput()),
-            std::format("Use {} or less", model.longestInput()));
-    if (length < least)
-        throw config.errorAt("data.max_length",
-                             std::format("data.max_length is {}, which leaves no room for text", length),
-                             std::format("Use {} or more", least));
+    return scratchModel(options.vocabulary.empty() ? vocabularyOf(rows) : options.vocabulary);
 }
 
 void settleMonitors(Plan& plan, const PlanOptions& options) {
@@ -77,16 +57,6 @@ void settleMonitors(Plan& plan, const PlanOptions& options) {
                                                warningsIf(schedule.type == "plateau" || schedule.second == "plateau"));
 }
 
-void warnOfUndefinedAuc(Plan& plan, const Examples& rows, const char* split) {
-    const auto counts = labelCounts(rows, plan.labels.names.size());
-    Strings undefined;
-    for (std::size_t label = 0; label < counts.size(); ++label)
-        if (counts[label] == 0 || counts[label] == std::ssize(rows)) undefined.push_back(plan.labels.names[label]);
-    if (!rows.empty() && !undefined.empty())
-        plan.warnings.push_back(std::format("None or all of the {} rows have {}, so the mean AUC leaves {} out", split,
-                                            listOf(undefined), undefined.size() == 1 ? "it" : "them"));
-}
-
 void warnOfOddSettings(Plan& plan) {
     const auto& config = plan.config;
     const auto warn = [&](bool condition, const std::string& text) {
@@ -107,33 +77,24 @@ void warnOfOddSettings(Plan& plan) {
     warn(plan.train.rowsCut() * 100 > plan.train.size(),
          std::format("data.max_length cuts {} of the {} training rows to {} tokens{}",
                      formatCount(plan.train.rowsCut()), formatCount(plan.train.size()), config.data.maxLength,
-                     plan.infilling ? std::format(", or data.max_target_length to {}", config.data.maxTargetLength)
-                                    : ""));
+                     plan.task->otherLengthLimit(config)));
     for (const auto& field : fields())
         warn(!field.has(Field::ForSite) && !field.has(Field::ForCoordinator) && field.section() != "federation" &&
                  !field.matters(config) && yamlValue(config, field) != yamlValue({}, field),
              std::format("{} has no effect on the task {}", field.key, config.task));
 }
 
-void encodeLabelled(Plan& plan, const Dataset& dataset, const Watcher& watcher) {
-    settleMaxLength(plan.config, plan.model);
-    const auto encode = [&](const Examples& rows) {
-        return EncodedRows(rows, plan.model.tokenizer, plan.config.data.maxLength, watcher);
-    };
-    plan.train = encode(dataset.train);
-    plan.valid = encode(dataset.valid);
-    plan.test = encode(dataset.test);
-    if (plan.labels.multiLabel) plan.newHeadBias = priorLogits(plan.training.loss, plan.labels, dataset.train);
-}
-
-void encodePairs(Plan& plan, const Dataset& dataset, const Watcher& watcher) {
-    const auto& infilling = plan.infilling.emplace(plan.config, plan.model);
-    plan.train = infilling.encode(dataset.train, watcher);
-    plan.validReferences = {dataset.valid, infilling, watcher};
-    plan.testReferences = {dataset.test, infilling, watcher};
-    plan.valid = plan.validReferences.rows;
-    plan.test = plan.testReferences.rows;
-    plan.newHeadBias = tokenPriors(plan.train, plan.model.spec.vocabulary);
+void prepareTask(Plan& plan, const Dataset& dataset, const Watcher& watcher) {
+    auto prepared = taskNamed(plan.config.task).prepare({plan.config, plan.model, dataset, watcher});
+    plan.task = std::move(prepared.plan);
+    plan.train = std::move(prepared.train);
+    plan.valid = std::move(prepared.valid);
+    plan.test = std::move(prepared.test);
+    plan.training.loss = std::move(prepared.loss);
+    plan.newHeadBias = std::move(prepared.newHeadBias);
+    plan.warnings.insert(plan.warnings.end(), prepared.warnings.begin(), prepared.warnings.end());
+    plan.notes.insert(plan.notes.end(), prepared.notes.begin(), prepared.notes.end());
+    plan.fillReleasedMembers(*plan.task);
 }
 
 void fill(Plan& plan, const Watcher& watcher, const PlanOptions& options) {
@@ -145,21 +106,20 @@ void fill(Plan& plan, const Watcher& watcher, const PlanOptions& options) {
     const auto& dataset = options.dataset ? *options.dataset : own;
     plan.warnings.insert(plan.warnings.end(), dataset.warnings.begin(), dataset.warnings.end());
     plan.labels = dataset.labels;
-    config.task = config.generates() ? "generation" : plan.labels.multiLabel ? "multi_label" : "single_label";
+    config.task = Plan::releasedTaskName(config, dataset);
+    plan.taskReason = dataset.taskReason;
     config.data = dataset.settings;
     config.name = config.runName();
 
     plan.model = findModel(config, dataset.train, watcher, options);
     settlePrecision(config, plan.model.spec, plan.compute);
-    plan.training = trainingSpecFor(config, plan.model.spec, plan.labels, dataset.train);
-    (config.generates() ? encodePairs : encodeLabelled)(plan, dataset, watcher);
+    plan.training = trainingSpecFor(config, plan.model.spec);
+    prepareTask(plan, dataset, watcher);
     plan.steps = countSteps(config, plan.train.size());
     if (config.schedule.stepCount == "exact") config.train.epochs = plan.steps.epochs;
     checkMemory(plan, availableMemoryBytes());
 
     settleMonitors(plan, options);
-    warnOfUndefinedAuc(plan, dataset.valid, "validation");
-    warnOfUndefinedAuc(plan, dataset.test, "test");
     warnOfOddSettings(plan);
 }
 
@@ -185,10 +145,21 @@ std::string vocabularyOf(const Examples& rows, std::string_view alsoFrom) {
     return learnWordPiece(texts);
 }
 
+std::unique_ptr<Task> makeTask(const Plan& plan) {
+    return plan.task->start({.config = plan.config,
+                             .labels = plan.labels,
+                             .train = plan.train,
+                             .valid = plan.valid,
+                             .test = plan.test,
+                             .loss = plan.training.loss,
+                             .peers = *plan.group});
+}
+
 std::unique_ptr<Learner> makeLearner(Plan& plan) {
-    LearnerSpec spec{plan.model.spec, plan.labelCount(), plan.training, plan.compute,
-                     static_cast<std::uint64_t>(plan.config.seed)};
-    if (plan.infilling) plan.infilling->adapt(spec);
+    LearnerSpec spec{.encoder = plan.model.spec,
+                     .training = plan.training,
+                     .compute = plan.compute,
+                     .seed = static_cast<std::uint64_t>(plan.config.seed)};
     if (const auto rate = plan.config.model.dropout) {
         auto& encoder = spec.encoder;
         encoder.hiddenDropout = encoder.attentionDropout = encoder.headDropout = *rate;
@@ -196,7 +167,7 @@ std::unique_ptr<Learner> makeLearner(Plan& plan) {
             if (*onlyInSomeFamilies > 0) *onlyInSomeFamilies = *rate;
     }
     return locatingErrors(
-        plan.config, [&] { return loadLearner(plan.model, spec, plan.labels.names, plan.notes, plan.newHeadBias); });
+        plan.config, [&] { return loadLearner(plan.model, plan.task->head(), spec, plan.notes, plan.newHeadBias); });
 }
 
 }

@@ -1,23 +1,24 @@
 #pragma once
 
 #include "core/comm/group.h"
+#include "core/compat/released_plan.h"
 #include "core/data/dataset.h"
-#include "core/tasks/generation/generator.h"
+#include "core/models/model_source.h"
+#include "core/tasks/task.h"
 #include "core/train/schedules.h"
 
 namespace trainyard {
 
+class TaskPlan;
+
 // A configuration with its data and model read and checked: all that the loop needs but the weights.
-struct Plan {
+struct Plan : ReleasedPlan {
     Config config;  // with what was "auto" settled
     LabelSet labels;
     ModelSource model;
     EncodedRows train;
     EncodedRows valid;
     EncodedRows test;
-    std::optional<Infilling> infilling;  // for generation, as are the references
-    ReferenceSet validReferences;
-    ReferenceSet testReferences;
     StepCounts steps;
     TrainingSpec training;
     std::vector<float> newHeadBias;  // empty for zeros
@@ -29,6 +30,8 @@ struct Plan {
     Strings warnings;
     Strings notes;
     Group* group = &alone();
+    std::shared_ptr<const TaskPlan> task;
+    std::string taskReason;  // why auto chose it; empty if the configuration names it
 
     std::int64_t labelCount() const { return std::ssize(labels.names); }
     // A coordinator with no rows of its own goes by what the sites report.
@@ -54,6 +57,8 @@ struct PlanOptions {
 Plan makePlan(Config config, const Watcher& watcher, const PlanOptions& options = {});
 Dataset readPlannedData(const Config& config);
 std::string vocabularyOf(const Examples& rows, std::string_view alsoFrom = {});
+// The plan has to outlive it.
+std::unique_ptr<Task> makeTask(const Plan& plan);
 // Adds to the plan's notes.
 std::unique_ptr<Learner> makeLearner(Plan& plan);
 

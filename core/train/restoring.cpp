@@ -3,6 +3,7 @@
 #include "core/comm/sharing.h"
 #include "core/formats/safetensors.h"
 #include "core/models/weights.h"
+#include "core/tasks/task_definition.h"
 #include "core/train/snapshot.h"
 
 #include <thread>
@@ -27,7 +28,8 @@ void readWeights(Trainer& trainer, const fs::path& folder) {
     const auto adapter = fs::exists(folder / "adapter") ? folder / "adapter" : folder;
     restoreTrainable(trainer.learner(), *trainer.plan().model.family,
                      trainer.plan().training.lora ? adapter / "adapter_model.safetensors"
-                                                  : folder / "model.safetensors");
+                                                  : folder / "model.safetensors",
+                     &trainer.plan().task->head());
 }
 
 void readEverything(Trainer& trainer, const fs::path& folder) {

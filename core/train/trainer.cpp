@@ -92,19 +92,21 @@ void Trainer::trainBatch() {
     const auto windowStart = m_state.batch - m_state.batch % window;
     const double mass = m_task->lossMass(rows);
     const double windowMass = m_task->lossMass(rowsOfBatches(windowStart, windowStart + window));
-    const auto result = accumulateShare(batch, rows, windowMass,
-                                        updates   ? GradientSync::OnAllRanks
-                                        : maySave ? GradientSync::OnFirstRank
-                                                  : GradientSync::None);
+    auto result = accumulateShare(batch, rows, windowMass,
+                                  updates   ? GradientSync::OnAllRanks
+                                  : maySave ? GradientSync::OnFirstRank
+                                            : GradientSync::None);
     requireFinite(result.loss, "loss");
 
     m_state.batch = done;
     m_state.windowLoss += mass / windowMass * result.loss;
     m_state.epochLoss += mass * result.loss;
     m_state.epochMass += mass;
-    m_state.epochLogits.reserve(m_plan.train.size() * m_plan.labelCount());  // growing would hold two copies
-    m_state.epochLogits.insert(m_state.epochLogits.end(), result.logits.begin(), result.logits.end());
-    BatchOutcome outcome{result.loss, batch.rows(), m_task->batchMetrics(result.logits, rows, m_state.threshold)};
+    const auto outcomes = m_task->outcomesOf(std::move(result.logits), rows);
+    auto& kept = m_state.epochLogits;
+    kept.reserve(m_plan.train.size() * m_task->outcomesPerRow());  // growing would hold two copies
+    kept.insert(kept.end(), outcomes.begin(), outcomes.end());
+    BatchOutcome outcome{result.loss, batch.rows(), m_task->batchMetrics(outcomes, rows, m_state.threshold)};
     outcome.syncedBytes = result.syncedBytes;
     if (updates) outcome.update = applyUpdate();
     m_state.evaluationDue = evaluates;
@@ -240,7 +242,7 @@ void Trainer::restoreState(const Json& saved, std::vector<float> epochLogits) {
     m_state = trainerStateFrom(saved);
     m_state.epochLogits = std::move(epochLogits);
     if (m_state.epoch < 0 || m_state.batch < 0 || m_state.batch > m_plan.steps.batchesPerEpoch ||
-        std::ssize(m_state.epochLogits) != std::ssize(rowsOfBatches(0, m_state.batch)) * m_plan.labelCount())
+        std::ssize(m_state.epochLogits) != std::ssize(rowsOfBatches(0, m_state.batch)) * m_task->outcomesPerRow())
         throw std::invalid_argument("its place in the epoch does not fit the data");
     m_rate.restore(saved.at("schedules"));
     const auto& states = saved.at("callbacks");

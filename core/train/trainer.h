@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/store/events.h"
-#include "core/train/task.h"
+#include "core/train/plan.h"
 #include "core/train/trainer_state.h"
 #include "core/train/update_source.h"
 

@@ -21,8 +21,9 @@ struct TrainerState {
     double epochMass = 0;
     Results results;  // of the latest evaluation
     std::int64_t resultsStep = -1;
-    Results latest;                  // the last value of every metric
-    std::vector<float> epochLogits;  // too large for the JSON, and saved beside it
+    Results latest;  // the last value of every metric
+    std::vector<float>
+        epochLogits;  // the task's outcomes so far this epoch: too large for the JSON, and saved beside it
 };
 
 Json toJson(const TrainerState& state);

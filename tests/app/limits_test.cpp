@@ -1,5 +1,5 @@
 #include "core/base/files.h"
-#include "core/predict/predictor.h"
+#include "core/predict/loaded_model.h"
 #include "tests/support/process.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
@@ -77,7 +77,7 @@ private slots:
     void modelsAndBatchesThatCannotFit() {
         const Sandbox sandbox;
         const auto model = sandbox / "model";
-        Predictor(sandbox.train("run").folder).exportTo(model);
+        LoadedModel(sandbox.train("run").folder).exportTo(model);
         std::filesystem::remove(model / "checkpoint.json");
         const Strings training{sandbox.configFile(), "--set", "model.base=" + model.string()};
         const std::uint64_t headerSize = 20'000'000;

@@ -3,8 +3,9 @@
 #include "core/curves/chart.h"
 #include "core/federation/credentials.h"
 #include "core/federation/round_files.h"
-#include "core/predict/predictor.h"
+#include "core/predict/loaded_model.h"
 #include "core/sweep/queue.h"
+#include "tests/support/predicting.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
 
@@ -54,7 +55,7 @@ private slots:
         QVERIFY(valueOf(run.history->testResults(), "test_accuracy").has_value());
         QVERIFY(run.checkpoints.size() == 2 && run.checkpoints[0].rank == 1 && run.checkpoints[1].resumable);
         QCOMPARE(loadConfig(folder / "config.yaml").train.batchSize, 2);
-        QCOMPARE(Predictor(folder).predict({{.text = "wire"}}).at(0).probabilities, (std::vector{0.5, 0.5}));
+        QCOMPARE(labelProbabilities(folder, "wire"), (std::vector{0.5, 0.5}));
         QCOMPARE(resume({folder, "", 1, samples.movedData()}).info.steps, 4);
         QCOMPARE(stepsOf(folder).size(), 4U);
     }
@@ -64,12 +65,12 @@ private slots:
         const auto folder = samples.sandbox / "writer";
         QCOMPARE(readPlottedRun(folder, 0).history->samples().at(0).samples.at(0).references, Strings{"bus"});
         // The zeros are not the base that it was trained on, which has to be noticed.
-        VERIFY_HAS(errorOf([&] { Predictor{folder}; }), "has changed since this adapter was trained");
+        VERIFY_HAS(errorOf([&] { LoadedModel{folder}; }), "has changed since this adapter was trained");
         const auto file = folder / "checkpoints/last/checkpoint.json";
         auto info = readJsonObject(file);
         info.erase("base_fingerprint");
         writeFile(file, info.dump());
-        QVERIFY(Predictor(folder).writes());
+        QCOMPARE(LoadedModel(folder).task(), "generation");
     }
 
     void queueAndFederationOfVersion1Open() {

@@ -3,12 +3,12 @@
 #include "core/config/config_file.h"
 #include "core/config/fields.h"
 #include "core/curves/history.h"
-#include "core/data/dataset.h"
 #include "core/erniekit/erniekit.h"
 #include "core/formats/safetensors.h"
 #include "core/formats/torch_file.h"
 #include "core/store/checkpoints.h"
 #include "core/sweep/sweep.h"
+#include "core/tasks/loading.h"
 #include "core/tasks/proposal.h"
 #include "core/text/tokenizer.h"
 

@@ -1,6 +1,7 @@
 #include "core/base/timing.h"
 #include "core/config/config_file.h"
-#include "core/train/task.h"
+#include "core/tasks/generation/training.h"
+#include "core/train/plan.h"
 #include "tests/backend/uncached_decoding.h"
 #include "tests/peer/timings.h"
 
@@ -10,8 +11,9 @@ namespace trainyard::tests {
 Json timeGeneration(const Json& request) {
     auto plan = makePlan(loadConfig(request.at("config").get<std::string>(), request.value("set", Strings())), {});
     const auto learner = makeLearner(plan);
-    const auto& infilling = plan.infilling.value();
-    const auto& references = plan.validReferences;
+    const auto& generation = dynamic_cast<const GenerationPlan&>(*plan.task);
+    const auto& infilling = generation.infilling();
+    const auto& references = generation.referencesOf(Split::Validation);
     std::vector<std::int64_t> rows;
     const std::size_t count = request.value("sources", 16);
     rows.reserve(count);

@@ -2,8 +2,10 @@
 #include "core/base/platform.h"
 #include "core/config/config_file.h"
 #include "core/data/dataset.h"
-#include "core/predict/predictor.h"
+#include "core/predict/loaded_model.h"
 #include "core/store/events.h"
+#include "core/tasks/classification/predictor.h"
+#include "core/tasks/loading.h"
 #include "core/text/characters.h"
 #include "core/train/plan.h"
 #include "tests/peer/timings.h"
@@ -67,7 +69,9 @@ Json batches(const Json& request) {
 }
 
 Json logits(const Json& request) {
-    return Predictor(request.at("model").get<std::string>()).evaluate(rowsOf(request)).scores.logits;
+    LoadedModel model(request.at("model").get<std::string>());
+    const auto& classifier = dynamic_cast<const ClassificationPredictor&>(model.predictor());
+    return classifier.score(model.learner(), rowsOf(request), {}).scores.logits;
 }
 
 Json overlap(const Json& request) {

@@ -5,7 +5,7 @@
 #include "core/base/timing.h"
 #include "core/cluster/launched_group.h"
 #include "core/config/config_file.h"
-#include "core/predict/predictor.h"
+#include "core/predict/loaded_model.h"
 #include "core/session/session.h"
 #include "core/train/trainer.h"
 
@@ -57,7 +57,7 @@ Json timeProduct(const Json& request) {
 }
 
 Json timePrediction(const Json& request) {
-    Predictor predictor(request.at("model").get<std::string>(), request.at("settings").get<Strings>());
+    LoadedModel predictor(request.at("model").get<std::string>(), request.at("settings").get<Strings>());
     Examples rows;
     for (const auto& text : request.at("texts")) rows.push_back({.text = text.get<std::string>()});
     predictor.predict({rows.begin(), rows.begin() + 8});

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/data/labels.h"
 #include "core/data/row_texts.h"
-#include "core/tasks/classification/labels.h"
 
 namespace trainyard {
 

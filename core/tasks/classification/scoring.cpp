@@ -1,6 +1,6 @@
 #include "core/tasks/classification/scoring.h"
 
-#include "core/comm/sharing.h"
+#include "core/tasks/encoding.h"
 
 namespace trainyard {
 
@@ -15,17 +15,8 @@ Scores scoresOf(std::vector<float> logits, const EncodedRows& rows, std::span<co
 
 Scores predictRows(Learner& learner, const EncodedRows& rows, const LabelSet& labels, const Watcher& watcher,
                    const std::string& task, Peers& peers) {
-    constexpr std::int64_t tokensPerBatch = 1024;  // enough for fast products, and few enough to stay in cache
-    const auto all = rowOrder(rows.size(), 0, 0, false);
-    auto logits = sharedOut(peers, all, [&](std::span<const std::int64_t> own) {
-        std::vector<float> found;
-        forEachStretch(rows, own, {.tokens = tokensPerBatch}, watcher, task, [&](auto stretch) {
-            const auto part = learner.predict(rows.batch(stretch, 0));
-            found.insert(found.end(), part.begin(), part.end());
-        });
-        return found;
-    });
-    return scoresOf(std::move(logits), rows, all, labels);
+    return scoresOf(predictLogits(learner, rows, watcher, task, peers), rows, rowOrder(rows.size(), 0, 0, false),
+                    labels);
 }
 
 }

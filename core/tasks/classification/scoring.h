@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/backend/learner.h"
 #include "core/data/batches.h"
 #include "core/tasks/classification/metrics.h"
 

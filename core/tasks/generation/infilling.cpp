@@ -1,6 +1,7 @@
 #include "core/tasks/generation/infilling.h"
 
 #include "core/base/random.h"
+#include "core/tasks/generation/language_head.h"
 
 #include <cmath>
 #include <format>
@@ -57,10 +58,7 @@ Infilling::Infilling(Config& config, const ModelSource& model)
     m_settings = settings;
 }
 
-void Infilling::adapt(LearnerSpec& spec) const {
-    spec.infilling = {m_tokenizer.mask, m_settings.targetType, m_settings.weightSharing};
-    spec.encoder.tokenTypes = std::max(spec.encoder.tokenTypes, m_settings.targetType + 1);
-}
+void Infilling::adapt(LearnerSpec& spec) const { LanguageHead(infillSpec()).configure(spec); }
 
 Encoding Infilling::encodeRow(const Example& row) const {
     std::vector<TokenIds> sources;

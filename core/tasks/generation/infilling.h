@@ -16,6 +16,7 @@ public:
     std::int64_t sourceCount() const { return m_sourceCount; }
     const SearchSpec& search() const { return m_search; }
     const Tokenizer& tokenizer() const { return m_tokenizer; }
+    InfillSpec infillSpec() const { return {m_tokenizer.mask, m_settings.targetType, m_settings.weightSharing}; }
     // Gives it the head that writes, and the type rows that it lacks.
     void adapt(LearnerSpec& spec) const;
 

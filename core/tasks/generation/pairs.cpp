@@ -106,16 +106,18 @@ DataConfig withPairColumns(const Table& table, DataConfig settings) {
 
 Examples loadPairs(const fs::path& file, const DataConfig& settings, Strings& warnings) {
     Examples rows;
-    for (const auto& table : openTables(file, settings, Purpose::Generation, warnings))
+    for (const auto& table : openTables(file, settings, Answers::Texts, warnings))
         appendPairs(table, withPairColumns(table, settings), rows, warnings);
     return rows;
 }
 
-Dataset loadPairDataset(const Config& config) {
+Dataset loadPairDataset(TrainingFile& file) {
+    const auto& config = file.config();
     Dataset dataset{.settings = config.data};
     auto& settings = dataset.settings;
     auto& warnings = dataset.warnings;
-    const auto tables = openTables(settings.train, settings, Purpose::Generation, warnings);
+    auto tables = file.takeTables();
+    settleHeaders(tables, settings, Answers::Texts, warnings);
     settings = withPairColumns(tables.front(), settings);
     if (tables.front().delimited) settings.header = tables.front().hasHeader;
     for (const auto& table : tables) {

@@ -1,6 +1,7 @@
 #include "core/train/callbacks/reporting.h"
 
 #include "core/base/numbers.h"
+#include "core/tasks/choice.h"
 #include "core/train/trainer.h"
 
 #include <format>
@@ -54,17 +55,18 @@ void TrainingMonitor::onEvaluateEnd(Trainer& trainer, const Results& results) {
     if (results.empty()) return;
     Strings also{plan.checkpointMonitor.metric, "threshold"};
     for (const auto& metric : plan.metrics.derived) also.push_back(metric.name);
-    if (plan.valid.size() == 0) also.insert(also.end(), {"accuracy", "f1_macro", "auc"});
-    if (plan.labels.multiLabel) also.emplace_back("valid_f1_micro");
+    const auto scores = describeTask(plan.config.task).loggedMetrics;
+    if (plan.valid.size() == 0) also.insert(also.end(), scores.begin(), scores.end());
     trainer.log(std::format("{} {}/{}, step {}: {}", plan.config.coordinates() ? "Round" : "Epoch", state.epoch + 1,
-                            plan.steps.epochs, state.step, headline(results, also)));
+                            plan.steps.epochs, state.step, scoreLine(results, scores, also)));
 }
 
-std::string headline(const Results& results, const Strings& also) {
+std::string scoreLine(const Results& results, const Strings& scores, const Strings& also) {
     Strings names{"loss"};
-    for (const std::string split : {"valid_", "test_"})
-        for (const auto* name : {"loss", "accuracy", "f1_macro", "auc", "bleu", "rougeL"})
-            names.push_back(split + name);
+    for (const std::string split : {"valid_", "test_"}) {
+        names.push_back(split + "loss");
+        for (const auto& name : scores) names.push_back(split + name);
+    }
     for (const auto& name : also)
         if (std::ranges::count(names, name) == 0) names.push_back(name);
     Strings parts;

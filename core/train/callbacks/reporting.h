@@ -29,7 +29,7 @@ public:
     void onEvaluateEnd(Trainer& trainer, const Results& results) override;
 };
 
-// The results that a person looks at first, to four decimals. `also` names more of them.
-std::string headline(const Results& results, const Strings& also = {});
+// The losses and these `scores` of the held-out rows, to four decimals. `also` gives the whole names of more results.
+std::string scoreLine(const Results& results, const Strings& scores, const Strings& also = {});
 
 }

@@ -1,5 +1,5 @@
 #include "core/config/config_file.h"
-#include "core/data/dataset.h"
+#include "core/tasks/loading.h"
 #include "core/tasks/proposal.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"

@@ -1,5 +1,5 @@
 #include "core/base/files.h"
-#include "core/data/dataset.h"
+#include "core/tasks/loading.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
 

@@ -1,5 +1,6 @@
 #include "core/config/config_file.h"
-#include "core/predict/predictor.h"
+#include "core/predict/loaded_model.h"
+#include "core/tasks/generation/predictions.h"
 #include "core/tasks/proposal.h"
 #include "core/text/word_spacing.h"
 #include "tests/support/sandbox.h"
@@ -178,9 +179,9 @@ private slots:
                                      "checkpoint={monitor: valid_exact_match, last: false}"});
         QCOMPARE(valueOf(run.info.metrics, "valid_exact_match").value_or(0), 1.0);
         for (const auto* beams : {"1", "4"}) {
-            const auto written = Predictor(run.folder, {std::string("generation.beam_size=") + beams})
+            const auto written = LoadedModel(run.folder, {std::string("generation.beam_size=") + beams})
                                      .predict({{.text = "opposite of wet"}, {.text = "Opposite of DAY"}});
-            QCOMPARE(written.at(0).text + " " + written.at(1).text, "dry night");
+            QCOMPARE(dynamic_cast<const GeneratedTexts&>(*written).texts(), (Strings{"dry", "night"}));
         }
     }
 
@@ -192,7 +193,7 @@ private slots:
             const auto run = trainPairs(sandbox, "run", settings, stoppingAfter(4)).folder;
             resume({run});
             QCOMPARE(traceOf(run), traceOf(unbroken.folder));
-            QVERIFY(Predictor(run).writes());
+            QCOMPARE(LoadedModel(run).task(), "generation");
         }
     }
 

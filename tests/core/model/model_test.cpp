@@ -2,7 +2,8 @@
 #include "core/data/dataset.h"
 #include "core/formats/safetensors.h"
 #include "core/formats/torch_file.h"
-#include "core/predict/predictor.h"
+#include "core/predict/loaded_model.h"
+#include "tests/support/predicting.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
 
@@ -11,14 +12,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<double> probabilitiesFrom(const fs::path& model) {
-    return Predictor(model).predict({{.text = "our rails wire"}}).at(0).probabilities;
-}
+std::vector<double> probabilitiesFrom(const fs::path& model) { return labelProbabilities(model, "our rails wire"); }
 
 // A trained model with no files of ours beside it, whose tensors can be rewritten.
 struct PlainModel {
     PlainModel() {
-        Predictor(sandbox.train("run").folder).exportTo(folder);
+        LoadedModel(sandbox.train("run").folder).exportTo(folder);
         fs::remove(folder / "checkpoint.json");
         fs::copy_file(folder / "model.safetensors", sandbox / "original");
         tensors = readSafetensors(sandbox / "original");
@@ -117,12 +116,10 @@ private slots:
         const auto best = listCheckpoints(run.folder).at(0);
         QVERIFY(fs::exists(best.folder / "adapter_model.safetensors") &&
                 !fs::exists(best.folder / "model.safetensors"));
-        Predictor predictor(best.folder, {"seed=7"});
+        LoadedModel predictor(best.folder, {"seed=7"});
         Strings warnings;
-        const auto rows =
-            loadLabelledRows(model.sandbox / "valid.csv", predictor.dataSettings(), predictor.labels(), warnings);
-        VERIFY_NEAR(valueOf(predictor.evaluate(rows).report().metrics, "loss").value_or(0), best.value.value_or(1),
-                    1e-5);
+        const auto rows = std::make_shared<Examples>(predictor.readAnswered(model.sandbox / "valid.csv", warnings));
+        VERIFY_NEAR(valueOf(predictor.evaluate(rows)->metrics(), "loss").value_or(0), best.value.value_or(1), 1e-5);
 
         predictor.exportTo(model.sandbox / "merged");
         const auto expected = probabilitiesFrom(best.folder);

@@ -1,9 +1,9 @@
 #include "core/config/config_file.h"
 #include "core/data/dataset.h"
-#include "core/predict/predictor.h"
+#include "core/predict/loaded_model.h"
+#include "core/tasks/classification/loss.h"
 #include "core/train/overview.h"
 #include "core/train/trainer.h"
-#include "core/train/training_spec.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
 
@@ -102,9 +102,8 @@ private slots:
         const Config config{.train = {.classWeights = {.balanced = true}}};
         const Examples rows{{.labels = {0}}, {.labels = {0}}, {.labels = {0}}, {.labels = {1}}};
         const LabelSet several{.names = {"a", "b"}, .multiLabel = true};
-        QCOMPARE(trainingSpecFor(config, {}, {.names = {"a", "b"}}, rows).loss.classWeights,
-                 std::vector({4.0F / 6, 2.0F}));
-        QCOMPARE(trainingSpecFor(config, {}, several, rows).loss.classWeights, std::vector({1.0F / 3, 3.0F}));
+        QCOMPARE(classificationLoss(config, {.names = {"a", "b"}}, rows).classWeights, std::vector({4.0F / 6, 2.0F}));
+        QCOMPARE(classificationLoss(config, several, rows).classWeights, std::vector({1.0F / 3, 3.0F}));
         VERIFY_NEAR(priorLogits({}, several, rows)[0], std::log(3.5 / 1.5), 1e-6);
     }
 
@@ -135,7 +134,7 @@ private slots:
         QCOMPARE(metric(run, "test_loss"), best.value.value_or(0));
         QCOMPARE(metric(run, "test_f1_micro"), valueOf(best.metrics, "valid_f1_micro").value_or(0));
         QVERIFY(best.threshold != 0.5);
-        QCOMPARE(Predictor(run.folder).threshold(), best.threshold);
+        QCOMPARE(LoadedModel(run.folder).threshold(), best.threshold);
     }
 
     void summaryCountsFrozenLayers() {

@@ -1,4 +1,4 @@
-#include "core/tasks/classification/labels.h"
+#include "core/data/labels.h"
 
 #include "core/base/json.h"
 #include "core/base/numbers.h"

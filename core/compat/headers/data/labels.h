@@ -1,1 +1,0 @@
-#include "core/tasks/classification/labels.h"

@@ -1,0 +1,2 @@
+#include "core/tasks/task.h"
+#include "core/train/plan.h"

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/models/model_source.h"
+
+namespace trainyard {
+
+// The tensors of a model's files, with its adapters merged in. They go by the backend's names.
+class StoredWeights {
+public:
+    // Throws InputError if a file is damaged.
+    explicit StoredWeights(const ModelSource& model);
+
+    const ModelSource& model() const { return m_model; }
+    // True for a model that is trained from scratch.
+    bool empty() const { return m_model.weightFiles.empty(); }
+    bool has(const std::string& name) const;
+    // Throws InputError if the tensor is missing or has another shape.
+    const TensorData& at(const ParameterInfo& parameter) const;
+
+private:
+    const ModelSource& m_model;
+    NamedTensors m_tensors;
+};
+
+// What adapter_config.json says of a head.
+struct PeftHead {
+    Json taskType;
+    Json modulesToSave;
+};
+
+// The layers that a task puts on top of the encoder: their shape, where their weights come from, and how
+// transformers and peft are told of them.
+class Head {
+public:
+    virtual ~Head() = default;
+
+    virtual void configure(LearnerSpec& spec) const = 0;
+    // The starting value of each parameter but LoRA's. `notes` gets what is kept and what starts afresh.
+    // The result may refer to `stored` and to this head.
+    virtual WeightSource startingWeights(const StoredWeights& stored, const LearnerSpec& spec,
+                                         Strings& notes) const = 0;
+    // The name of the bias that a task may give a starting value when the head is new.
+    virtual std::string outputBiasName() const = 0;
+    // Writes the architecture and what goes with it into config.json.
+    virtual void describe(Json& config, const ModelSource& model, const NamedTensors& weights) const = 0;
+    virtual PeftHead peft(const Family& family) const = 0;
+
+    // For a head that is trained in other units than its files hold. Each has to undo the other exactly, or a
+    // resumed run would differ.
+    virtual void toStoredUnits(NamedTensors& /*weights*/) const {}
+    virtual void toTrainedUnits(NamedTensors& /*weights*/) const {}
+};
+
+}

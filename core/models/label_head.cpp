@@ -1,0 +1,77 @@
+#include "core/models/label_head.h"
+
+#include <algorithm>
+#include <format>
+
+namespace trainyard {
+namespace {
+
+TensorData withRowsInOrder(const TensorData& tensor, const Strings& from, const Strings& to) {
+    const auto values = toFloats(tensor);
+    const auto width = std::ssize(values) / std::ssize(from);
+    std::vector<float> ordered;
+    for (const auto& label : to) {
+        const auto row = values.begin() + (std::ranges::find(from, label) - from.begin()) * width;
+        ordered.insert(ordered.end(), row, row + width);
+    }
+    return makeTensor(tensor.shape, std::move(ordered));
+}
+
+// With no position or type signal at first, a model starts as a bag of words, which little data can train.
+std::optional<TensorData> scratchWeights(const ParameterInfo& parameter) {
+    if (parameter.name != "embeddings.position.weight" && parameter.name != "embeddings.type.weight")
+        return std::nullopt;
+    return makeTensor(parameter.shape, std::vector<float>(elementCount(parameter.shape)));
+}
+
+}
+
+void LabelHead::configure(LearnerSpec& spec) const {
+    spec.labels = std::ssize(labels());
+    spec.head = m_settings.layers;
+}
+
+WeightSource LabelHead::startingWeights(const StoredWeights& stored, const LearnerSpec& /*spec*/,
+                                        Strings& notes) const {
+    if (stored.empty()) return scratchWeights;
+    const auto dense = m_settings.layers.name + ".dense";
+    const auto output = m_settings.layers.name + ".output";
+    const auto ownLabels = headLabelsIn(stored.model().config, m_settings.architecture);
+    const bool keepsHead = std::ranges::is_permutation(ownLabels, labels());
+    const bool keepsDense = keepsHead || (m_settings.layers.dense && stored.has(dense + ".weight"));
+    if (keepsHead)
+        notes.emplace_back("The model's classification head has these labels already, and is kept");
+    else if (!ownLabels.empty())
+        notes.push_back(std::format("The model's classification head is for other labels ({}), so a new one is trained",
+                                    listOf(ownLabels, 4)));
+
+    return [=, this, &stored](const ParameterInfo& parameter) -> std::optional<TensorData> {
+        const bool isOutput = parameter.name.starts_with(output);
+        if ((isOutput && !keepsHead) || (parameter.name.starts_with(dense) && !keepsDense)) return std::nullopt;
+        const auto& tensor = stored.at(parameter);
+        return isOutput ? withRowsInOrder(tensor, ownLabels, labels()) : tensor;
+    };
+}
+
+void LabelHead::describe(Json& config, const ModelSource& model, const NamedTensors& /*weights*/) const {
+    config["architectures"] = {model.family->className + m_settings.architecture};
+    if (m_settings.problemType.empty())
+        config.erase("problem_type");
+    else
+        config["problem_type"] = m_settings.problemType;
+    // Built as lists: an ordered object looks through all its keys for each one that is added.
+    std::vector<std::pair<std::string, Json>> names;
+    std::vector<std::pair<std::string, Json>> ids;
+    for (std::size_t id = 0; id < labels().size(); ++id) {
+        names.emplace_back(std::to_string(id), labels()[id]);
+        ids.emplace_back(labels()[id], id);
+    }
+    config["id2label"] = Json::object_t(names.begin(), names.end());
+    config["label2id"] = Json::object_t(ids.begin(), ids.end());
+}
+
+PeftHead LabelHead::peft(const Family& family) const {
+    return {.taskType = m_settings.peftTask, .modulesToSave = headModulesOf(family, m_settings.layers)};
+}
+
+}

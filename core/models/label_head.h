@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/models/head.h"
+
+namespace trainyard {
+
+struct LabelHeadSettings {
+    Strings labels;                                          // one for each output
+    std::string architecture = "ForSequenceClassification";  // how transformers' name for the class ends
+    std::string problemType;                                 // left out of config.json if empty
+    std::string peftTask = "SEQ_CLS";
+    HeadSpec layers;
+};
+
+// A head with one output for each label. A model's own head is kept if it is of the same architecture and has the
+// same labels, in any order.
+class LabelHead : public Head {
+public:
+    explicit LabelHead(LabelHeadSettings settings) : m_settings(std::move(settings)) {}
+
+    const Strings& labels() const { return m_settings.labels; }
+
+    void configure(LearnerSpec& spec) const override;
+    WeightSource startingWeights(const StoredWeights& stored, const LearnerSpec& spec, Strings& notes) const override;
+    std::string outputBiasName() const override { return m_settings.layers.name + ".output.bias"; }
+    void describe(Json& config, const ModelSource& model, const NamedTensors& weights) const override;
+    PeftHead peft(const Family& family) const override;
+
+private:
+    LabelHeadSettings m_settings;
+};
+
+}

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/store/checkpoints.h"
+#include "core/tasks/task_predictor.h"
+
+namespace trainyard {
+
+// A trained model of any task, loaded to be used. Keep it to one thread. Errors are InputError, or Stopped.
+class LoadedModel {
+public:
+    // From a checkpoint, a run (for its best one), or a model that transformers saved. `assignments` change, as --set
+    // does, how data is read, the threshold, the search and the device.
+    explicit LoadedModel(const std::filesystem::path& source, const Strings& assignments = {},
+                         const Watcher& watcher = {});
+    LoadedModel(const LoadedModel&) = delete;
+    LoadedModel& operator=(const LoadedModel&) = delete;
+
+    const std::filesystem::path& folder() const { return m_folder; }
+    // As the setting `task` names it.
+    const std::string& task() const { return m_config.task; }
+    // The texts in each row. It is 1 for a model from elsewhere, which does not say, and takes pairs as well.
+    std::size_t sourceCount() const { return std::max<std::size_t>(1, m_config.data.sources().size()); }
+    const LabelSet& labels() const { return m_predictor->labels(); }
+    const DataConfig& dataSettings() const { return m_config.data; }
+    double threshold() const { return m_config.metrics.threshold; }
+    void setThreshold(double threshold) { m_config.metrics.threshold = threshold; }
+
+    // A file laid out like the training data: with its answers, or only its texts.
+    Examples readAnswered(const std::filesystem::path& file, Strings& warnings) const;
+    Examples readTexts(const std::filesystem::path& file, Strings& warnings) const;
+
+    std::shared_ptr<const Predictions> predict(const Examples& rows, const Watcher& watcher = {});
+    std::shared_ptr<const ScoreReport> evaluate(std::shared_ptr<const Examples> rows, const Watcher& watcher = {});
+
+    // Writes a whole model with any adapter merged in, and no training state, to a new or empty folder.
+    void exportTo(const std::filesystem::path& folder) const;
+
+    // For what only one task's predictor offers.
+    const TaskPredictor& predictor() const { return *m_predictor; }
+    Learner& learner() { return *m_learner; }
+
+private:
+    std::filesystem::path m_folder;
+    CheckpointInfo m_info;
+    ModelSource m_model;
+    Config m_config;
+    std::unique_ptr<TaskPredictor> m_predictor;  // refers to the model and the configuration
+    std::unique_ptr<Learner> m_learner;
+};
+
+}

@@ -1,0 +1,100 @@
+#include "core/tasks/generation/definition.h"
+
+#include "core/config/values.h"
+#include "core/data/columns.h"
+#include "core/tasks/generation/pairs.h"
+#include "core/tasks/generation/predictor.h"
+#include "core/tasks/generation/training.h"
+
+#include <algorithm>
+#include <set>
+
+namespace trainyard {
+namespace {
+
+// Labels repeat, and are seldom sentences.
+bool holdsSentences(const Strings& cells) {
+    const std::set<std::string> distinct(cells.begin(), cells.end());
+    const auto isSentence = [](const std::string& cell) {
+        return cell.size() > 24 || std::ranges::count(cell, ' ') > 2;
+    };
+    return distinct.size() * 2 > cells.size() && std::ranges::count_if(cells, isSentence) * 2 > std::ssize(cells);
+}
+
+bool answersAreSentences(Table table, const DataConfig& data) {
+    settleHeader(table, data);
+    const auto isTarget = [](const TableColumn& column) {
+        return isTargetName(column.name) && holdsSentences(column.cells);
+    };
+    // A column named like labels is the answer, whatever else the file holds.
+    const auto isLabels = [](const TableColumn& column) {
+        return isLabelName(column.name) && !isTargetName(column.name);
+    };
+    if (std::ranges::any_of(table.columns, isLabels)) return false;
+    if (std::ranges::any_of(table.columns, isTarget)) return true;
+    if (table.columns.size() != 2) return false;
+    const auto& answers = table.columns[guessColumns(table, data).label];
+    return (!answers.holdsLists || isTargetName(answers.name)) && holdsSentences(answers.cells);
+}
+
+class Generation final : public TaskDefinition {
+public:
+    std::vector<TaskName> names() const override {
+        return {{.name = "generation", .loggedMetrics = {"bleu", "rougeL"}, .plottedMetrics = {"bleu", "rougeL"}}};
+    }
+
+    Recognition recognize(TrainingFile& file) const override {
+        const auto& data = file.config().data;
+        if (data.target) return {.fit = Fit::Stated, .reason = "data.target is set"};
+        const bool setForLabels = !data.label.empty() || !data.labelSeparator.empty() ||
+                                  !data.labelNames.names.empty() || !data.labelNames.file.empty();
+        if (setForLabels || !file.sample() || !answersAreSentences(*file.sample(), data)) return {};
+        return {.fit = Fit::Likely, .reason = "the answers are sentences that seldom repeat"};
+    }
+
+    void proposeSettings(TrainingFile& file, Config& config) const override {
+        auto& data = config.data;
+        const auto table = previewTable(file);
+        config.task = "generation";
+        try {
+            data = withPairColumns(table, data);
+        } catch (const InputError&) {
+            data.text = {referenceTo(table, guessColumns(table, data).text)};  // the user picks among the columns
+        }
+        if (table.delimited) data.header = table.hasHeader;
+    }
+
+    Table previewTable(TrainingFile& file) const override {
+        auto table = file.takeTable();
+        settleHeader(table, file.config().data, Answers::Texts);
+        return table;
+    }
+
+    Dataset readData(TrainingFile& file) const override { return loadPairDataset(file); }
+
+    PreparedTask prepare(const TaskSetup& setup) const override { return prepareGeneration(setup); }
+
+    // A masked language model from elsewhere has not learnt this layout of sources and targets.
+    bool isTaskOf(const ModelSource& /*model*/) const override { return false; }
+    std::unique_ptr<TaskPredictor> makePredictor(const PredictorSetup& setup) const override {
+        return std::make_unique<GenerationPredictor>(setup);
+    }
+
+    std::map<std::string, std::string> sharedSettings(const Config& config, const Dataset& dataset) const override {
+        const auto sources = std::max<std::int64_t>(1, std::ssize(dataset.settings.sources()));
+        const auto targetType = config.generation.targetType > 0 ? config.generation.targetType : sources;
+        std::map<std::string, std::string> settings{{"generation.target_type", std::to_string(targetType)}};
+        for (const auto* key : {"generation.continuous_position", "generation.weight_sharing"})
+            settings[key] = yamlValue(config, fieldFor(key));
+        return settings;
+    }
+};
+
+}
+
+const TaskDefinition& generationTask() {
+    static const Generation task;
+    return task;
+}
+
+}

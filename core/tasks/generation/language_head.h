@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/models/head.h"
+
+namespace trainyard {
+
+// The head of a masked language model, which gives a logit for each token of the vocabulary.
+class LanguageHead final : public Head {
+public:
+    explicit LanguageHead(InfillSpec spec) : m_spec(spec) {}
+
+    void configure(LearnerSpec& spec) const override;
+    WeightSource startingWeights(const StoredWeights& stored, const LearnerSpec& spec, Strings& notes) const override;
+    std::string outputBiasName() const override { return "writer.output.bias"; }
+    void describe(Json& config, const ModelSource& model, const NamedTensors& weights) const override;
+    PeftHead peft(const Family& /*family*/) const override { return {}; }
+
+private:
+    InfillSpec m_spec;
+};
+
+}

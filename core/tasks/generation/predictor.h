@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/tasks/generation/infilling.h"
+#include "core/tasks/generation/language_head.h"
+#include "core/tasks/task_predictor.h"
+
+namespace trainyard {
+
+class GenerationPredictor final : public TaskPredictor {
+public:
+    explicit GenerationPredictor(const PredictorSetup& setup)
+        : m_infilling(setup.config, setup.model), m_head(m_infilling.infillSpec()) {}
+
+    const Head& head() const override { return m_head; }
+    Examples readAnswered(const std::filesystem::path& file, const DataConfig& settings,
+                          Strings& warnings) const override;
+    std::shared_ptr<const Predictions> predict(Learner& learner, const Examples& rows,
+                                               const Watcher& watcher) const override;
+    std::shared_ptr<const ScoreReport> evaluate(Learner& learner, std::shared_ptr<const Examples> rows,
+                                                const Watcher& watcher) const override;
+
+private:
+    Infilling m_infilling;
+    LanguageHead m_head;
+};
+
+}

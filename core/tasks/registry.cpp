@@ -1,0 +1,16 @@
+#include "core/tasks/registry.h"
+
+#include "core/tasks/classification/definition.h"
+#include "core/tasks/generation/definition.h"
+
+namespace trainyard {
+
+const std::vector<const TaskDefinition*>& registeredTasks() {
+    static const std::vector<const TaskDefinition*> tasks{
+        &classificationTask(),
+        &generationTask(),
+    };
+    return tasks;
+}
+
+}

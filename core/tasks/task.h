@@ -1,0 +1,66 @@
+#pragma once
+
+#include "core/backend/learner.h"
+#include "core/base/json.h"
+#include "core/config/config.h"
+#include "core/data/batches.h"
+#include "core/metrics/text_overlap.h"
+
+namespace trainyard {
+
+struct Measurement {
+    Results metrics;
+    double threshold = 0.5;        // that they were measured at
+    std::vector<Writing> samples;  // a few, always of the same sources
+    Json report;                   // of the test rows only
+};
+
+// The parts of a run's plan that its task reads. They outlive the task.
+struct TaskContext {
+    const Config& config;
+    const LabelSet& labels;
+    const EncodedRows& train;
+    const EncodedRows& valid;
+    const EncodedRows& test;
+    const LossSpec& loss;
+    Peers& peers;
+
+    const EncodedRows& rowsOf(Split split) const { return split == Split::Test ? test : valid; }
+};
+
+// What the progress bar says while a split is measured.
+inline const char* activityOf(Split split) { return split == Split::Test ? "Testing" : "Validating"; }
+
+// All that the training loop knows of a task. Rows are numbers in the training split.
+// `threshold` is the run's decision threshold, which a task that has none hands back unchanged.
+class Task {
+public:
+    using Rows = std::span<const std::int64_t>;
+
+    virtual ~Task() = default;
+
+    virtual Batch batch(Rows rows, std::int64_t epoch) const = 0;
+    // What the rows' mean loss is divided by. Weighing batches by it makes a window equal to one large batch.
+    virtual double lossMass(Rows rows) const = 0;
+
+    // A batch's logits, cut down to what the two metrics functions need: outcomesPerRow() numbers for each row.
+    // The loop keeps them until the epoch ends, and saves them with a checkpoint.
+    virtual std::vector<float> outcomesOf(std::vector<float> logits, Rows /*rows*/) const { return logits; }
+    virtual std::int64_t outcomesPerRow() const { return 0; }
+    virtual Results batchMetrics(const std::vector<float>& outcomes, Rows rows, double threshold) const = 0;
+    virtual Results epochMetrics(const std::vector<float>& outcomes, Rows rows, double threshold,
+                                 double loss) const = 0;
+
+    // All ranks call it together. Throws Stopped.
+    virtual Measurement measure(Learner& learner, Split split, double threshold, const Watcher& watcher) const = 0;
+    // The names that epochMetrics gives, or with `heldOut` those that measure does.
+    // Throws InputError if the settings ask for what cannot be measured.
+    virtual Strings metricNames(bool heldOut) const = 0;
+
+    // For the forecast of memory: the tokens that a batch holds for this row besides the row's own.
+    virtual std::int64_t addedTokens(std::int64_t /*row*/) const { return 0; }
+    // For the forecast of time: how many forward passes measuring a row is worth.
+    virtual double passesPerMeasuredRow() const { return 1; }
+};
+
+}

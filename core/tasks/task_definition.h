@@ -1,0 +1,100 @@
+#pragma once
+
+#include "core/tasks/task.h"
+#include "core/tasks/task_predictor.h"
+#include "core/tasks/training_file.h"
+
+#include <map>
+
+namespace trainyard {
+
+// How well a task fits a configuration whose task is auto. The best fit is chosen.
+enum class Fit {
+    No,
+    Possible,  // the data could be read that way. Among these the first in the registry is chosen, with a warning
+    Likely,    // the data has this task's shape. If two say so, the user has to choose
+    Stated,    // a setting that only this task has is set
+};
+
+struct Recognition {
+    Fit fit = Fit::No;
+    std::string reason;  // a clause that can follow "because"
+};
+
+// One value of the setting `task`.
+struct TaskName {
+    std::string name;
+    Strings loggedMetrics;   // shown after the loss in the log's line for an evaluation
+    Strings plottedMetrics;  // plotted unless the user picks others
+};
+
+// What a task is given to prepare a run. It settles in `config` what it works out, such as the lengths.
+struct TaskSetup {
+    Config& config;
+    ModelSource& model;
+    const Dataset& dataset;
+    const Watcher& watcher;
+};
+
+// What a task keeps for one run, and what the plan needs to know of it.
+class TaskPlan {
+public:
+    virtual ~TaskPlan() = default;
+
+    virtual const Head& head() const = 0;
+    // This plan outlives the result.
+    virtual std::unique_ptr<Task> start(const TaskContext& context) const = 0;
+    // For the overview, such as "5 labels, one a row".
+    virtual std::string describeRows(const LabelSet& labels) const = 0;
+    // Follows the warning that data.max_length cuts rows, if another setting does too.
+    virtual std::string otherLengthLimit(const Config& /*config*/) const { return ""; }
+    // Whether each update changes the whole embedding table, and not only the rows of a batch's tokens.
+    virtual bool trainsEveryEmbedding() const { return false; }
+};
+
+struct PreparedTask {
+    std::shared_ptr<const TaskPlan> plan;
+    EncodedRows train;
+    EncodedRows valid;
+    EncodedRows test;
+    LossSpec loss;
+    std::vector<float> newHeadBias;  // empty for zeros
+    Strings warnings;
+    Strings notes;
+};
+
+// A kind of thing that a model can be trained to do. Each has a folder in core/tasks and a line in registry.cpp.
+// It has no state. Errors are InputError.
+class TaskDefinition {
+public:
+    virtual ~TaskDefinition() = default;
+
+    virtual std::vector<TaskName> names() const = 0;
+    // Extensions of the files that it reads besides tables, such as ".conll".
+    virtual Strings fileExtensions() const { return {}; }
+
+    // An InputError counts as Fit::No.
+    virtual Recognition recognize(TrainingFile& file) const = 0;
+    // Fills in a first configuration for a file that it has recognised: the task, and the likely columns.
+    virtual void proposeSettings(TrainingFile& file, Config& config) const = 0;
+    // The file as the window shows it, with its header settled.
+    virtual Table previewTable(TrainingFile& file) const;
+    // All three splits. It may leave Dataset::task empty if it has only one name.
+    virtual Dataset readData(TrainingFile& file) const = 0;
+
+    virtual PreparedTask prepare(const TaskSetup& setup) const = 0;
+
+    // Whether a model that another program saved was trained for this task.
+    virtual bool isTaskOf(const ModelSource& model) const = 0;
+    virtual std::unique_ptr<TaskPredictor> makePredictor(const PredictorSetup& setup) const = 0;
+
+    // What all members of a federation have to agree on for this task, by the names that an error shows.
+    virtual std::map<std::string, std::string> sharedSettings(const Config& /*config*/,
+                                                              const Dataset& /*dataset*/) const {
+        return {};
+    }
+    // Gives a dataset the labels of all members together, and their name for the task.
+    virtual void adoptLabels(Dataset& dataset, const std::string& task, const Strings& labels) const;
+};
+
+}

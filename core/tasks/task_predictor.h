@@ -1,0 +1,69 @@
+#pragma once
+
+#include "core/data/dataset.h"
+#include "core/metrics/results.h"
+#include "core/models/head.h"
+
+namespace trainyard {
+
+// A model's answers to some rows, in the forms that files and the terminal take. A task's view casts it to the
+// task's own class.
+class Predictions {
+public:
+    virtual ~Predictions() = default;
+
+    // Adds the answer's keys to an object that holds the row's texts.
+    virtual void addKeys(std::size_t row, Json& object) const = 0;
+    // For a table: the names of the columns after the texts, and a row's cells in them.
+    virtual Strings columns() const = 0;
+    virtual Strings cells(std::size_t row) const = 0;
+    // One line for a person.
+    virtual std::string summary(std::size_t row) const = 0;
+};
+
+// How a model did on rows whose answers are known.
+class ScoreReport {
+public:
+    virtual ~ScoreReport() = default;
+
+    virtual Results metrics() const = 0;
+    // What evaluate prints, with --json and without. The text is safe for a terminal.
+    virtual Json json() const = 0;
+    virtual std::string text() const = 0;
+};
+
+// What a task is given to use a trained model. The references outlive its predictor.
+struct PredictorSetup {
+    Config& config;  // as the run stored it, with the user's changes. The task settles `task` and the lengths in it
+    const ModelSource& model;
+    bool labelsByPosition = false;  // whether data files may give a label as its position
+};
+
+// All that using a trained model needs of its task. Errors are InputError, or Stopped.
+class TaskPredictor {
+public:
+    virtual ~TaskPredictor() = default;
+
+    virtual const Head& head() const = 0;
+    virtual const LabelSet& labels() const;
+
+    // A file laid out like the training data, with its answers.
+    virtual Examples readAnswered(const std::filesystem::path& file, const DataConfig& settings,
+                                  Strings& warnings) const = 0;
+    // A file to predict. No row is skipped.
+    virtual Examples readTexts(const std::filesystem::path& file, const DataConfig& settings, Strings& warnings) const {
+        return loadTexts(file, settings, warnings);
+    }
+
+    virtual std::shared_ptr<const Predictions> predict(Learner& learner, const Examples& rows,
+                                                       const Watcher& watcher) const = 0;
+    virtual std::shared_ptr<const ScoreReport> evaluate(Learner& learner, std::shared_ptr<const Examples> rows,
+                                                        const Watcher& watcher) const = 0;
+};
+
+inline const LabelSet& TaskPredictor::labels() const {
+    static const LabelSet none;
+    return none;
+}
+
+}

@@ -1,0 +1,71 @@
+#include "core/tasks/training_file.h"
+
+#include "core/base/files.h"
+#include "core/base/numbers.h"
+#include "core/models/model_source.h"
+#include "core/store/checkpoints.h"
+
+#include <utility>
+
+namespace trainyard {
+namespace {
+
+// The first rows hold any title and header. The others are spread out, since files are often sorted by their answer.
+Table sampleOf(const Table& table) {
+    constexpr std::size_t firstRows = 50;
+    constexpr std::int64_t mostRows = 2000;
+    const auto stride = static_cast<std::size_t>(divideRoundingUp(std::ssize(table.lines), mostRows));
+    Table sample{.file = table.file,
+                 .delimited = table.delimited,
+                 .hasHeader = table.hasHeader,
+                 .unevenStart = table.unevenStart};
+    for (const auto& column : table.columns)
+        sample.columns.push_back({.name = column.name, .holdsLists = column.holdsLists});
+    for (std::size_t row = 0; row < table.rows(); row += row < firstRows ? 1 : stride) {
+        sample.lines.push_back(table.lines[row]);
+        for (std::size_t i = 0; i < table.columns.size(); ++i)
+            sample.columns[i].cells.push_back(table.columns[i].cells[row]);
+    }
+    return sample;
+}
+
+}
+
+TrainingFile::TrainingFile(const Config& config, Watcher watcher) : m_config(config), m_watcher(std::move(watcher)) {
+    std::error_code absent;
+    if (std::filesystem::exists(config.data.train, absent)) m_path = filesAt(config.data.train).front();
+}
+
+const Table* TrainingFile::sample() {
+    if (!std::exchange(m_sampled, true) && !m_path.empty()) {
+        try {
+            m_table = readTable(m_path, m_config.data);
+            m_sample = sampleOf(*m_table);
+        } catch (const InputError&) {
+            return nullptr;  // the task that is chosen reads it in its own way, or reports the fault
+        }
+    }
+    return m_sample ? &*m_sample : nullptr;
+}
+
+const Json& TrainingFile::baseConfig() {
+    if (m_baseConfig) return *m_baseConfig;
+    const auto& base = m_config.model.base;
+    std::error_code absent;
+    const bool isFolder = std::filesystem::is_directory(base, absent);
+    return m_baseConfig.emplace(findModelConfig(isFolder ? modelFolderOf(base).string() : base, m_watcher));
+}
+
+Table TrainingFile::takeTable() {
+    if (m_table) return *std::exchange(m_table, std::nullopt);
+    return readTable(m_path.empty() ? m_config.data.train : m_path, m_config.data);
+}
+
+std::vector<Table> TrainingFile::takeTables() {
+    std::vector<Table> tables;
+    for (const auto& file : filesAt(m_config.data.train))
+        tables.push_back(tables.empty() ? takeTable() : readTable(file, m_config.data));
+    return tables;
+}
+
+}
