@@ -1,14 +1,42 @@
 #include "core/tensor/tensor_data.h"
 
-#include <c10/util/BFloat16.h>
-#include <c10/util/Half.h>
-
+#include <algorithm>
+#include <bit>
+#include <cmath>
 #include <cstring>
 #include <functional>
 #include <numeric>
 
 namespace trainyard {
 namespace {
+
+struct HalfBits {
+    std::uint16_t bits;
+
+    explicit operator float() const {
+        const std::uint32_t sign = (bits & 0x8000U) << 16U;
+        const std::uint32_t exponent = (bits >> 10U) & 0x1fU;
+        const std::uint32_t fraction = bits & 0x3ffU;
+        if (exponent == 0)  // zero or subnormal
+            return std::bit_cast<float>(sign | std::bit_cast<std::uint32_t>(static_cast<float>(fraction) * 0x1p-24F));
+        const std::uint32_t rebiased = exponent == 0x1fU ? 0xffU : exponent + 127 - 15;
+        return std::bit_cast<float>(sign | rebiased << 23U | fraction << 13U);
+    }
+};
+
+// The upper half of a float.
+struct BFloat16Bits {
+    std::uint16_t bits;
+
+    explicit operator float() const { return std::bit_cast<float>(static_cast<std::uint32_t>(bits) << 16U); }
+};
+
+// Rounds to the nearest value, and a tie to the even one, as PyTorch does.
+BFloat16Bits nearestBFloat16(float value) {
+    if (std::isnan(value)) return {0x7fc0};
+    const auto bits = std::bit_cast<std::uint32_t>(value);
+    return {static_cast<std::uint16_t>((bits + 0x7fffU + ((bits >> 16U) & 1U)) >> 16U)};
+}
 
 template <typename Element>
 std::vector<float> converted(const TensorData& tensor) {
@@ -48,8 +76,8 @@ TensorData makeTensor(Shape shape, std::vector<float> values) {
 
 std::vector<float> toFloats(const TensorData& tensor) {
     switch (tensor.type) {
-    case ElementType::Float16: return converted<c10::Half>(tensor);
-    case ElementType::BFloat16: return converted<c10::BFloat16>(tensor);
+    case ElementType::Float16: return converted<HalfBits>(tensor);
+    case ElementType::BFloat16: return converted<BFloat16Bits>(tensor);
     case ElementType::Float64: return converted<double>(tensor);
     case ElementType::Float32: break;
     }
@@ -58,7 +86,8 @@ std::vector<float> toFloats(const TensorData& tensor) {
 
 TensorData toBFloat16(const TensorData& tensor) {
     const auto floats = toFloats(tensor);
-    const auto owner = std::make_shared<const std::vector<c10::BFloat16>>(floats.begin(), floats.end());
+    const auto owner = std::make_shared<std::vector<BFloat16Bits>>(floats.size());
+    std::ranges::transform(floats, owner->begin(), nearestBFloat16);
     return {tensor.shape, ElementType::BFloat16, owner->data(), owner};
 }
 
