@@ -14,13 +14,18 @@ fail() {
     exit 1
 }
 
+quietly() {
+    "$@" >"$work/log" 2>&1 || fail "'$*' failed: $(tail -n 40 "$work/log")"
+}
+
 settings='CMAKE_(BUILD_TYPE|(C|CXX)_COMPILER|CXX_FLAGS\w*|\w+_LAUNCHER|LINKER_TYPE|PREFIX_PATH|UNITY_BUILD\w*'
 settings+='|DISABLE_PRECOMPILE_HEADERS|COMPILE_WARNING_AS_ERROR)|TRAINYARD_\w+'
 mapfile -t options < <(sed -nE "s/^($settings):[A-Z]+=/-D\1=/p" "$full/CMakeCache.txt")
-cmake -S "$root" -B "$build" -G Ninja -Wno-dev --no-warn-unused-cli --log-level=ERROR "${options[@]}" \
-    -DTRAINYARD_BUILD_WINDOW=OFF -DTRAINYARD_FEDERATION=OFF -DTRAINYARD_BUILD_TESTS=OFF \
-    -DCMAKE_DISABLE_FIND_PACKAGE_{Qt6,gRPC,Protobuf}=ON >/dev/null
-cmake --build "$build" --parallel "$(nproc)" | tail -n 20
+# Protobuf stays findable, because the CMake package of conda-forge's LibTorch asks for it.
+options+=(-G Ninja -DCMAKE_DISABLE_FIND_PACKAGE_{Qt6,gRPC}=ON)
+quietly cmake --fresh -S "$root" -B "$build" "${options[@]}" \
+    -DTRAINYARD_BUILD_WINDOW=OFF -DTRAINYARD_FEDERATION=OFF -DTRAINYARD_BUILD_TESTS=OFF
+quietly cmake --build "$build" --parallel "$(nproc)"
 program=$build/bin/trainyard
 
 if ldd "$program" | grep -E 'libQt|libqcustomplot'; then fail "the program loads Qt"; fi
@@ -30,11 +35,11 @@ if readelf --dynamic "$program" | grep -E 'NEEDED.*lib(grpc|protobuf)'; then fai
 cd "$work"
 export XDG_DATA_HOME=$work
 short=(--set train.max_steps=3)
-"$program" --batch example "${short[@]}" --output run 2>log || fail "training failed: $(<log)"
+quietly "$program" --batch example "${short[@]}" --output run
 grep -q '"status": "finished"' run/run.json || fail "the run did not finish"
-"$program" --batch plot run --output curves.csv 2>log || fail "plot failed: $(<log)"
+quietly "$program" --batch plot run --output curves.csv
 [[ $(wc -l <curves.csv) == 4 ]] || fail "curves.csv does not have a line for each step"
-"$program" --batch sweep example "${short[@]}" --vary seed=1,2 >log 2>&1 || fail "the sweep failed: $(<log)"
+quietly "$program" --batch sweep example "${short[@]}" --vary seed=1,2
 grep -q 'There is no plot' log || fail "the sweep does not say that it has no plot"
 
 refuses() {
@@ -52,9 +57,9 @@ refuses 'without federation' --batch agent
 refuses 'without federation' --batch credentials --site a --output keys
 
 # The installed package has to be usable where neither can be found.
-cmake --install "$build" --component library --prefix "$work/prefix" >/dev/null
+quietly cmake --install "$build" --component library --prefix "$work/prefix"
+if grep -rE 'gRPC::|protobuf::|absl::' prefix/lib*/cmake; then fail "the installed targets link gRPC or protobuf"; fi
 cp "$root/examples/library/CMakeLists.txt" "$root/examples/custom_callback.cpp" .
 prefixes=$(sed -nE 's/^CMAKE_PREFIX_PATH:[A-Z]+=//p' "$full/CMakeCache.txt")
-cmake -S . -B consumer -G Ninja -Wno-dev --no-warn-unused-cli --log-level=ERROR "${options[@]}" \
-    "-DCMAKE_PREFIX_PATH=$work/prefix;$prefixes" -DCMAKE_DISABLE_FIND_PACKAGE_{Qt6,gRPC,Protobuf}=ON >/dev/null
+quietly cmake -S . -B consumer "${options[@]}" "-DCMAKE_PREFIX_PATH=$work/prefix;$prefixes"
 echo "The build without Qt and gRPC works."
