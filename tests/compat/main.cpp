@@ -1,4 +1,4 @@
-// Usage: released_programs renamed|training FOLDER
+// Usage: released_programs federation|renamed|training FOLDER
 #include "programs.h"
 
 #include <array>
@@ -34,6 +34,8 @@ int main(int argc, char** argv) {
         std::filesystem::create_directories(folder);
         if (std::string(argv[1]) == "renamed")
             useRenamedThings(folder);
+        else if (std::string(argv[1]) == "federation")
+            useFederation(folder);
         else
             trainAndPredict(folder);
         return 0;
