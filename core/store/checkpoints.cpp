@@ -54,7 +54,7 @@ void checkWhole(const fs::path& folder, const Json& manifest) {
     for (const auto& [name, size] : manifest.items()) {
         if (climbs(name)) throw InputError({.file = folder, .cause = "This checkpoint lists a file outside itself"});
         std::error_code missing;
-        const bool editable = name.ends_with("config.json");  // users do correct a label or a base model's path
+        const bool editable = name.ends_with("config.json");  // users may edit a label or a base model's path
         if (const auto actual = fs::file_size(folder / name, missing); missing || (size != actual && !editable))
             throw InputError({.file = folder,
                               .cause = std::format("This checkpoint is damaged: {} is {}", name,
@@ -197,7 +197,7 @@ std::optional<CheckpointInfo> findBestCheckpoint(const fs::path& folder) {
         best.rank = unchecked.front().rank;
         return best;
     } catch (const std::exception&) {
-        return bestCheckpoint(listCheckpoints(folder));  // passes over whatever is damaged
+        return bestCheckpoint(listCheckpoints(folder));  // skips damaged checkpoints
     }
 }
 
@@ -226,7 +226,7 @@ fs::path modelFolderOf(const fs::path& runOrModel) {
     if (!isRunFolder(runOrModel)) return runOrModel;
     Strings problems;
     const auto best = bestCheckpoint(listCheckpoints(runOrModel, &problems));
-    if (!problems.empty())  // it might have been the best
+    if (!problems.empty())  // a damaged checkpoint might have been the best one
         throw InputError({.cause = problems.front(), .remedy = "Remove it, or name the checkpoint that you want"});
     if (!best) throw InputError({.file = runOrModel, .cause = "This run has no checkpoint"});
     return best->folder;

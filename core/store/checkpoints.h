@@ -13,14 +13,14 @@ struct CheckpointInfo {
     std::string name;
     CheckpointKind kind = CheckpointKind::Last;
     std::string runId;
-    std::int64_t sequence = 0;  // the order of saving, whatever the names and file times say
+    std::int64_t sequence = 0;  // the order of saving, since names and file times are not reliable
     std::int64_t epoch = 0;     // from 1
     std::int64_t batches = 0;   // trained since the start of the run
     std::int64_t step = 0;
     std::string monitor;  // as configured
     std::string matchedMonitor;
     bool largerBetter = true;
-    std::optional<double> value;  // finite, and only if these very weights were evaluated
+    std::optional<double> value;  // finite, and only if exactly these weights were evaluated
     Results metrics;
     bool resumable = false;
     double threshold = 0.5;
@@ -45,10 +45,10 @@ void writeCheckpointInfo(const std::filesystem::path& folder, const CheckpointIn
 
 // The better value first; on a tie, the one reached earlier.
 bool ranksAbove(const CheckpointInfo& first, const CheckpointInfo& second);
-// The whole checkpoints of a run, or of a plain folder of them: ranked ones first, then the newest first.
+// The complete checkpoints of a run, or of a plain folder of them: ranked ones first, then the newest first.
 // Any that cannot be read are left out, and described in `problems`.
 Checkpoints listCheckpoints(const std::filesystem::path& runOrFolder, Strings* problems = nullptr);
-// Sorts them that way, and numbers the ranked ones.
+// Sorts them as listCheckpoints does, and numbers the ranked ones.
 void rankCheckpoints(Checkpoints& listed);
 // The same for any other metric. Those that lack it come last, with no rank.
 Checkpoints rankedBy(Checkpoints listed, const std::string& metric);
@@ -63,7 +63,7 @@ std::optional<CheckpointInfo> findBestCheckpoint(const std::filesystem::path& fo
 std::optional<CheckpointInfo> newestResumable(const Checkpoints& listed);
 // Throws InputError with the names that there are.
 CheckpointInfo checkpointNamed(const Checkpoints& listed, const std::string& name);
-// A run stands for its best checkpoint; any other path for itself. Throws InputError for a run with none.
+// Returns a run's best checkpoint, and any other path unchanged. Throws InputError for a run with no checkpoint.
 std::filesystem::path modelFolderOf(const std::filesystem::path& runOrModel);
 
 bool isPinned(const std::filesystem::path& checkpoint);

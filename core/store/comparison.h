@@ -2,7 +2,7 @@
 
 #include "core/store/workspace.h"
 
-// Setting runs side by side.
+// Compares the settings and scores of runs.
 namespace trainyard {
 
 // The keys on which the runs don't all agree, in the order of the field table. Names and folders don't count.
@@ -17,7 +17,7 @@ std::string settingText(const RunSummary& run, const std::string& key);
 std::optional<double> scoreOf(const RunSummary& run);
 // The best score first. Those with none come last.
 Runs rankedRuns(Runs runs);
-// Those of one sweep, ranked.
+// The runs of one sweep, ranked.
 Runs runsOfSweep(const Runs& runs, const std::string& sweep);
 
 // One setting of some runs against their scores.
@@ -29,7 +29,7 @@ struct ScoreChart {
 
     std::string setting;
     std::string monitor;
-    Strings categories;  // unless every value is a number; positions then count these from 0
+    Strings categories;  // empty if all values are numbers; otherwise a position is an index here
     bool logarithmic = false;
     std::vector<Point> points;  // the best first
     std::vector<Point> means;   // of each position, from left to right

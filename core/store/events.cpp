@@ -83,7 +83,7 @@ std::optional<Event> eventFrom(const Json& line) {
     return std::nullopt;
 }
 
-// Hands over each whole line from `offset` on, and moves that along. A line still being written waits.
+// Visits each complete line from `offset` on, and advances `offset`. An unfinished line is left for the next call.
 template <typename Take>
 void readLines(std::ifstream& input, std::uintmax_t& offset, std::size_t limit, const Take& take) {
     input.clear();

@@ -71,7 +71,7 @@ Json toJson(const Writing& writing);
 Results resultsFrom(const Json& object);
 // A line of events.jsonl. Empty for a message.
 std::string eventLine(const Event& event);
-// Nothing for a line that is torn or of an unknown type.
+// Returns nothing for an incomplete line or an unknown type.
 std::optional<Event> parseEvent(std::string_view line);
 
 // The latest step in a run's events.jsonl, found without reading it all.
@@ -81,9 +81,9 @@ std::optional<StepEvent> latestStep(const std::filesystem::path& run);
 class EventReader {
 public:
     struct News {
-        bool restarted = false;  // a resume has cut the history back, and `events` is all of it again
+        bool restarted = false;  // a resume has truncated the history, and `events` starts from the beginning
         std::vector<Event> events;
-        bool more = false;  // the limit was reached first
+        bool more = false;  // the limit was reached before the end of the files
     };
     static constexpr std::size_t handful = 10'000;
 

@@ -2,15 +2,15 @@
 
 #include <filesystem>
 
-// A run may come from someone else, so nothing in it may lead Trainyard to another place. Errors are InputError.
+// A run may come from someone else, so its links and paths must not point outside it. Errors are InputError.
 namespace trainyard {
 
 // Whether the path is absolute or has a .. in it.
 bool climbs(const std::filesystem::path& path);
 
-// Only of the entries that Trainyard itself reads and writes. The user's own are left alone.
+// Checks only the entries that Trainyard itself reads and writes, and not the user's own files.
 void checkRunHasNoLinks(const std::filesystem::path& run);
-// Of all that is in the folder and below it.
+// Checks everything in the folder and its subfolders.
 void checkHoldsNoLinks(const std::filesystem::path& folder);
 void checkStaysInside(const std::filesystem::path& run, const std::filesystem::path& relative);
 

@@ -11,7 +11,7 @@ std::string topKName(std::int64_t epoch, std::int64_t batch, const std::string& 
 
 bool entersTopK(const Checkpoints& listed, const CheckpointInfo& newcomer, std::int64_t topk) {
     if (!newcomer.value || !std::isfinite(*newcomer.value)) return false;
-    // A resumed run may meet its own earlier save of this evaluation, and then replaces it.
+    // A resumed run may have saved this evaluation before, and then replaces that checkpoint.
     return topk < 0 || std::ranges::count_if(
                            listed,
                            [&](const CheckpointInfo& other) {

@@ -51,7 +51,8 @@ RunInfo readRunInfo(const fs::path& run) {
     checkRunHasNoLinks(run);
     const auto file = run / "run.json";
     try {
-        // Asked on both sides of the reading, so that a run that starts or ends just then isn't taken for dead.
+        // The lock is tested before and after reading, so a run that starts or ends meanwhile is not shown as
+        // interrupted.
         const bool wasLocked = isLocked(runLockFile(run));
         auto info = infoFrom(readVersionedJson(file, formatVersion));
         if (info.checkpointFolder.is_relative()) checkStaysInside(run, info.checkpointFolder);

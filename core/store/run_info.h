@@ -26,7 +26,7 @@ struct RunInfo {
     Facts data;                  // SHA-256 of each file, and of the labels
     Facts model;                 // name, revision and fingerprint
     Facts settings;              // as in config.yaml
-    std::string outdatedConfig;  // SHA-256 of a config.yaml that `settings` has overtaken
+    std::string outdatedConfig;  // SHA-256 of a config.yaml that is older than `settings`
 };
 
 bool isRunFolder(const std::filesystem::path& folder);

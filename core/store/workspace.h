@@ -31,7 +31,7 @@ class WorkspaceScanner {
 public:
     explicit WorkspaceScanner(std::filesystem::path folder) : m_folder(std::move(folder)) {}
 
-    // False if all is as it was at the last scan. A folder that does not exist yet has no runs.
+    // Returns false if nothing has changed since the last scan. A folder that does not exist yet has no runs.
     bool scan();
     Runs runs() const;
     Strings problems() const;

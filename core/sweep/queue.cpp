@@ -68,7 +68,7 @@ void RunQueue::changeEntry(const std::string& folder, const std::function<void(E
     });
 }
 
-// Free both as a run's folder and as the name of a sweep, whose first run is <name>-001.
+// A name that is unused both as a run's folder and as a sweep, whose first run is <name>-001.
 std::string RunQueue::freeName(const std::string& stem, const Entries& entries) const {
     const auto isTaken = [&](const std::string& folder) {
         return fs::exists(m_workspace / folder) || std::ranges::count(entries, folder, &QueuedRun::folder) > 0;

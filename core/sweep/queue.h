@@ -6,16 +6,16 @@
 namespace trainyard {
 
 struct QueuedRun {
-    std::string folder;  // its name in the workspace, which also tells the entries apart
+    std::string folder;  // the run folder's name in the workspace, which identifies the entry
     std::string name;
     std::string sweep;
     Facts settings;
-    std::string error;  // a run that failed stays listed, and is passed over
+    std::string error;  // a run that failed stays listed, and is skipped
 
     bool operator==(const QueuedRun&) const = default;
 };
 
-// The runs that wait their turn in a workspace, kept in its queue.json. Any process may change it; one works on it.
+// The queued runs of a workspace, kept in its queue.json. Any process may edit it, but only one trains from it.
 class RunQueue {
 public:
     explicit RunQueue(const std::filesystem::path& workspace);
@@ -27,13 +27,13 @@ public:
     void add(const Config& config);
     // Returns the name that its runs will carry in their notes.
     std::string addSweep(const std::string& name, const std::vector<Trial>& trials);
-    // Leaves what has been trained of it.
+    // Keeps the entry's run folder, if it has one.
     void remove(const std::string& folder);
     void retry(const std::string& folder);
     void moveToFront(const std::string& folder);
 
-    // Trains the entries in turn, and those added meanwhile. One that was cut short is resumed. `onEnd` hears of each
-    // that finishes or fails. False if it was stopped. Throws InputError if another process is at it.
+    // Trains the entries in turn, and those added meanwhile. An interrupted one is resumed. `onEnd` is called for each
+    // that finishes or fails. Returns false if stopped. Throws InputError if another process is training the queue.
     bool work(const RunHooks& hooks, const std::function<void(const QueuedRun&)>& onEnd = {});
 
 private:

@@ -41,7 +41,7 @@ InputError refusal(const std::string& key, std::string cause, std::string remedy
     return InputError({.key = key, .cause = std::move(cause), .remedy = std::move(remedy)});
 }
 
-// At the commas that are outside brackets and quotes.
+// Splits at the commas that are outside brackets and quotes.
 Strings splitValues(const std::string& text) {
     Strings values(1);
     int depth = 0;
@@ -83,7 +83,7 @@ Choices choicesOf(const SweepAxis& axis) {
     if (choices.values.empty())
         throw refusal(axis.key, std::format("There are no values to try for {}", axis.key),
                       "Separate them with commas");
-    // 0,1 may be two values or a decimal comma, but 0,1,0,2 is certainly a slip.
+    // 0,1 may be two values or a decimal comma, but 0,1,0,2 is certainly a mistake.
     if (std::set(choices.values.begin(), choices.values.end()).size() < choices.values.size())
         throw refusal(axis.key, std::format("A value of {} is repeated", axis.key),
                       "Give each once, and write fractions with a point");
