@@ -1,6 +1,7 @@
 #include "app/commands.h"
 #include "core/base/platform.h"
 #include "core/cluster/launched_group.h"
+#include "core/config/example.h"
 #include "core/session/ranks.h"
 
 #include <CLI/CLI.hpp>
@@ -16,8 +17,8 @@ public:
         m_app.add_flag("--json", m_options.json, "Put one JSON value on stdout");
         m_app.require_subcommand(1);
         m_app.footer(
-            "With no command, it trains: trainyard --batch CONFIG. CONFIG may be example or example-generation.\n"
-            "Exit codes: 0 done, 1 failed while running, 2 bad usage, configuration or data, 130 stopped.");
+            "With no command, it trains: trainyard --batch CONFIG.\nEmbedded examples: " + join(exampleNames(), " ") +
+            "\nExit codes: 0 done, 1 failed while running, 2 bad usage, configuration or data, 130 stopped.");
         const auto* checkpoint = "A checkpoint folder, or a run for its best one";
 
         auto* train = withConfig(add("train", trainCommand, "Train a model"));

@@ -1,6 +1,8 @@
 # Completes trainyard's commands, options and settings. It asks the program for them, so it cannot fall behind.
 _trainyard() {
-    local program=$1 word=$2 before=$3 choices="--batch --help --version example example-generation" commands command
+    local program=$1 word=$2 before=$3 choices examples commands command
+    examples=$("$program" --batch --help | grep -o '\bexample\(-[a-z]*\)\?\b')
+    choices="--batch --help --version $examples"
     if [[ $before == --set || $before == --vary ]]; then
         choices=$("$program" --batch reference | sed -n 's/^| `\([a-z0-9_.]*\)`.*/\1=/p')
         compopt -o nospace 2>/dev/null
@@ -10,7 +12,7 @@ _trainyard() {
         if [[ $word == -* ]]; then
             choices="--json $("$program" --batch "${command:-train}" --help | grep -o -- '--[a-z_-]*')"
         elif [[ $before == --batch ]]; then
-            choices="$commands example example-generation"
+            choices="$commands $examples"
         else
             choices=
         fi

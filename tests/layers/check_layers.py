@@ -37,6 +37,8 @@ LAYERS = [
 
 # It may include anything, and nothing else may include it.
 COMPAT = "core/compat/"
+# The one exception: members of a released struct cannot be added from outside it.
+COMPAT_BASE = ("core/train/plan.h", "core/compat/released_plan.h")
 
 # Besides a task's own folder, only these may include its files. All other code goes through a registry.
 TASK_USERS = {
@@ -105,7 +107,7 @@ def faults_of(include: Include) -> Iterator[str]:
             yield f"but {name} may be used only in {', '.join(users)}"
     if not include.is_ours:
         return
-    if target.startswith(COMPAT):
+    if target.startswith(COMPAT) and (file, target) != COMPAT_BASE:
         yield f"but {COMPAT} is only for other projects"
     own, theirs = layer_of(file), layer_of(target)
     if own is not None and theirs is not None and theirs > own:
