@@ -10,7 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int formatVersion = 1;
+constexpr int draftFormat = 1;
 
 fs::path draftsFolder() { return userDataFolder() / "trainyard" / "drafts"; }
 
@@ -20,7 +20,7 @@ fs::path fileFor(const fs::path& subject) {
 
 std::optional<Draft> read(const fs::path& file) {
     try {
-        const auto json = readVersionedJson(file, formatVersion);
+        const auto json = readVersionedJson(file, draftFormat);
         return Draft{json.at("subject").get<std::string>(), json.at("text")};
     } catch (const std::exception&) {
         return std::nullopt;  // a missing or damaged draft must not keep its subject from opening
@@ -31,9 +31,8 @@ std::optional<Draft> read(const fs::path& file) {
 
 void keepDraft(const Draft& draft) {
     fs::create_directories(draftsFolder());
-    replaceFile(
-        fileFor(draft.subject),
-        jsonText({{"format_version", formatVersion}, {"subject", draft.subject.string()}, {"text", draft.text}}));
+    replaceFile(fileFor(draft.subject),
+                jsonText({{"format_version", draftFormat}, {"subject", draft.subject.string()}, {"text", draft.text}}));
 }
 
 void dropDraft(const fs::path& subject) {

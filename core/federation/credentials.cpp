@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int formatVersion = 1;
+constexpr int sitesFormat = 1;
 constexpr long day = 24L * 60 * 60;
 constexpr long validDays = 825;
 
@@ -109,8 +109,8 @@ void makeCredentials(const fs::path& folder, const Strings& hosts, const Strings
              .remedy = isNew ? "Give --host" : "Leave --host out to add sites, or name a new folder"});
     if (isNew) writeCertificate(privateFolder(own), names);
     auto list = fs::exists(own / "sites.json")
-                    ? readVersionedJson(own / "sites.json", formatVersion)
-                    : Json{{"format_version", formatVersion}, {"token_sha256", Json::object()}};
+                    ? readVersionedJson(own / "sites.json", sitesFormat)
+                    : Json{{"format_version", sitesFormat}, {"token_sha256", Json::object()}};
     for (const auto& site : sites) {
         const auto theirs = privateFolder(folder / site);
         if (!fs::exists(theirs / "token")) replaceFile(theirs / "token", newToken() + "\n");
@@ -125,7 +125,7 @@ HostCredentials readHostCredentials(const fs::path& folder) {
     HostCredentials credentials{readFile(required(folder, "certificate.pem", whose)),
                                 readFile(required(folder, "key.pem", whose))};
     const auto hashes =
-        readVersionedJson(required(folder, "sites.json", whose), formatVersion).value("token_sha256", Json::object());
+        readVersionedJson(required(folder, "sites.json", whose), sitesFormat).value("token_sha256", Json::object());
     for (const auto& [site, hash] : hashes.items())
         if (hash.is_string()) credentials.sitesByTokenHash[hash.get<std::string>()] = site;
     return credentials;

@@ -11,7 +11,7 @@
 namespace trainyard::federation {
 namespace {
 
-constexpr int formatVersion = 1;
+constexpr int nameMapFormat = 1;
 constexpr std::string_view layerMark = "{N}";
 
 Json readMap(const std::string& source) {
@@ -21,7 +21,7 @@ Json readMap(const std::string& source) {
         throw InputError({.key = "federation.name_map",
                           .cause = std::format("There is no name map {}", inQuotes(source)),
                           .remedy = "Use none, mindspore, megatron or a file"});
-    return readVersionedJson(source, formatVersion);
+    return readVersionedJson(source, nameMapFormat);
 }
 
 // What stands for the layer's number, if the name fits the pattern.

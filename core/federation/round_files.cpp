@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int formatVersion = 1;
+constexpr int roundFormat = 1;
 constexpr std::int64_t keptRounds = 3;  // the run's last checkpoint can be two behind
 
 // In pieces, so that an embedding table needs no copy of its own size.
@@ -61,7 +61,7 @@ std::int64_t RoundFiles::closedRounds() const {
 }
 
 RoundSummary RoundFiles::summary(std::int64_t round) const {
-    const auto json = readVersionedJson(average(round, 0).replace_filename("summary.json"), formatVersion);
+    const auto json = readVersionedJson(average(round, 0).replace_filename("summary.json"), roundFormat);
     return {round, json.at("examples"), numberOrNan(json.at("loss")), json.at("sites"), json.at("reporters")};
 }
 
@@ -82,7 +82,7 @@ void RoundFiles::keep(const UploadInfo& info, const fs::path& spooled) const {
     if (info.round > 0) {
         fs::create_directories(file.parent_path());
         fs::remove(file);
-        replaceFile(upload(info, "json"), jsonText({{"format_version", formatVersion},
+        replaceFile(upload(info, "json"), jsonText({{"format_version", roundFormat},
                                                     {"rank", info.rank},
                                                     {"steps_per_round", info.stepsPerRound},
                                                     {"examples", info.examples},
@@ -98,7 +98,7 @@ std::map<std::string, SiteUploads> RoundFiles::uploads(std::int64_t round) const
     std::error_code absent;
     for (const auto& entry : fs::recursive_directory_iterator(m_folder / "uploads" / std::to_string(round), absent)) {
         if (entry.path().extension() != ".safetensors" || !entry.is_regular_file()) continue;
-        const auto json = readVersionedJson(fs::path(entry.path()).replace_extension("json"), formatVersion);
+        const auto json = readVersionedJson(fs::path(entry.path()).replace_extension("json"), roundFormat);
         const UploadInfo info{entry.path().parent_path().filename().string(),
                               round,
                               json.at("rank"),
@@ -157,7 +157,7 @@ RoundSummary RoundFiles::close(std::int64_t round, const std::map<std::string, S
     replaceFolder(average(round, 0).parent_path(), [&](const fs::path& folder) {
         for (const auto& [rank, infos] : ranks)
             writeSafetensors(folder / shardFileName(rank), averaged(infos, byExamples));
-        writeFile(folder / "summary.json", jsonText({{"format_version", formatVersion},
+        writeFile(folder / "summary.json", jsonText({{"format_version", roundFormat},
                                                      {"examples", summary.examples},
                                                      {"loss", summary.loss},
                                                      {"sites", summary.sites},

@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int formatVersion = 1;
+constexpr int checkpointFormat = 1;
 constexpr const char* pinFile = ".pinned";
 constexpr std::array kindNames{"topk", "periodic", "last", "export", "manual"};
 
@@ -86,7 +86,7 @@ bool isCheckpointFolder(const fs::path& folder) {
 CheckpointInfo readCheckpointInfo(const fs::path& folder) {
     const auto file = folder / "checkpoint.json";
     try {
-        const auto json = readVersionedJson(file, formatVersion);
+        const auto json = readVersionedJson(file, checkpointFormat);
         checkWhole(folder, json.value("files", Json::object()));
         auto info = infoFrom(json);
         info.folder = resolvePath(folder);
@@ -100,7 +100,7 @@ CheckpointInfo readCheckpointInfo(const fs::path& folder) {
 }
 
 void writeCheckpointInfo(const fs::path& folder, const CheckpointInfo& info) {
-    Json json{{"format_version", formatVersion},
+    Json json{{"format_version", checkpointFormat},
               {"kind", kindName(info.kind)},
               {"run_id", info.runId},
               {"sequence", info.sequence},

@@ -6,7 +6,7 @@
 namespace trainyard {
 namespace {
 
-constexpr int formatVersion = 1;
+constexpr int eventsFormat = 1;
 constexpr std::array statusNames{"running", "finished", "stopped", "failed", "interrupted"};
 
 struct ToJson {
@@ -44,7 +44,7 @@ struct ToJson {
     }
     Json operator()(const StatusEvent& event) const {
         return {{"type", "status"},
-                {"format_version", formatVersion},
+                {"format_version", eventsFormat},
                 {"step", event.step},
                 {"status", statusName(event.status)},
                 {"total_steps", event.totalSteps},

@@ -10,9 +10,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int formatVersion = 1;
+constexpr int runFormat = 1;
 
-RunInfo infoFrom(const Json& json) {
+RunInfo runInfoFrom(const Json& json) {
     const auto text = [&](const char* key) { return valueOr<std::string>(json, key, ""); };
     const auto whole = [&](const char* key) { return wholeOrZero(json, key); };
     const auto facts = [&](const char* key) { return valueOr(json, key, Facts()); };
@@ -54,7 +54,7 @@ RunInfo readRunInfo(const fs::path& run) {
         // The lock is tested before and after reading, so a run that starts or ends meanwhile is not shown as
         // interrupted.
         const bool wasLocked = isLocked(runLockFile(run));
-        auto info = infoFrom(readVersionedJson(file, formatVersion));
+        auto info = runInfoFrom(readVersionedJson(file, runFormat));
         if (info.checkpointFolder.is_relative()) checkStaysInside(run, info.checkpointFolder);
         if (info.status == RunStatus::Running && !wasLocked && !isLocked(runLockFile(run)))
             info.status = RunStatus::Interrupted;
@@ -65,7 +65,7 @@ RunInfo readRunInfo(const fs::path& run) {
 }
 
 void writeRunInfo(const fs::path& run, const RunInfo& info) {
-    Json json{{"format_version", formatVersion},
+    Json json{{"format_version", runFormat},
               {"id", info.id},
               {"name", info.name},
               {"created", info.created},

@@ -7,7 +7,7 @@
 namespace trainyard {
 namespace {
 
-constexpr int formatVersion = 1;
+constexpr int notesFormat = 1;
 
 }
 
@@ -17,7 +17,7 @@ RunNotes readRunNotes(const std::filesystem::path& run) {
     const auto file = runNotesFile(run);
     if (!std::filesystem::exists(file)) return {};
     try {
-        const auto json = readVersionedJson(file, formatVersion);
+        const auto json = readVersionedJson(file, notesFormat);
         const auto text = [&](const char* key) { return valueOr<std::string>(json, key, ""); };
         return {text("name"), text("notes"), valueOr(json, "tags", Strings()), text("sweep")};
     } catch (const Json::exception& error) {
@@ -26,7 +26,7 @@ RunNotes readRunNotes(const std::filesystem::path& run) {
 }
 
 void writeRunNotes(const std::filesystem::path& run, const RunNotes& notes) {
-    replaceFile(runNotesFile(run), jsonText({{"format_version", formatVersion},
+    replaceFile(runNotesFile(run), jsonText({{"format_version", notesFormat},
                                              {"name", notes.name},
                                              {"notes", notes.notes},
                                              {"tags", notes.tags},

@@ -25,9 +25,9 @@ std::string travelRows(int count, int offset) {
     return text;
 }
 
-class Stopper final : public Callback {
+class BatchCountStopper final : public Callback {
 public:
-    explicit Stopper(int batches) : m_left(batches) {}
+    explicit BatchCountStopper(int batches) : m_left(batches) {}
 
     std::string name() const override { return "stopper"; }
     void onTrainBatchEnd(Trainer& /*trainer*/, const BatchOutcome& /*outcome*/) override {
@@ -128,7 +128,7 @@ std::string freeAddress() {
 }
 
 RunHooks stoppingAfter(int batches) {
-    const auto stopper = std::make_shared<Stopper>(batches);
+    const auto stopper = std::make_shared<BatchCountStopper>(batches);
     return {.watcher = {.stop = stopper->token()}, .callbacks = {stopper}};
 }
 

@@ -31,7 +31,7 @@ QString errorOf(const Work& work) {
 }
 
 #define TRAINYARD_SUITE(Suite)                                                                                         \
-    [[maybe_unused]] static const bool registered =                                                                    \
+    [[maybe_unused]] static const bool registered##Suite =                                                             \
         trainyard::tests::registerSuite(__FILE__, [] { return std::make_unique<Suite>(); });
 
 #define VERIFY_HAS(text, part)                                                                                         \

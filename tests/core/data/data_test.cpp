@@ -4,12 +4,14 @@
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
 
+#pragma push_macro("signals")
 #undef signals  // Arrow uses the word as a name
 
 #include <arrow/io/file.h>
 #include <arrow/json/from_string.h>
 #include <arrow/table.h>
 #include <parquet/arrow/writer.h>
+#pragma pop_macro("signals")
 
 namespace trainyard::tests {
 namespace {

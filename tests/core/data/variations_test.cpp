@@ -4,8 +4,10 @@
 #include "tests/support/suite.h"
 
 #include <rapidcheck.h>
+#pragma push_macro("signals")
 #undef signals  // Arrow uses the word as a name
 #include <arrow/util/compression.h>
+#pragma pop_macro("signals")
 
 namespace trainyard::tests {
 namespace {
