@@ -42,3 +42,8 @@ if(TRAINYARD_BUILD_TESTS)
   add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
+
+option(TRAINYARD_UNITY_BUILD "Compile the files of a folder together, which is quicker" OFF)
+if(TRAINYARD_UNITY_BUILD)
+  include(cmake/UnityBuild.cmake)
+endif()
