@@ -9,14 +9,14 @@ set(parsers
   base/encoding base/json base/numbers base/strings
   config/config_file config/values config/yaml_document config/yaml_edit
   curves/history curves/series
-  data/columns data/dataset data/label_reader data/labels data/limits data/pairs data/proposal data/records
-  data/row_texts data/table
-  erniekit/erniekit erniekit/models erniekit/readers erniekit/section erniekit/trainers
-  model/pickle model/safetensors model/torch_file
+  data/columns data/dataset data/limits data/records data/row_texts data/table
   store/checkpoints store/events store/run_info
-  sweep/sweep
-  text/byte_pair text/tokenizer text/tokenizer_files text/unigram text/word_spacing text/wordpiece)
+  sweep/sweep)
 list(TRANSFORM parsers REPLACE ".+" "${root}/core/\\0.cpp")
+foreach(folder erniekit formats tasks text)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS "${root}/core/${folder}/*.cpp")
+  list(APPEND parsers ${files})
+endforeach()
 
 add_executable(trainyard_fuzz entry.cpp parsers.cpp ${parsers})
 set(checks -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
