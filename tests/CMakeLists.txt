@@ -15,21 +15,28 @@ endif()
 add_executable(trainyard_tests ${suites}
   fuzz/parsers.cpp support/main.cpp support/sandbox.cpp support/process.cpp support/user.cpp)
 set_target_properties(trainyard_tests PROPERTIES AUTOMOC ON)
+add_dependencies(trainyard_generated trainyard_tests_autogen trainyard_ui_autogen)
 target_link_libraries(trainyard_tests PRIVATE
   trainyard_ui Qt6::Network Qt6::Test rapidcheck Arrow::arrow_shared Parquet::parquet_shared)
 target_compile_definitions(trainyard_tests PRIVATE TRAINYARD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(trainyard_tests PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
 target_precompile_headers(trainyard_tests PRIVATE <QTest> <QProcess> <format> <nlohmann/json.hpp>)
-add_dependencies(trainyard_tests trainyard custom_callback)
+# The suites start these programs. A direct dependency would make moc, and so the lint, wait for them.
+add_library(tested_programs INTERFACE)
+add_dependencies(tested_programs trainyard custom_callback)
+target_link_libraries(trainyard_tests PRIVATE tested_programs)
 foreach(file IN LISTS suites)
   cmake_path(GET file STEM suite)
   add_test(NAME ${suite} COMMAND trainyard_tests ${suite})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 900)
+  # These start several processes, so a parallel ctest runs nothing beside them.
+  if(file MATCHES "^app/|federation")
+    set_tests_properties(${suite} PROPERTIES RUN_SERIAL ON)
+  endif()
 endforeach()
 
 add_executable(trainyard_probe peer/generation_timings.cpp peer/probe.cpp peer/timings.cpp)
 target_link_libraries(trainyard_probe PRIVATE trainyard_internal)
 
 add_executable(window_benchmark ui/window_benchmark.cpp)
-target_link_libraries(window_benchmark PRIVATE trainyard_ui Qt6::Test)
-add_dependencies(window_benchmark trainyard)
+target_link_libraries(window_benchmark PRIVATE tested_programs trainyard_ui Qt6::Test)

@@ -15,6 +15,7 @@ add_custom_command(OUTPUT headers.stamp BYPRODUCTS ${headers}
   DEPENDS ${inputs} "${generator}" ../api_headers.txt released_headers.txt renamed_members.txt
   COMMENT "Generating the public headers" VERBATIM)
 add_custom_target(trainyard_public_headers DEPENDS headers.stamp)
+add_dependencies(trainyard_generated trainyard_public_headers)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 # Plan derives from ReleasedPlan, so that one file is part of trainyard_internal.

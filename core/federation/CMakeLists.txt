@@ -15,6 +15,9 @@ set(protocol "${generated}/federation.pb.cc" "${generated}/federation.grpc.pb.cc
 add_custom_command(OUTPUT ${protocol} DEPENDS "${proto}" VERBATIM
   COMMAND protobuf::protoc "-I${CMAKE_CURRENT_SOURCE_DIR}" "--cpp_out=${generated}" "--grpc_out=${generated}"
           "--plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>" "${proto}")
+add_custom_target(trainyard_protocol DEPENDS ${protocol})
+add_dependencies(trainyard_transport trainyard_protocol)
+add_dependencies(trainyard_generated trainyard_protocol)
 set_source_files_properties(${protocol} PROPERTIES COMPILE_OPTIONS -w SKIP_UNITY_BUILD_INCLUSION ON)
 target_sources(trainyard_transport PRIVATE agent.cpp client.cpp server.cpp wire.cpp ${protocol})
 target_include_directories(trainyard_transport SYSTEM PRIVATE "${generated}")

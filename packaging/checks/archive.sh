@@ -10,7 +10,7 @@ trap 'rm -rf "$work"' EXIT
 (cd "$(dirname "$archive")" && sha256sum --check "$archive.sha256")
 place="$work/my programs/Übung 训练"
 mkdir -p "$place" "$work/home"
-tar -xf "$archive" -C "$place" --strip-components 1
+XZ_OPT=-T0 tar -xf "$archive" -C "$place" --strip-components 1
 cd "$work/home"
 env -i HOME="$PWD" PATH=/usr/bin:/bin bash "$checks/as_user.sh" "$place/bin/trainyard" "${2:-}"
 
