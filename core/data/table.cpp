@@ -16,6 +16,7 @@
 #include <arrow/json/api.h>
 #include <arrow/table.h>
 #include <arrow/util/compression.h>
+#include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/file_reader.h>
 
@@ -58,10 +59,27 @@ std::string readBytes(const fs::path& file) {
     return text;
 }
 
+void appendCells(const std::shared_ptr<arrow::Array>& array, TableColumn& column);
+
+// Each object as JSON whose members are all text. Null members are left out.
+void appendObjects(const arrow::StructArray& objects, TableColumn& column) {
+    std::vector<TableColumn> members(objects.num_fields());
+    for (int i = 0; i < objects.num_fields(); ++i) appendCells(objects.field(i), members[i]);
+    for (std::int64_t row = 0; row < objects.length(); ++row) {
+        auto object = Json::object();
+        for (int i = 0; i < objects.num_fields(); ++i)
+            if (objects.field(i)->IsValid(row)) object[objects.type()->field(i)->name()] = members[i].cells[row];
+        column.cells.push_back(objects.IsValid(row) ? object.dump(-1, ' ', false, Json::error_handler_t::replace) : "");
+    }
+}
+
 void appendCells(const std::shared_ptr<arrow::Array>& array, TableColumn& column) {
     const auto appendLists = [&](const auto& lists) {
         TableColumn items;
-        appendCells(lists.values(), items);
+        if (const auto* objects = dynamic_cast<const arrow::StructArray*>(lists.values().get()))
+            appendObjects(*objects, items);
+        else
+            appendCells(lists.values(), items);
         for (std::int64_t row = 0; row < lists.length(); ++row) {
             const auto first = items.cells.begin() + lists.value_offset(row);
             column.cells.push_back(join(Strings(first, first + lists.value_length(row)), listSeparator));
@@ -126,8 +144,39 @@ std::shared_ptr<arrow::DataType> withoutTimestamps(const std::shared_ptr<arrow::
     return type->id() == arrow::Type::STRUCT ? arrow::struct_(children) : type;
 }
 
+// Turns each list or object inside a list into its JSON text, and says whether there was any.
+bool quoteNestedItems(Json& value) {
+    if (!value.is_structured()) return false;
+    bool changed = false;
+    for (auto& item : value) {
+        if (value.is_array() && item.is_structured()) {
+            item = item.dump();
+            changed = true;
+        } else {
+            changed = quoteNestedItems(item) || changed;
+        }
+    }
+    return changed;
+}
+
+// Arrow refuses a list of mixed types, as the inner one of [[0, 5, "city"]] is, but it takes a list of texts.
+bool quoteNestedItemsOfLines(std::string& text) {
+    auto lines = split(text, "\n");
+    bool changed = false;
+    for (auto& line : lines) {
+        if (auto row = Json::parse(line, nullptr, false); quoteNestedItems(row)) {
+            line = row.dump();
+            changed = true;
+        }
+    }
+    auto quoted = join(lines, "\n");
+    if (!changed || quoted.size() > largestText) return false;
+    text = std::move(quoted);
+    return true;
+}
+
 Table readJsonLines(const fs::path& file, const DataConfig& format) {
-    const auto text = withLineFeeds(readText(file, format.encoding));
+    auto text = withLineFeeds(readText(file, format.encoding));
     Table table{.file = file, .hasHeader = true};
     for (std::size_t start = 0, line = 1; start < text.size(); ++line) {
         const auto end = std::min(text.find('\n', start), text.size());
@@ -143,9 +192,13 @@ Table readJsonLines(const fs::path& file, const DataConfig& format) {
 
     checkJsonLinesSize(file, text, table.rows());
     arrow::json::ParseOptions parsing;
-    const auto read = [&] {
+    const auto attempt = [&] {
         const arrow::json::ReadOptions reading{.use_threads = false, .block_size = static_cast<int>(text.size() + 1)};
-        auto result = checked(arrow::json::TableReader::Make(pool(), streamOver(text), reading, parsing), file)->Read();
+        return checked(arrow::json::TableReader::Make(pool(), streamOver(text), reading, parsing), file)->Read();
+    };
+    const auto read = [&] {
+        auto result = attempt();
+        if (!result.ok() && quoteNestedItemsOfLines(text)) result = attempt();
         if (result.ok()) return *result;
         const auto parts = split(result.status().message(), " in row ");
         const auto row = static_cast<std::size_t>(parseInteger(parts.back()).value_or(-1));
@@ -164,6 +217,26 @@ Table readJsonLines(const fs::path& file, const DataConfig& format) {
     return table;
 }
 
+// The names of a ClassLabel feature, or of the one that a list feature holds.
+Strings classNamesOf(const Json& feature) {
+    if (feature.is_array() && feature.size() == 1) return classNamesOf(feature.front());
+    if (feature.contains("feature")) return classNamesOf(feature.at("feature"));
+    if (!feature.contains("names")) return {};
+    const auto& names = feature.at("names");
+    return names.is_array() && std::ranges::all_of(names, &Json::is_string) ? names.get<Strings>() : Strings();
+}
+
+// Hugging Face's datasets library describes the columns in the file's metadata.
+void takeClassNames(const arrow::KeyValueMetadata& metadata, Table& table) {
+    const auto text = metadata.Get("huggingface").ValueOr("");
+    if (nestsTooDeep(text)) return;
+    const auto described = Json::parse(text, nullptr, false);
+    if (!described.contains("info") || !described.at("info").contains("features")) return;
+    const auto& features = described.at("info").at("features");
+    for (auto& column : table.columns)
+        if (features.contains(column.name)) column.classNames = classNamesOf(features.at(column.name));
+}
+
 Table readParquet(const fs::path& file) {
     const auto input = checked(arrow::io::ReadableFile::Open(file.string(), pool()), file);
     const auto reader = checked(parquet::arrow::OpenFile(input, pool()), file);
@@ -173,6 +246,7 @@ Table readParquet(const fs::path& file) {
     Table table{.file = file, .hasHeader = true};
     for (std::int64_t row = 1; row <= rows->num_rows(); ++row) table.lines.push_back(row);
     takeColumns(rows, table);
+    if (const auto& described = rows->schema()->metadata()) takeClassNames(*described, table);
     return table;
 }
 

@@ -4,13 +4,14 @@
 
 namespace trainyard {
 
-// Joins the items of a list-valued cell.
+// Joins the items of a list-valued cell. An item that is an object, or a list of mixed types, is written as JSON.
 inline constexpr std::string_view listSeparator = "\x1f";
 
 struct TableColumn {
     std::string name;  // empty without a header
     Strings cells;
     bool holdsLists = false;
+    Strings classNames;  // what the numbers in it stand for, if the file says so
 };
 
 // A data file with every cell as text, and no blank rows.
