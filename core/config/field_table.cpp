@@ -34,6 +34,7 @@ const std::vector<TaskSettings>& taskSettings() {
         {.task = "single_label", .trait = labelling},
         {.task = "multi_label", .trait = labelling},
         {.task = "generation", .trait = writing},
+        {.task = "entities", .alsoUses = {"data.label", "data.label_names"}, .ignores = {"data.text_pair"}},
     };
     return table;
 }

@@ -1,6 +1,7 @@
 #include "core/tasks/registry.h"
 
 #include "core/tasks/classification/definition.h"
+#include "core/tasks/entities/definition.h"
 #include "core/tasks/generation/definition.h"
 
 namespace trainyard {
@@ -9,6 +10,7 @@ const std::vector<const TaskDefinition*>& registeredTasks() {
     static const std::vector<const TaskDefinition*> tasks{
         &classificationTask(),
         &generationTask(),
+        &entitiesTask(),
     };
     return tasks;
 }
