@@ -5,14 +5,10 @@
 
 namespace trainyard {
 
-PieceTable::PieceTable(std::vector<std::pair<std::string, std::int32_t>> pieces) : m_pieces(std::move(pieces)) {
+PieceTable::PieceTable(std::vector<std::pair<std::string, std::int32_t>> pieces)
+    : m_pieces(std::move(pieces)), m_trie(m_pieces) {
     const auto idOfEntry = &std::pair<std::string, std::int32_t>::second;
     if (!std::ranges::is_sorted(m_pieces, {}, idOfEntry)) std::ranges::sort(m_pieces, {}, idOfEntry);
-    m_ids.reserve(m_pieces.size());
-    for (const auto& [piece, id] : m_pieces) {
-        m_ids[piece] = id;
-        m_longestPiece = std::max(m_longestPiece, piece.size());
-    }
 }
 
 PieceTable PieceTable::fromJson(const SortedJson& vocabulary) {

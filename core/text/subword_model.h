@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/text/declared_step.h"
+#include "core/text/piece_trie.h"
 #include "core/text/segmenter.h"
 #include "core/text/unicode.h"
 
@@ -13,35 +14,28 @@ struct Subword {
     ByteRange range;  // within the word
 };
 
-// A vocabulary that is searched without copying the text.
+// A vocabulary, by piece and by id.
 class PieceTable {
 public:
-    static constexpr std::int32_t none = -1;
+    static constexpr std::int32_t none = PieceTrie::none;
 
-    // Of two equal pieces the later is found.
     explicit PieceTable(std::vector<std::pair<std::string, std::int32_t>> pieces);
     // From an object of pieces and their ids.
     static PieceTable fromJson(const SortedJson& vocabulary);
-    PieceTable(PieceTable&&) = default;
-    PieceTable& operator=(PieceTable&&) = default;
 
-    std::int32_t idOf(std::string_view piece) const {
-        const auto found = m_ids.find(piece);
-        return found == m_ids.end() ? none : found->second;
-    }
+    const PieceTrie& trie() const { return m_trie; }
+    std::int32_t idOf(std::string_view piece) const { return m_trie.idOf(piece); }
     // Throws std::invalid_argument if there is no such piece.
     std::int32_t requiredId(const std::string& piece) const;
     // Empty if there is no such id.
     std::string_view pieceOf(std::int32_t id) const;
     std::int64_t idLimit() const { return m_pieces.empty() ? 0 : std::int64_t{m_pieces.back().second} + 1; }
-    std::size_t longestPiece() const { return m_longestPiece; }
     // Adds a piece such as <0x41> for each byte of `bytes`, or returns false if one is missing.
     bool appendBytePieces(std::string_view bytes, ByteRange range, std::vector<Subword>& subwords) const;
 
 private:
     std::vector<std::pair<std::string, std::int32_t>> m_pieces;  // in the order of their ids
-    std::unordered_map<std::string_view, std::int32_t> m_ids;
-    std::size_t m_longestPiece = 0;  // in bytes
+    PieceTrie m_trie;
 };
 
 // The step that tokenizer.json calls the model: it cuts one word into pieces.

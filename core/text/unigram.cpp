@@ -51,16 +51,18 @@ private:
         std::vector<Path> best(word.size() + 1);
         forEachCodePoint(word, [&](char32_t, ByteRange first) {
             const auto from = first.begin;
-            for (auto to = first.end;; nextCodePoint(word, to)) {
-                const auto found = pieces().idOf(word.substr(from, to - from));
-                const bool known = found != PieceTable::none && !isReserved(found);
-                if (known || to == first.end) {
-                    const double score = best[from].score + (known ? m_scores[found] : m_unknownScore);
-                    if (best[to].id == PieceTable::none || score > best[to].score)
-                        best[to] = {.score = score, .from = from, .id = known ? found : m_unknown};
-                }
-                if (to == word.size() || to - from >= pieces().longestPiece()) break;
-            }
+            const auto offer = [&](std::int32_t id, std::size_t to, double score) {
+                score += best[from].score;
+                if (best[to].id == PieceTable::none || score > best[to].score)
+                    best[to] = {.score = score, .from = from, .id = id};
+            };
+            bool known = false;
+            pieces().trie().forEachPrefix(PieceTrie::root, word.substr(from), [&](std::int32_t id, std::size_t length) {
+                if (isReserved(id)) return;
+                known = known || length == first.size();
+                offer(id, from + length, m_scores[id]);
+            });
+            if (!known) offer(m_unknown, first.end, m_unknownScore);
         });
         return best;
     }

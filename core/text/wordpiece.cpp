@@ -14,7 +14,7 @@ public:
     explicit WordPieceModel(const DeclaredStep& step)
         : SubwordModel(PieceTable::fromJson(step.required("vocab"))),
           m_unknown(pieces().requiredId(step.get<std::string>("unk_token", "[UNK]"))),
-          m_prefix(step.get<std::string>("continuing_subword_prefix", "##")),
+          m_continuation(pieces().trie().nodeOf(step.get<std::string>("continuing_subword_prefix", "##"))),
           m_longestWord(step.get("max_input_chars_per_word", 100.0)) {}
 
     void split(std::string_view word, std::vector<Subword>& subwords) const override {
@@ -29,27 +29,23 @@ private:
     }
 
     bool cover(std::string_view word, std::vector<Subword>& subwords) const {
-        std::string continuation;
         for (std::size_t start = 0; start < word.size(); start = subwords.back().range.end) {
-            auto piece = word.substr(start, pieces().longestPiece());
-            const auto prefix = start == 0 ? 0 : m_prefix.size();
-            if (start > 0) piece = continuation.assign(m_prefix).append(piece);
-            for (;; piece.remove_suffix(1)) {
-                if (piece.size() == prefix) return false;
-                const auto end = start + piece.size() - prefix;
-                if (end < word.size() && U8_IS_TRAIL(word[end])) continue;
-                const auto id = pieces().idOf(piece);
-                if (id == PieceTable::none || isReserved(id)) continue;
-                subwords.push_back({.id = id, .range = {start, end}});
-                break;
-            }
+            Subword longest{.id = PieceTable::none};
+            const auto consider = [&](std::int32_t id, std::size_t length) {
+                const auto end = start + length;
+                if ((end == word.size() || !U8_IS_TRAIL(word[end])) && !isReserved(id))
+                    longest = {.id = id, .range = {start, end}};
+            };
+            pieces().trie().forEachPrefix(start == 0 ? PieceTrie::root : m_continuation, word.substr(start), consider);
+            if (longest.id == PieceTable::none) return false;
+            subwords.push_back(longest);
         }
         return true;
     }
 
     std::int32_t m_unknown;
-    std::string m_prefix;
-    double m_longestWord;  // in characters; a double, so that any number in the file fits
+    PieceTrie::Node m_continuation;  // where the prefix of a word's later pieces leads
+    double m_longestWord;            // in characters; a double, so that any number in the file fits
 };
 
 }
