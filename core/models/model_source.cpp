@@ -99,9 +99,11 @@ void setTokenizer(ModelSource& model, TokenizerFiles files) {
             throw std::invalid_argument(
                 std::format("it has {} tokens, and the model only {}", model.tokenizer.idLimit, model.spec.vocabulary));
     } catch (const std::logic_error& error) {
+        const bool unsupported = std::string_view(error.what()).find("not supported") != std::string_view::npos;
         throw InputError({.key = "model.base",
                           .cause = std::format("The tokenizer of {} cannot be used: {}", model.name, error.what()),
-                          .remedy = "The model needs its own tokenizer.json, or vocab.txt"});
+                          .remedy = unsupported ? "Choose a model with another tokenizer"
+                                                : "The model needs its own tokenizer.json, or vocab.txt"});
     }
     model.tokenizerFiles = std::move(files);
 }

@@ -103,9 +103,6 @@ const TokenizerClass* chooseTokenizerClass(const SortedJson& declared, const Sor
 
     const auto fullName = valueOr(settings, "tokenizer_class", hints.tokenizerClass);
     const auto name = fullName.ends_with("Fast") ? fullName.substr(0, fullName.size() - 4) : fullName;
-    if (const auto map = valueOr(settings, "auto_map", SortedJson()); map.is_array() || map.contains("AutoTokenizer"))
-        throw std::invalid_argument(
-            std::format("its class {} is code of the model's own (auto_map), which is not run", inQuotes(fullName)));
     if (name == "PreTrainedTokenizer" || name == "TokenizersBackend") return declaresSteps ? nullptr : usual;
     if (name.empty())
         return usual && (!declaresSteps || std::ranges::count(usual->modelTypes, hints.modelType) > 0) ? usual
