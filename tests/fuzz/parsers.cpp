@@ -82,7 +82,14 @@ void readTokenizer(const Input& input) {
     } catch (const std::logic_error& refusal) {
         throw InputError({.cause = refusal.what()});
     }
-    tokenizer->decode(tokenizer->encode(input.bytes.substr(0, end), "a b", 40).ids);
+    const auto text = input.bytes.substr(0, end);
+    tokenizer->decode(tokenizer->encode(text, "a b", 40).ids);
+    TokenIds ids;
+    for (const auto& token : tokenizer->tokensOf(text)) {
+        if (token.begin > token.end || token.end > text.size()) throw std::logic_error("An offset is outside the text");
+        ids.push_back(token.id);
+    }
+    if (ids != tokenizer->idsOf(text)) throw std::logic_error("Asking for offsets changed the ids");
 }
 
 void readSweep(const Input& input) {
