@@ -11,6 +11,7 @@ qt_add_resources(trainyard_ui icons BASE ../resources FILES ../resources/trainya
 # A QCustomPlot built against an older Qt has its own copies of Qt's templates, laid out differently.
 # It crashes if the loader hands it ours, so a program must not export them.
 if(LINUX)
-  target_link_options(trainyard_ui INTERFACE LINKER:--exclude-libs,ALL)
+  target_link_options(trainyard_ui INTERFACE LINKER:--exclude-libs,ALL
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/qt_containers.map")
   target_compile_options(trainyard_ui INTERFACE -fvisibility=hidden -fvisibility-inlines-hidden)
 endif()
