@@ -13,6 +13,7 @@
 #include "ui/pages/start/start_page.h"
 #include "ui/services/dialogs.h"
 #include "ui/services/recent_work.h"
+#include "ui/tasks/registry.h"
 #include "ui/training_bar.h"
 
 #include <QActionGroup>
@@ -92,8 +93,8 @@ void MainWindow::makeMenus() {
     file->addAction(tr("&New from Data File…"), QKeySequence::New, this, &MainWindow::chooseDataFile);
     file->addAction(tr("&Open Configuration…"), QKeySequence::Open, this, &MainWindow::chooseConfig);
     file->addAction(tr("Open &Folder…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, this, &MainWindow::chooseFolder);
-    file->addAction(tr("Open the &Example"), this, [this] { openExample("example"); });
-    file->addAction(tr("Open the &Generation Example"), this, [this] { openExample("example-generation"); });
+    for (const auto& example : exampleChoices())
+        file->addAction(example.menuText, this, [this, name = example.name] { openExample(name); });
     file->addSeparator();
     file->addActions(m_experiment->fileActions());
     file->addSeparator();
@@ -125,8 +126,7 @@ void MainWindow::addThemes(QMenu& menu) {
 }
 
 void MainWindow::connectPages() {
-    connect(m_start, &StartPage::exampleChosen, this, [this] { openExample("example"); });
-    connect(m_start, &StartPage::generationExampleChosen, this, [this] { openExample("example-generation"); });
+    connect(m_start, &StartPage::exampleChosen, this, &MainWindow::openExample);
     connect(m_start, &StartPage::federationWanted, this, [this] {
         showPage(m_experiment);
         m_experiment->hostAction()->trigger();

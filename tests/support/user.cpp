@@ -8,16 +8,17 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QMessageBox>
+#include <QTabWidget>
 
 namespace trainyard::tests {
 
 User::User(const std::filesystem::path& target) {
-    for (auto* view : window.findChildren<QTableView*>()) {
-        new QAbstractItemModelTester(view->model(), &window);
-        if (auto* table = qobject_cast<ui::DataTable*>(view)) new QAbstractItemModelTester(&table->source(), &window);
-    }
+    testNewModels();
     auto* timer = new QTimer(&window);
-    QObject::connect(timer, &QTimer::timeout, &window, [this] { serveDialog(); });
+    QObject::connect(timer, &QTimer::timeout, &window, [this] {
+        testNewModels();
+        serveDialog();
+    });
     timer->start(10);
     window.resize(1280, 690);
     window.show();
@@ -27,11 +28,20 @@ User::User(const std::filesystem::path& target) {
         qFatal("It did not open: %s", qPrintable(banner()));
 }
 
-QString User::text(const QString& label) const { return find<QLabel>(label).text(); }
+QString User::text(const QString& label) const {
+    const auto* found = findIfAny<QLabel>(label);
+    return found ? found->text() : QString();
+}
+
+int User::rows(const QString& table) const {
+    const auto* found = findIfAny<QTableView>(table);
+    return found ? found->model()->rowCount() : -1;
+}
 
 QString User::banner(const QString& name) const { return find<ui::Banner>(name).text(); }
 
 QString User::cell(const QString& table, int row, const QString& column) const {
+    if (rows(table) < 0) return {};
     const auto& model = *find<QTableView>(table).model();
     for (int i = 0; i < model.columnCount(); ++i)
         if (model.headerData(i, Qt::Horizontal) == column) return model.index(row, i).data().toString();
@@ -46,6 +56,16 @@ Chart User::chart(const std::string& metric, const QString& dashboard) const {
 std::int64_t User::stepsDrawn() const {
     const auto traces = chart("loss").traces;
     return traces.empty() ? 0 : static_cast<std::int64_t>(traces.front().series->values.size());
+}
+
+void User::openTab(const QString& tabs, const QString& title) const {
+    auto& widget = find<QTabWidget>(tabs);
+    for (int i = 0; i < widget.count(); ++i) {
+        if (widget.tabText(i).remove('&') != title) continue;
+        widget.setCurrentIndex(i);
+        return;
+    }
+    qFatal("There is no tab %s", qPrintable(title));
 }
 
 void User::type(const QString& name, const QString& keys) const {
@@ -79,6 +99,14 @@ void User::willChoose(const std::filesystem::path& file) {
         name->setText(file.c_str());
         QTest::keyClick(name, Qt::Key_Return);
     });
+}
+
+void User::testNewModels() const {
+    for (auto* view : window.findChildren<QTableView*>()) {
+        if (view->findChild<QAbstractItemModelTester*>()) continue;
+        new QAbstractItemModelTester(view->model(), view);
+        if (auto* table = qobject_cast<ui::DataTable*>(view)) new QAbstractItemModelTester(&table->source(), view);
+    }
 }
 
 void User::serveDialog() {

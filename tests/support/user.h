@@ -18,23 +18,31 @@ public:
     // Waits until `target` has opened.
     explicit User(const std::filesystem::path& target = {});
 
-    // The one that is showing, if several have this name.
+    // The one that is showing, if several have this name. Null if there is none: a task's widgets come with its data.
+    template <typename Widget>
+    Widget* findIfAny(const QString& name) const {
+        const auto found = window.findChildren<Widget*>(name);
+        const auto showing = std::ranges::find_if(found, &QWidget::isVisible);
+        return showing == found.end() ? found.value(0) : *showing;
+    }
+
     template <typename Widget>
     Widget& find(const QString& name) const {
-        const auto found = window.findChildren<Widget*>(name);
-        if (found.isEmpty()) qFatal("There is no %s", qPrintable(name));
-        const auto showing = std::ranges::find_if(found, &QWidget::isVisible);
-        return **(showing == found.end() ? found.begin() : showing);
+        auto* found = findIfAny<Widget>(name);
+        if (!found) qFatal("There is no %s", qPrintable(name));
+        return *found;
     }
 
     bool isOn(const QString& page) const { return find<QWidget>(page + "Page").isVisible(); }
     bool isTraining() const { return find<QWidget>("trainingBar").isVisible(); }
     // Whether the Run page says so, with this window's trainer at rest.
     bool sees(const QString& status) const { return text("status") == status && !isTraining(); }
+    // Empty if there is no such label.
     QString text(const QString& label) const;
     QString banner(const QString& name = "banner") const;
-    int rows(const QString& table) const { return find<QTableView>(table).model()->rowCount(); }
-    // Empty if there is no such row or column.
+    // -1 if there is no such table.
+    int rows(const QString& table) const;
+    // Empty if there is no such table, row or column.
     QString cell(const QString& table, int row, const QString& column) const;
     // An empty one if the metric is not showing.
     Chart chart(const std::string& metric, const QString& dashboard = "runCurves") const;
@@ -43,6 +51,7 @@ public:
     void click(const QString& name) const { QTest::mouseClick(&find<QWidget>(name), Qt::LeftButton); }
     void goTo(const QString& page) const { click(page + "PageButton"); }
     void trigger(const QString& action) const { window.findChild<QAction*>(action)->trigger(); }
+    void openTab(const QString& tabs, const QString& title) const;
     void type(const QString& name, const QString& keys) const;
     void selectRow(const QString& table, int row, Qt::KeyboardModifiers modifiers = {}) const;
 
@@ -55,6 +64,7 @@ public:
     QString question;  // the last that was answered
 
 private:
+    void testNewModels() const;
     void serveDialog();
 
     QList<std::function<void(QDialog&)>> m_plans;

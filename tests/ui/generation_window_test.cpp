@@ -32,7 +32,7 @@ private slots:
         user.click("loadButton");
         EVENTUALLY(user.text("figures").contains("bleu") && user.rows("outputs") == 34);
         QVERIFY(user.find<QWidget>("outputs").isVisible() && !user.find<QWidget>("threshold").isVisible());
-        user.find<QTabWidget>("analysisTabs").setCurrentIndex(4);
+        user.openTab("analysisTabs", "Try It");
         user.type("tryText", "status: refunded; item: rug; day: Monday");
         EVENTUALLY(user.text("answerText") == "you were refunded for the rug on monday.");
         EVENTUALLY(user.find<QWidget>("answerText").width() > 400);

@@ -39,7 +39,7 @@ private slots:
 
         user.click("loadButton");
         EVENTUALLY(user.text("loadedCheckpoint").toStdString() == onDisk[0].name);
-        user.find<QTabWidget>("analysisTabs").setCurrentIndex(4);
+        user.openTab("analysisTabs", "Try It");
         user.type("tryText", "I forgot my password and my account is locked");
         QTest::keyClick(&user.find<QComboBox>("otherModel"), Qt::Key_Down);
         EVENTUALLY(user.text("answer") == "account" && user.text("otherAnswer") == "account");

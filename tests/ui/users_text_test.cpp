@@ -8,7 +8,6 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QScopeGuard>
-#include <QTabWidget>
 #include <QTextDocumentFragment>
 
 namespace trainyard::tests {
@@ -54,7 +53,7 @@ private slots:
         QVERIFY(listRuns(sandbox / "runs").at(0).folder.filename().string().starts_with("__b_bold__b_-"));
         user.click("loadButton");
         EVENTUALLY(user.rows("labelScores") == 4);
-        user.find<QTabWidget>("analysisTabs").setCurrentIndex(4);
+        user.openTab("analysisTabs", "Try It");
         user.type("tryText", "<b>bold</b> and long enough for a tip");
         EVENTUALLY(user.text("answer") == "<b>bold</b>");
         user.goTo("runs");

@@ -1,7 +1,7 @@
 #include "core/base/files.h"
 #include "core/base/platform.h"
 #include "core/config/example.h"
-#include "core/predict/predictor.h"
+#include "core/predict/loaded_model.h"
 #include "core/store/comparison.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
@@ -126,7 +126,7 @@ private slots:
         user.willChoose(sandbox / "model");
         user.click("exportModelButton");
         EVENTUALLY(fs::exists(sandbox / "model"));
-        QCOMPARE(Predictor(sandbox / "model").threshold(), 0.0);
+        QCOMPARE(LoadedModel(sandbox / "model").threshold(), 0.0);
     }
 };
 

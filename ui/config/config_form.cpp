@@ -65,13 +65,19 @@ void ConfigForm::setShowsAll(bool all) {
     updateVisibility();
 }
 
+void ConfigForm::setFoundTask(const std::string& task) {
+    if (std::exchange(m_foundTask, task) != task) updateVisibility();
+}
+
 void ConfigForm::updateVisibility() {
+    auto resolved = m_document.config();
+    if (resolved.task == "auto" && !m_foundTask.empty()) resolved.task = m_foundTask;
     std::set<std::string> sections;
     for (auto* row : m_rows) {
         const auto& field = row->field();
         // A row that has shown stays, even when its value goes back to the default.
         if (yamlValue(m_document.config(), field) != yamlValue({}, field)) m_revealed.insert(field.key);
-        const bool offered = field.matters(m_document.config()) && (m_showsAll || field.has(Field::Common));
+        const bool offered = field.matters(resolved) && (m_showsAll || field.has(Field::Common));
         const bool visible = offered || m_revealed.contains(field.key);
         m_layout->setRowVisible(row, visible);
         if (visible) sections.insert(field.section());
@@ -121,5 +127,14 @@ void ConfigForm::showProblem(const Problem& problem) {
 }
 
 void ConfigForm::offer(const std::string& key, const QStringList& suggestions) { rowFor(key)->offer(suggestions); }
+
+void ConfigForm::offerColumns(const QStringList& columns) {
+    Config defaults;
+    for (auto* row : m_rows) {
+        const auto slot = row->field().slot(defaults);
+        if (std::holds_alternative<std::optional<Column>*>(slot) || std::holds_alternative<std::vector<Column>*>(slot))
+            row->offer(columns);
+    }
+}
 
 }

@@ -18,6 +18,8 @@ public:
     explicit ConfigForm(ConfigDocument& document);
 
     void setShowsAll(bool all);
+    // The task that the data was found to be for. While `task` is auto, the form offers that task's settings.
+    void setFoundTask(const std::string& task);
     void focusFirstRow() { m_rows.front()->setFocus(); }
     // Scrolls to the section of this key, and puts the focus on the key.
     void showSection(const std::string& key);
@@ -26,6 +28,8 @@ public:
     // Shows the problem beside its field, if it has one, without moving the focus.
     void showProblem(const Problem& problem);
     void offer(const std::string& key, const QStringList& suggestions);
+    // The same for every setting that names a column.
+    void offerColumns(const QStringList& columns);
 
 signals:
     void helpWanted(const QString& text);
@@ -41,6 +45,7 @@ private:
     std::vector<FieldRow*> m_rows;
     std::map<std::string, QLabel*> m_headings;
     std::set<std::string> m_revealed;
+    std::string m_foundTask;
     bool m_showsAll = false;
 };
 

@@ -1,5 +1,6 @@
 #include "ui/services/dialogs.h"
 
+#include "core/tasks/choice.h"
 #include "ui/common/text.h"
 #include "ui/services/train_controller.h"
 
@@ -9,8 +10,12 @@
 namespace trainyard::ui {
 
 std::filesystem::path askForData(QWidget* parent, const QString& title) {
-    return toPath(QFileDialog::getOpenFileName(
-        parent, title, {}, QObject::tr("Data (*.csv *.tsv *.txt *.jsonl *.ndjson *.parquet *.gz);;All files (*)")));
+    QStringList patterns{"*.csv", "*.tsv", "*.txt", "*.jsonl", "*.ndjson", "*.parquet"};
+    for (const auto& extension : taskFileExtensions()) patterns << '*' + toQt(extension);
+    patterns << "*.gz";
+    patterns.removeDuplicates();
+    return toPath(QFileDialog::getOpenFileName(parent, title, {},
+                                               QObject::tr("Data (%1);;All files (*)").arg(patterns.join(' '))));
 }
 
 void askAndResume(QWidget* parent, TrainController& trainer, const RunSummary& run, const std::string& from) {

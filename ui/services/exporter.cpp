@@ -1,7 +1,7 @@
 #include "ui/services/exporter.h"
 
 #include "core/base/files.h"
-#include "core/predict/predictor.h"
+#include "core/predict/loaded_model.h"
 #include "ui/common/text.h"
 #include "ui/services/notifier.h"
 #include "ui/services/workspace_watcher.h"
@@ -64,7 +64,7 @@ void Exporter::exportModel(QWidget* parent, const fs::path& source, const String
     if (target.empty()) return;
     write(target, [&] {
         return [=](const Watcher&) {
-            Predictor(source, assignments).exportTo(target);
+            LoadedModel(source, assignments).exportTo(target);
             return Strings();
         };
     });

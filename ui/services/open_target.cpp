@@ -5,9 +5,9 @@
 #include "core/config/config_file.h"
 #include "core/config/drafts.h"
 #include "core/config/example.h"
-#include "core/data/table.h"
 #include "core/erniekit/erniekit.h"
 #include "core/store/foreign_checkpoints.h"
+#include "core/tasks/choice.h"
 #include "core/tasks/proposal.h"
 #include "ui/common/text.h"
 
@@ -72,8 +72,9 @@ OpenTarget openTargetAt(const fs::path& given) {
                            path, false, path},
                           folderTarget(folder).workspace);
     const auto besideData = folder / (path.stem().string() + ".yaml");
-    if (!fs::exists(path) && draftFor(path)) return experiment({"", isDataFile(path) ? besideData : path, false, path});
-    if (isDataFile(path)) return experiment({proposeConfig(path), besideData, false, path});
+    if (!fs::exists(path) && draftFor(path))
+        return experiment({"", isTrainingFile(path) ? besideData : path, false, path});
+    if (isTrainingFile(path)) return experiment({proposeConfig(path), besideData, false, path});
     if (isErnieKitFile(path)) return translated(path, besideData);
     if (const auto extension = lowerAscii(path.extension().string()); extension != ".yaml" && extension != ".yml")
         loadConfig(path);  // so that a spreadsheet or a picture is refused, and not shown as broken YAML

@@ -38,9 +38,8 @@ ExperimentPage::ExperimentPage(const Services& services)
     setFocusProxy(m_editor);
     auto& form = m_editor->form();
     form.offer("model.base", toQt(suggestedModels()));
-    connect(m_preview, &PreviewPane::columnsFound, this, [&form](const QStringList& choices) {
-        for (const auto* key : {"data.text", "data.text_pair", "data.label", "data.target"}) form.offer(key, choices);
-    });
+    connect(m_preview, &PreviewPane::columnsFound, &form, &ConfigForm::offerColumns);
+    connect(m_preview, &PreviewPane::taskFound, &form, &ConfigForm::setFoundTask);
     connect(m_preview, &PreviewPane::failed, &form, &ConfigForm::showProblem);
     connect(&m_saver, &ConfigSaver::failed, &services.notifier, &Notifier::failed);
     connect(&m_document, &ConfigDocument::changed, this, &ExperimentPage::updatePreview);

@@ -6,17 +6,15 @@
 #include "ui/common/widgets.h"
 #include "ui/plots/curve_plot.h"
 #include "ui/plots/length_plot.h"
+#include "ui/tasks/registry.h"
 
 #include <QSplitter>
 #include <QTabWidget>
 #include <QToolButton>
 
-#include <numeric>
-
 namespace trainyard::ui {
 namespace {
 
-constexpr int duplicatesTab = 1;
 constexpr std::size_t mostDuplicatesListed = 5000;
 
 bool refersTo(const Column& column, const Table& table, std::size_t index) {
@@ -26,7 +24,8 @@ bool refersTo(const Column& column, const Table& table, std::size_t index) {
 }
 
 PreviewPane::PreviewPane()
-    : m_banner(new Banner), m_summary(wrapping(makeLabel())), m_forecast(wrapping(makeLabel({}, Tone::Heading))),
+    : m_banner(new Banner), m_summary(wrapping(makeLabel())), m_taskChoice(wrapping(makeLabel({}, Tone::Muted))),
+      m_forecast(wrapping(makeLabel({}, Tone::Heading))),
       m_download(makeAction(this,
                             {"download",
                              tr("Download the Model"),
@@ -34,13 +33,14 @@ PreviewPane::PreviewPane()
                              {},
                              "save"},
                             [this] { previewRun(true); })),
-      m_downloadButton(buttonFor(m_download)), m_tabs(new QTabWidget), m_labelsTab(new QTabWidget),
+      m_downloadButton(buttonFor(m_download)), m_tabs(new QTabWidget), m_overview(new QTabWidget),
       m_rows(new DataTable("firstRows", tr("First rows"))),
-      m_duplicates(new TableOf<DuplicateRow>("twins", tr("Repeats and leaks"))),
-      m_labels(new TableOf<std::size_t>("labelCounts", tr("Labels"))), m_lengths(new LengthPlot),
+      m_duplicates(new TableOf<DuplicateRow>("twins", tr("Repeats and leaks"))), m_lengths(new LengthPlot),
       m_rates(new CurvePlot) {
     m_banner->setObjectName("previewBanner");
     m_summary->setObjectName("dataSummary");
+    m_taskChoice->setObjectName("taskChoice");
+    m_tabs->setObjectName("previewTabs");
     m_forecast->setObjectName("forecast");
     m_rates->setObjectName("ratePreview");
     m_rates->setReadsLatest(false);
@@ -49,16 +49,16 @@ PreviewPane::PreviewPane()
     m_tabs->setDocumentMode(true);
     m_tabs->addTab(m_rows, tr("First rows"));
     m_tabs->addTab(m_duplicates, {});
-    m_labelsTab->setDocumentMode(true);
-    m_labelsTab->addTab(m_labels, tr("Labels"));
+    m_overview->setDocumentMode(true);
 
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->addLayout(rowOf({m_forecast, m_downloadButton}, m_forecast));
     layout->addWidget(m_summary);
+    layout->addWidget(m_taskChoice);
     layout->addWidget(m_banner);
     layout->addWidget(makeSplitter("previewSplit", Qt::Vertical,
-                                   makeSplitter("dataSplit", Qt::Horizontal, m_tabs, m_labelsTab, 60),
+                                   makeSplitter("dataSplit", Qt::Horizontal, m_tabs, m_overview, 60),
                                    makeSplitter("forecastSplit", Qt::Horizontal, m_lengths, m_rates, 60), 60),
                       1);
 
@@ -165,21 +165,17 @@ void PreviewPane::showRows(const RowsPreview& preview, const DataConfig& setting
 void PreviewPane::showData(const DataPreview& preview) {
     const auto profile = preview.profile ? preview.profile : std::make_shared<DataProfile>();
     m_steps = preview.profile ? std::optional(preview.steps) : std::nullopt;
-    QStringList facts{
+    showTask(preview.dataset);
+    const QStringList facts{
         tr("%L1 training, %L2 validation and %L3 test rows")
             .arg(profile->trainRows)
             .arg(profile->validRows)
             .arg(profile->testRows),
-        (profile->labels.multiLabel ? tr("%L1 labels, any number a row") : tr("%L1 labels, one a row"))
-            .arg(profile->labels.names.size()),
-        tr("Rows that are empty: %L1").arg(profile->skippedRows),
+        m_answers, tr("Rows that are empty: %L1").arg(profile->skippedRows),
         tr("repeated: %L1")
             .arg(profile->count(DuplicateRow::Kind::Repeat) + profile->count(DuplicateRow::Kind::Conflict)),
         tr("leaked into validation: %L1").arg(profile->count(DuplicateRow::Kind::ValidationLeak))};
-    if (m_config.generates()) facts[1] = tr("a text to write for each");
-    m_labelsTab->setVisible(!m_config.generates());
     m_summary->setText(m_steps ? dotted(facts.mid(0, 2)) + '\n' + dotted(facts.mid(2)) : QString());
-    showLabels(profile);
     showDuplicates(*profile);
     showRates(preview.rates);
     showForecast({});
@@ -189,28 +185,36 @@ void PreviewPane::showData(const DataPreview& preview) {
     m_lengths->present(nullptr, 0);
 }
 
-void PreviewPane::showLabels(const std::shared_ptr<const DataProfile>& profile) {
-    std::vector<std::size_t> labels(profile->labels.names.size());
-    std::iota(labels.begin(), labels.end(), 0);
-    std::ranges::stable_sort(labels, std::greater(), [&](std::size_t label) { return profile->trainCounts[label]; });
-    const double most = labels.empty() ? 1 : static_cast<double>(profile->trainCounts[labels.front()]);
-    m_labels->setEmptyState(tr("The labels and their counts appear here."));
-    m_labels->setRows(labels,
-                      {{tr("Label"),
-                        [profile, most](std::size_t label) {
-                            return withBar(textCell(profile->labels.names[label]),
-                                           static_cast<double>(profile->trainCounts[label]) / most);
-                        }},
-                       {tr("Train"), [profile](std::size_t label) { return countCell(profile->trainCounts[label]); }},
-                       {tr("Valid"), [profile](std::size_t label) { return countCell(profile->validCounts[label]); }}});
+// `dataset` is null if there is none. The widgets are kept while it stays the same, and with them their scrolling.
+void PreviewPane::showTask(const std::shared_ptr<const Dataset>& dataset) {
+    if (dataset && dataset == m_dataset) return;
+    m_dataset = dataset;
+    const auto summary = viewOfTask(dataset ? dataset->task : m_config.task)
+                             .summarize(dataset ? dataset : std::make_shared<const Dataset>());
+    m_answers = summary.answers;
+    const bool chosen = dataset && !dataset->taskReason.empty();
+    m_taskChoice->setText(chosen ? tr("The task is %1, because %2.").arg(toQt(dataset->task), toQt(dataset->taskReason))
+                                 : QString());
+    m_taskChoice->setVisible(chosen);
+
+    delete m_overview->widget(0);
+    if (summary.overview.page) m_overview->addTab(summary.overview.page, summary.overview.title);
+    m_overview->setVisible(summary.overview.page != nullptr);
+
+    const bool opensOnRows = !m_taskRows || m_tabs->currentWidget() == m_taskRows;
+    delete std::exchange(m_taskRows, summary.rows.page);
+    if (m_taskRows) m_tabs->insertTab(0, m_taskRows, summary.rows.title);
+    if (m_taskRows && opensOnRows) m_tabs->setCurrentIndex(0);
+    emit taskFound(dataset ? dataset->task : "");
 }
 
 void PreviewPane::showDuplicates(const DataProfile& profile) {
     const QStringList kinds{tr("repeat"), tr("repeat with other labels"), tr("leak into validation"),
                             tr("leak into test")};
     const auto listed = static_cast<std::ptrdiff_t>(std::min(profile.twins.size(), mostDuplicatesListed));
-    m_tabs->setTabText(duplicatesTab, profile.twins.empty() ? tr("Repeats and leaks")
-                                                            : tr("Repeats and leaks (%L1)").arg(profile.twins.size()));
+    m_tabs->setTabText(m_tabs->indexOf(m_duplicates), profile.twins.empty()
+                                                          ? tr("Repeats and leaks")
+                                                          : tr("Repeats and leaks (%L1)").arg(profile.twins.size()));
     m_duplicates->setEmptyState(tr("No row has the text of another training row."));
     m_duplicates->setRows(
         {profile.twins.end() - listed, profile.twins.end()},  // the leaks come last, and matter most

@@ -27,6 +27,8 @@ public:
 
 signals:
     void columnsFound(const QStringList& choices);
+    // The task that the data was read for. Empty while the data cannot be read.
+    void taskFound(const std::string& task);
     void failed(const trainyard::Problem& problem);
 
 protected:
@@ -38,7 +40,7 @@ private:
     void previewRun(bool mayDownload);
     void showRows(const RowsPreview& preview, const DataConfig& settings);
     void showData(const DataPreview& preview);
-    void showLabels(const std::shared_ptr<const DataProfile>& profile);
+    void showTask(const std::shared_ptr<const Dataset>& dataset);
     void showDuplicates(const DataProfile& profile);
     void showRates(const std::shared_ptr<const Series>& rates);
     void showRun(const std::optional<RunPreview>& preview);
@@ -50,16 +52,19 @@ private:
     bool m_outdated = false;
     RowsPreview m_firstRows;
     std::optional<StepCounts> m_steps;
+    std::shared_ptr<const Dataset> m_dataset;
+    QString m_answers;
     Banner* m_banner;
     QLabel* m_summary;
+    QLabel* m_taskChoice;
     QLabel* m_forecast;
     QAction* m_download;
     QToolButton* m_downloadButton;
     QTabWidget* m_tabs;
-    QTabWidget* m_labelsTab;
+    QTabWidget* m_overview;
     DataTable* m_rows;
     TableOf<DuplicateRow>* m_duplicates;
-    TableOf<std::size_t>* m_labels;
+    QWidget* m_taskRows = nullptr;
     LengthPlot* m_lengths;
     CurvePlot* m_rates;
     QTimer m_timer;

@@ -1,21 +1,27 @@
 #pragma once
 
-#include "ui/pages/model/confusion_matrix.h"
+#include "core/base/strings.h"
 #include "ui/services/background.h"
 
+#include <QWidget>
+
+#include <map>
+
 class QComboBox;
+class QHBoxLayout;
 class QLabel;
-class QSlider;
+class QTabWidget;
 
 namespace trainyard {
-class Predictor;
+class LoadedModel;
 }
 
 namespace trainyard::ui {
 
-class AnalysisTabs;
+class AnalysisView;
 class Exporter;
 class Notifier;
+class TaskView;
 class TryPanel;
 class WorkspaceWatcher;
 
@@ -39,36 +45,28 @@ private:
     struct Loaded;
 
     void unload(const QString& reason);
-    void take(const Loaded& loaded, const std::filesystem::path& data);
+    void useModel(const Loaded& loaded, const std::filesystem::path& data);
+    void useView(const TaskView& view);
     void chooseRows();
     void score();
-    template <typename Work, typename Done>
-    void withChosenRows(const Work& work, const Done& done);
-    void analyse(SharedAnalysis analysis);
-    void rescore();
-    void moveThreshold();
-    void showFigures();
+    void refreshHeader();
     void predictFile();
     // What --set would be given for the model to decide as it does here.
     Strings overrides() const;
 
     Services m_services;
-    std::shared_ptr<Predictor> m_predictor;  // predicts only on the background thread
-    SharedAnalysis m_analysis;
-    QStringList m_writingFigures;
-    std::optional<double> m_threshold;  // if the model decides by one
+    std::shared_ptr<LoadedModel> m_model;                 // predicts only on the background thread
+    std::map<const TaskView*, AnalysisView*> m_analyses;  // each is made when its task is first shown
+    AnalysisView* m_analysis = nullptr;
     QLabel* m_title;
     QLabel* m_name;
     QComboBox* m_rows;
     QLabel* m_figures;
-    QLabel* m_sliderTitle;
-    QSlider* m_slider;
-    QLabel* m_sliderValue;
+    QHBoxLayout* m_figuresRow;
     QAction* m_predict;
     QAction* m_export;
-    AnalysisTabs* m_tabs;
+    QTabWidget* m_tabs;
     TryPanel* m_try;
-    Background m_rescoring;
     Background m_background;
 };
 

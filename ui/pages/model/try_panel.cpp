@@ -2,7 +2,7 @@
 
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
-#include "ui/pages/model/answer_view.h"
+#include "ui/pages/model/answer_panel.h"
 
 #include <QComboBox>
 #include <QFileDialog>
@@ -13,7 +13,7 @@ namespace trainyard::ui {
 
 TryPanel::TryPanel()
     : m_textLayout(new QVBoxLayout), m_firstName(shrinkable(makeLabel({}, Tone::Muted))), m_other(new QComboBox),
-      m_first(new AnswerView("answer")), m_second(new AnswerView("otherAnswer")) {
+      m_first(new AnswerPanel("answer")), m_second(new AnswerPanel("otherAnswer")) {
     showTexts(1);
     m_other->setObjectName("otherModel");
     m_other->setAccessibleName(tr("Model to compare with"));
@@ -31,7 +31,7 @@ TryPanel::TryPanel()
     grid->addWidget(m_other, 2, 1);
     grid->addWidget(m_first, 3, 0);
     grid->addWidget(m_second, 3, 1);
-    connect(m_first, &AnswerView::loaded, this, &TryPanel::showTexts);
+    connect(m_first, &AnswerPanel::loaded, this, &TryPanel::showTexts);
     connect(m_other, &QComboBox::activated, this, &TryPanel::chooseOther);
 }
 
@@ -49,6 +49,8 @@ void TryPanel::showTexts(int count) {
         m_texts << edit;
     }
     for (int i = 0; i < m_texts.size(); ++i) m_texts[i]->setVisible(i < count);
+    m_shownTexts = count;
+    answer();
 }
 
 void TryPanel::setModels(const Choice& loaded, const QList<Choice>& others) {
@@ -80,7 +82,7 @@ void TryPanel::chooseOther() {
 
 void TryPanel::answer() {
     Strings texts;
-    for (const auto* edit : m_texts) texts.push_back(edit->text().toStdString());
+    for (const auto* edit : m_texts.first(m_shownTexts)) texts.push_back(edit->text().toStdString());
     m_first->answer(texts, m_threshold);
     m_second->answer(texts, std::nullopt);
 }

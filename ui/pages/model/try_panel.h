@@ -12,7 +12,7 @@ class QVBoxLayout;
 
 namespace trainyard::ui {
 
-class AnswerView;
+class AnswerPanel;
 
 // Answers a text as it is typed, with the loaded model and with any other beside it.
 class TryPanel : public QWidget {
@@ -41,10 +41,11 @@ private:
     std::optional<double> m_threshold;
     QVBoxLayout* m_textLayout;
     QList<QLineEdit*> m_texts;
+    int m_shownTexts = 0;
     QLabel* m_firstName;
     QComboBox* m_other;
-    AnswerView* m_first;
-    AnswerView* m_second;
+    AnswerPanel* m_first;
+    AnswerPanel* m_second;
 };
 
 }

@@ -12,6 +12,7 @@
 #include "ui/services/navigator.h"
 #include "ui/services/notifier.h"
 #include "ui/services/train_controller.h"
+#include "ui/tasks/registry.h"
 
 #include <QFontDatabase>
 #include <QPlainTextEdit>
@@ -23,7 +24,7 @@
 namespace trainyard::ui {
 namespace {
 
-enum Tab { CheckpointsTab, SamplesTab, SitesTab, LogTab };
+enum RunTab { CheckpointsTab, SamplesTab, SitesTab, LogTab };
 constexpr int mostLogLines = 5000;  // train.log has them all
 
 }
@@ -100,11 +101,11 @@ void RunPage::makeTabs() {
     connect(m_tabs, &QTabWidget::currentChanged, this, showControls);
 }
 
-// A run that writes or federates opens on the tab that shows it.
+// A run that has samples or sites opens on their tab.
 void RunPage::refreshTabs() {
     const auto history = m_run ? m_run->history : nullptr;
-    const std::array<std::pair<Tab, bool>, 2> tabs{
-        {{SamplesTab, m_run && m_run->summary.setting("task") == "generation"},
+    const std::array<std::pair<RunTab, bool>, 2> tabs{
+        {{SamplesTab, m_run && viewOfTask(m_run->summary.setting("task")).hasSamples()},
          {SitesTab, m_run && m_run->summary.setting("federation.enabled") == "true"}}};
     for (const auto& [tab, wanted] : tabs) {
         if (m_tabs->isTabVisible(tab) == wanted) continue;
@@ -175,8 +176,10 @@ QString RunPage::factsText() const {
                       ? tr("%1 left").arg(toQt(formatDuration(step.secondsLeft)))
                       : toQt(formatDuration(step.seconds)));
     }
-    for (const std::string name : {"test_accuracy", "test_f1_macro", "test_bleu", "test_rougeL"})
-        if (const auto value = valueOf(history.testResults(), name)) facts << toQt(name) + ' ' + numberCell(value).text;
+    const auto task = m_run->summary.setting("task");
+    for (const auto& metric : viewOfTask(task).headlineMetrics(task))
+        if (const auto value = valueOf(history.testResults(), "test_" + metric))
+            facts << toQt("test_" + metric) + ' ' + numberCell(value).text;
     return dotted(facts);
 }
 

@@ -1,13 +1,14 @@
 #include "ui/pages/start/start_page.h"
 
 #include "core/config/drafts.h"
-#include "core/data/table.h"
 #include "core/store/comparison.h"
+#include "core/tasks/choice.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/pages/shared/status_text.h"
 #include "ui/services/recent_work.h"
+#include "ui/tasks/registry.h"
 
 #include <QCommandLinkButton>
 #include <QGridLayout>
@@ -16,22 +17,19 @@ namespace trainyard::ui {
 
 StartPage::StartPage() : m_recent(new TableOf<Entry>("recent", tr("Recent work"))) {
     auto* choices = new QGridLayout;
-    const auto addChoice = [&](const char* name, const QString& icon, const QString& text, const QString& detail,
-                               void (StartPage::*chosen)()) {
+    const auto addChoice = [&](const QString& name, const QString& icon, const QString& text, const QString& detail,
+                               const auto& chosen) {
         auto* button = new QCommandLinkButton(text, detail);
         button->setObjectName(name);
         button->setIcon(themedIcon(icon));
         connect(button, &QCommandLinkButton::clicked, this, chosen);
         choices->addWidget(button, choices->count() / 2, choices->count() % 2);
     };
-    addChoice("example", "play", tr("Try the e&xample"),
-              tr("Sort model-written support messages by topic. It takes seconds and needs no download."),
-              &StartPage::exampleChosen);
-    addChoice("generationExample", "play", tr("Try the &generation example"),
-              tr("Learn to write a message from an order's record. It needs no download either."),
-              &StartPage::generationExampleChosen);
+    for (const auto& example : exampleChoices())
+        addChoice(example.buttonName, "play", example.buttonText, example.detail,
+                  [this, name = example.name] { emit exampleChosen(name); });
     addChoice("openData", "runs", tr("Train on a &data file…"),
-              tr("CSV, TSV, JSON Lines or Parquet, with a column of text and one of labels or of texts to write."),
+              tr("Texts with their answers, in CSV, TSV, JSON Lines or Parquet. The task is worked out from them."),
               &StartPage::dataFileWanted);
     addChoice("openConfig", "experiment", tr("Open a &configuration…"),
               tr("A YAML file, the same as trainyard --batch takes, or ERNIE-kit's JSON."), &StartPage::configWanted);
@@ -71,7 +69,7 @@ StartPage::StartPage() : m_recent(new TableOf<Entry>("recent", tr("Recent work")
 }
 
 StartPage::Entry StartPage::entryFor(const std::filesystem::path& path) {
-    Entry entry{path, toQt(path.filename()), isDataFile(path) ? tr("Data") : tr("Configuration")};
+    Entry entry{path, toQt(path.filename()), isTrainingFile(path) ? tr("Data") : tr("Configuration")};
     std::error_code gone;
     if (std::filesystem::is_directory(path, gone)) entry.kind = tr("Folder");
     try {

@@ -13,8 +13,7 @@ public:
     StartPage();
 
 signals:
-    void exampleChosen();
-    void generationExampleChosen();
+    void exampleChosen(const std::string& name);
     void federationWanted();
     void dataFileWanted();
     void configWanted();

@@ -1,9 +1,12 @@
-#include "ui/pages/model/analysis_tabs.h"
+#include "ui/tasks/classification/classification_analysis.h"
 
+#include "core/predict/loaded_model.h"
+#include "core/tasks/classification/report.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 
 #include <QCheckBox>
+#include <QSlider>
 #include <QSplitter>
 
 #include <numeric>
@@ -12,60 +15,113 @@ namespace trainyard::ui {
 namespace {
 
 constexpr std::size_t mostRowsListed = 10'000;
+constexpr double sliderSteps = 100;
 
 }
 
-AnalysisTabs::AnalysisTabs()
-    : m_matrix(new ConfusionMatrix), m_whole(new QCheckBox(tr("Whole matrix"))),
+ClassificationAnalysis::ClassificationAnalysis()
+    : m_controls(new QWidget), m_sliderTitle(makeLabel()), m_slider(new QSlider(Qt::Horizontal)),
+      m_sliderValue(makeLabel()), m_matrix(new ConfusionMatrix), m_whole(new QCheckBox(tr("Whole matrix"))),
       m_pairs(new TableOf<Mistakes::Pair>("pairs", tr("Most confused pairs"))),
       m_rowsTitle(shrinkable(makeLabel({}, Tone::Heading))),
       m_cellRows(new TableOf<std::int64_t>("cellRows", tr("Rows behind the cell"))),
       m_labels(new TableOf<int>("labelScores", tr("Labels"))),
-      m_mistakes(new TableOf<std::int64_t>("mistakes", tr("Mistakes"))),
-      m_outputs(new WritingTable("outputs", tr("Outputs"))) {
+      m_mistakes(new TableOf<std::int64_t>("mistakes", tr("Mistakes"))) {
+    const int unit = m_controls->fontMetrics().height();
+    m_slider->setObjectName("threshold");
+    m_slider->setRange(0, static_cast<int>(sliderSteps) - 1);
+    m_slider->setFixedWidth(unit * 9);
+    m_sliderTitle->setBuddy(m_slider);
+    m_controls->setLayout(rowOf({m_sliderTitle, m_slider, m_sliderValue}));
+    m_controls->layout()->setContentsMargins({});
+
     auto* caption = makeLabel(tr("True label down, predicted across"), Tone::Heading);
     caption->setMinimumHeight(m_whole->sizeHint().height());
     auto* pairsTitle = makeLabel(tr("Most confused pairs"), Tone::Heading);
     pairsTitle->setMinimumHeight(caption->minimumHeight());
     auto* tables = makeSplitter("pairsSplit", Qt::Vertical, stacked(rowOf({pairsTitle}), m_pairs),
                                 stacked(rowOf({m_rowsTitle}), m_cellRows), 45);
-    auto* confusion = makeSplitter("confusionSplit", Qt::Horizontal,
-                                   stacked(rowOf({caption, m_whole}, caption), m_matrix), tables, 53);
-    confusion->setContentsMargins(0, fontMetrics().height() / 2, 0, 0);
+    m_confusion = makeSplitter("confusionSplit", Qt::Horizontal, stacked(rowOf({caption, m_whole}, caption), m_matrix),
+                               tables, 53);
+    m_confusion->setContentsMargins(0, unit / 2, 0, 0);
     m_pairs->followFirstRow();
-    setObjectName("analysisTabs");
-    setDocumentMode(true);
-    addTab(confusion, tr("&Confusion"));
-    addTab(m_labels, tr("&Labels"));
-    addTab(m_mistakes, tr("&Mistakes"));
-    addTab(m_outputs, tr("&Outputs"));
-    setWrites(false);
+    connect(m_slider, &QSlider::valueChanged, this, &ClassificationAnalysis::moveSlider);
     connect(m_whole, &QCheckBox::toggled, m_matrix, &ConfusionMatrix::setWhole);
-    connect(m_matrix, &ConfusionMatrix::cellPicked, this, &AnalysisTabs::showCell);
-    connect(m_pairs, &DataTable::picked, this, &AnalysisTabs::showPair);
-    connect(m_pairs, &DataTable::clicked, this, &AnalysisTabs::showPair);
+    connect(m_matrix, &ConfusionMatrix::cellPicked, this, &ClassificationAnalysis::showCell);
+    connect(m_pairs, &DataTable::picked, this, &ClassificationAnalysis::showPair);
+    connect(m_pairs, &DataTable::clicked, this, &ClassificationAnalysis::showPair);
 }
 
-void AnalysisTabs::setWrites(bool writes) {
-    const int outputs = indexOf(m_outputs);
-    if (isTabVisible(outputs) == writes) return;
-    const bool showsScores = currentIndex() <= outputs;
-    for (int tab = 0; tab <= outputs; ++tab) setTabVisible(tab, (tab == outputs) == writes);
-    if (showsScores) setCurrentIndex(writes ? outputs : 0);
+QList<Tab> ClassificationAnalysis::tabs() const {
+    return {{.title = tr("&Confusion"), .page = m_confusion},
+            {.title = tr("&Labels"), .page = m_labels},
+            {.title = tr("&Mistakes"), .page = m_mistakes}};
 }
 
-void AnalysisTabs::showNothing(const QString& reason) {
+void ClassificationAnalysis::setModel(const LoadedModel& model) {
+    const auto& labels = model.labels();
+    m_threshold = labels.multiLabel || labels.names.size() == 2 ? std::optional(model.threshold()) : std::nullopt;
+    const QSignalBlocker blocker(m_slider);
+    m_slider->setValue(qRound(m_threshold.value_or(0) * sliderSteps));
+    m_sliderTitle->setText(m_threshold ? tr("Threshold") : tr("Least confidence"));
+    m_slider->setToolTip(
+        m_threshold ? tr("A label counts when its probability is above this")
+                    : tr("See how many rows are answered, and how well, if less sure answers are left to a person"));
+    m_sliderValue->setText(numberCell(sliderPosition(), 2).text);
+}
+
+double ClassificationAnalysis::sliderPosition() const { return m_threshold.value_or(m_slider->value() / sliderSteps); }
+
+void ClassificationAnalysis::moveSlider() {
+    if (m_threshold) m_threshold = m_slider->value() / sliderSteps;
+    m_sliderValue->setText(numberCell(sliderPosition(), 2).text);
+    emit thresholdChanged();
+    emit figuresChanged();
+    rescore();
+}
+
+void ClassificationAnalysis::rescore() {
+    if (!m_analysis || !m_threshold || m_threshold == m_analysis->evaluation.threshold || m_rescoring.busy()) return;
+    m_rescoring.run([analysis = m_analysis, threshold = *m_threshold](
+                        const Watcher&) { return std::make_shared<const Analysis>(analysis->at(threshold)); },
+                    [this](const SharedAnalysis& analysis) { showAnalysis(analysis); });
+}
+
+QStringList ClassificationAnalysis::figures() const {
+    if (!m_analysis) return {};
+    const auto rows = m_analysis->rows->size();
+    const QStringList count{tr("%L1 rows").arg(rows)};
+    if (!m_threshold && sliderPosition() > 0) {
+        const auto [answered, right] = m_analysis->mistakes.coverageAt(sliderPosition());
+        const double percent = 100.0 * static_cast<double>(answered) / static_cast<double>(rows);
+        const double accuracy = static_cast<double>(right) / static_cast<double>(answered);
+        return count + QStringList{tr("%L1% answered").arg(percent, 0, 'f', 1),
+                                   tr("accuracy of those %1").arg(numberCell(accuracy).text)};
+    }
+    const auto names = m_analysis->evaluation.labels.multiLabel
+                           ? Strings{"f1_macro", "f1_micro", "precision_micro", "recall_micro"}
+                           : Strings{"accuracy", "f1_macro", "loss"};
+    return count + figuresOf(m_analysis->report.metrics, names);
+}
+
+void ClassificationAnalysis::present(std::shared_ptr<const ScoreReport> report) {
+    const auto* analysis = &dynamic_cast<const ClassificationReport&>(*report).analysis();
+    showAnalysis({std::move(report), analysis});
+}
+
+void ClassificationAnalysis::showNothing(const QString& reason) {
+    m_rescoring.cancel();
     m_analysis.reset();
     m_matrix->present(nullptr);
     m_whole->hide();
     m_rowsTitle->setText(tr("Rows"));
-    for (auto* table : std::initializer_list<DataTable*>{m_pairs, m_cellRows, m_labels, m_mistakes, m_outputs}) {
+    for (auto* table : std::initializer_list<DataTable*>{m_pairs, m_cellRows, m_labels, m_mistakes}) {
         table->setEmptyState(table == m_cellRows ? QString() : reason);
         table->setContents({});
     }
 }
 
-void AnalysisTabs::present(SharedAnalysis analysis) {
+void ClassificationAnalysis::showAnalysis(SharedAnalysis analysis) {
     m_analysis = std::move(analysis);
     m_pairs->setEmptyState(tr("No label was taken for another."));
     m_mistakes->setEmptyState(tr("Every row is right."));
@@ -77,9 +133,11 @@ void AnalysisTabs::present(SharedAnalysis analysis) {
     showLabels();
     showRows(*m_mistakes, m_analysis->mistakes.wrongRows(), true);
     showPairs();
+    emit figuresChanged();
+    rescore();  // the slider may have moved meanwhile
 }
 
-void AnalysisTabs::showPairs() {
+void ClassificationAnalysis::showPairs() {
     using Pair = Mistakes::Pair;
     const auto name = [analysis = m_analysis](int label) { return textCell(analysis->namesOf({label})); };
     m_pairs->setRows(m_analysis->mistakes.confusedPairs(),
@@ -91,7 +149,7 @@ void AnalysisTabs::showPairs() {
     showPair();
 }
 
-void AnalysisTabs::showLabels() {
+void ClassificationAnalysis::showLabels() {
     const auto analysis = m_analysis;
     std::vector<int> labels(analysis->report.labels.size());
     std::iota(labels.begin(), labels.end(), 0);
@@ -113,7 +171,7 @@ void AnalysisTabs::showLabels() {
         [](int label) { return QString::number(label); });
 }
 
-void AnalysisTabs::showRows(TableOf<std::int64_t>& table, std::vector<std::int64_t> rows, bool withLabels) {
+void ClassificationAnalysis::showRows(TableOf<std::int64_t>& table, std::vector<std::int64_t> rows, bool withLabels) {
     const auto analysis = m_analysis;
     const auto text = [analysis](std::int64_t row) {
         const auto& example = analysis->rows->at(row);
@@ -136,7 +194,7 @@ void AnalysisTabs::showRows(TableOf<std::int64_t>& table, std::vector<std::int64
     table.setRows(std::move(rows), std::move(columns), [](std::int64_t row) { return QString::number(row); });
 }
 
-void AnalysisTabs::showCell(Mistakes::Cell cell) {
+void ClassificationAnalysis::showCell(Mistakes::Cell cell) {
     const auto truth = toQt(m_analysis->namesOf({cell.truth}));
     m_rowsTitle->setText(cell.truth == cell.predicted
                              ? tr("%1, rightly predicted").arg(truth)
@@ -144,7 +202,7 @@ void AnalysisTabs::showCell(Mistakes::Cell cell) {
     showRows(*m_cellRows, m_analysis->mistakes.rowsIn(cell), false);
 }
 
-void AnalysisTabs::showPair() {
+void ClassificationAnalysis::showPair() {
     if (const auto pair = m_pairs->selected(); pair && m_analysis) m_matrix->pointAt(pair->cell);
 }
 

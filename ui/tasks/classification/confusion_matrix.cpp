@@ -1,4 +1,4 @@
-#include "ui/pages/model/confusion_matrix.h"
+#include "ui/tasks/classification/confusion_matrix.h"
 
 #include "ui/common/text.h"
 #include "ui/common/theme.h"

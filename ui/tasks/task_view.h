@@ -1,0 +1,102 @@
+#pragma once
+
+#include "core/metrics/results.h"
+
+#include <QWidget>
+
+#include <memory>
+#include <optional>
+
+namespace trainyard {
+class LoadedModel;
+class Predictions;
+class ScoreReport;
+struct Dataset;
+struct Example;
+}
+
+namespace trainyard::ui {
+
+struct Tab {
+    QString title;
+    QWidget* page = nullptr;
+};
+
+// How the start page and the File menu offer an embedded example.
+struct ExampleChoice {
+    std::string name;  // as unpackExample takes it
+    QString buttonName;
+    QString buttonText;
+    QString detail;
+    QString menuText;
+};
+
+// What the experiment preview shows of a task's data. The caller owns the widgets, and either may be null.
+struct DataSummary {
+    QString answers;  // such as "5 labels, one a row"
+    Tab rows;         // the rows as the task reads them, shown before the file's own
+    Tab overview;     // beside the rows, such as the labels' counts
+};
+
+// One model's answer in Try It.
+class PredictionView : public QWidget {
+public:
+    // `predictions` has one row, for `row`, and is of the class that the task's predictor returns.
+    virtual void present(const Example& row, const Predictions& predictions) = 0;
+};
+
+// How a model did on rows whose answers are known. The model page places its widgets, and then owns them.
+class AnalysisView : public QObject {
+    Q_OBJECT
+
+public:
+    virtual QList<Tab> tabs() const = 0;
+    // For the right of the header. It may be null.
+    virtual QWidget* controls() const { return nullptr; }
+
+    // Called when a model has loaded, before any report of it.
+    virtual void setModel(const LoadedModel& /*model*/) {}
+    // `report` is of the class that the task's predictor returns.
+    virtual void present(std::shared_ptr<const ScoreReport> report) = 0;
+    // Drops the report, and shows `reason` in its place.
+    virtual void showNothing(const QString& reason) = 0;
+
+    // For the header. Empty without a report.
+    virtual QStringList figures() const = 0;
+    // The decision threshold that the user has set, if the model has one. Try It, predictions and exports use it.
+    virtual std::optional<double> threshold() const { return std::nullopt; }
+
+signals:
+    void figuresChanged();
+    void thresholdChanged();
+};
+
+// All that the window shows differently for a task. Each has a folder in ui/tasks and a line in registry.cpp, and no
+// state. This class is itself the plain view, which serves any task that has none of its own.
+class TaskView {
+public:
+    virtual ~TaskView() = default;
+
+    // Any of the task's names.
+    virtual std::string task() const { return {}; }
+    virtual std::optional<ExampleChoice> example() const { return std::nullopt; }
+
+    // The dataset is empty until the data has been read.
+    virtual DataSummary summarize(const std::shared_ptr<const Dataset>& dataset) const;
+
+    // The test metrics in a run's header, without their prefix. `task` is the run's name for the task.
+    virtual Strings headlineMetrics(const std::string& task) const;
+    // Whether a run's evaluations have samples of written text.
+    virtual bool hasSamples() const { return false; }
+
+    // How many texts Try It asks for. Those beyond the model's sourceCount may be left empty.
+    virtual std::size_t textCount(const LoadedModel& model) const;
+    // `name` starts the object names of its widgets. The caller owns these two.
+    virtual PredictionView* makePredictionView(const QString& name, const LoadedModel& model) const;
+    virtual AnalysisView* makeAnalysisView() const;
+};
+
+// Each of these metrics as its name and value, for AnalysisView::figures.
+QStringList figuresOf(const Results& metrics, const Strings& names);
+
+}
