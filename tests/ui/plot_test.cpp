@@ -1,6 +1,8 @@
 #include "tests/support/suite.h"
 #include "ui/common/theme.h"
 #include "ui/plots/figure.h"
+#include "ui/plots/histogram_plot.h"
+#include "ui/plots/scatter_plot.h"
 
 #include <QSignalSpy>
 
@@ -29,6 +31,31 @@ class PlotTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void histogramGivesEachWholeScoreABin() {
+        ui::HistogramPlot plot("stars");
+        plot.present({1, 1, 2, 5, 5, 5});
+        QVERIFY(plot.bins().start == 0.5 && plot.bins().width == 1);
+        QCOMPARE(plot.bins().counts, std::vector<std::int64_t>({2, 1, 0, 0, 3}));
+        plot.present({-0.25});
+        QCOMPARE(plot.bins().counts, std::vector<std::int64_t>({1}));
+    }
+
+    void scatterPicksPointsAndRegions() {
+        ui::ScatterPlot plot("true", "predicted");
+        plot.present({{0, 0}, {1, 4}, {std::nan(""), 3}, {2, 3}, {5, 5}});
+        plot.resize(500, 400);
+        plot.show();
+        QTRY_VERIFY(plot.valueRange().first < 0 && plot.valueRange().second > 5);
+        QTest::mouseClick(&plot, Qt::LeftButton, {}, plot.pixelOf(3).toPoint() + QPoint(3, -3));
+        QCOMPARE(plot.selected(), std::optional<std::size_t>(3));
+
+        std::vector<std::size_t> inside;
+        connect(&plot, &ui::ScatterPlot::regionPicked, this, [&](const auto& points) { inside = points; });
+        QTest::mousePress(&plot, Qt::LeftButton, {}, plot.pixelOf(3).toPoint() + QPoint(9, 9));
+        QTest::mouseRelease(&plot, Qt::LeftButton, {}, plot.pixelOf(1).toPoint() - QPoint(9, 9));
+        QCOMPARE(inside, std::vector<std::size_t>({1, 3}));
+    }
+
     void axesFitWhatCanBeDrawn() {
         ui::CurvePlot plot;
         plot.present(lossChart({0.8, qQNaN(), 0.4, qInf(), 0.0, 0.2}), {.to = 6});

@@ -67,6 +67,7 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
     case Qt::TextAlignmentRole: return alignmentOf(cell());
     case OrderRole: return cell().order;
     case BarRole: return cell().bar;
+    case DetailRole: return cell().detail;
     case Qt::DecorationRole: {
         const int colour = cell().colour;
         return colour < 0 ? QVariant() : seriesColour(colour, QApplication::palette());

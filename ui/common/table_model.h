@@ -14,6 +14,7 @@ struct Cell {
     double bar = 0;   // the share of its width to shade
     int colour = -1;  // of a swatch before the text
     QString tip;
+    QVariant detail;  // for a delegate that paints more than the text
 };
 
 Cell textCell(const QString& text);
@@ -34,7 +35,7 @@ class TableModel : public QAbstractTableModel {
     Q_OBJECT
 
 public:
-    enum Role { OrderRole = Qt::UserRole, BarRole };
+    enum Role { OrderRole = Qt::UserRole, BarRole, DetailRole };
 
     using QAbstractTableModel::QAbstractTableModel;
 
