@@ -58,6 +58,7 @@ void TextPattern::findIn(std::string_view text, std::vector<ByteRange>& matches)
         return;
     }
     UErrorCode status = U_ZERO_ERROR;
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the length is passed too.
     const icu::LocalUTextPointer input(utext_openUTF8(nullptr, text.data(), std::ssize(text), &status));
     const std::unique_ptr<icu::RegexMatcher> matcher(m_regex->compiled->matcher(status));
     if (U_SUCCESS(status)) {
