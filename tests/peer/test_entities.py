@@ -220,16 +220,20 @@ def test_dslim_on_short_texts(dslim):
 
 
 def test_dslim_on_a_long_text(dslim):
-    sentences = [
-        "Angela Merkel spoke in New York City on Monday.",
-        "It rained.",
-        "Later, the World Health Organization thanked Nelson Mandela.",
-    ]
-    text = " ".join(random.Random(0).choices(sentences, k=70))
-    tagger = pipeline("token-classification", model=str(dslim), aggregation_strategy="first", stride=256)
-    assert len(tagger.tokenizer(text)["input_ids"]) > 512
-    ours = predict(dslim, [text])[0]
-    assert [(e["start"], e["end"], e["label"]) for e in ours] == [
-        (e["start"], e["end"], e["entity_group"]) for e in tagger(text)
-    ]
-    assert len(ours) == 2 * (text.count("Angela") + text.count("Later"))
+    """The text fills two windows, one at each end. Each gives the entities on its side of their overlap's middle."""
+    tagger = pipeline("token-classification", model=str(dslim), aggregation_strategy="first")
+    text = " ".join(row["text"] for row in ROWS[:42])
+    tokens = tagger.tokenizer(text, add_special_tokens=False, verbose=False)
+    count, room = len(tokens["input_ids"]), 510
+    assert room < count < 1.4 * room
+    starts = [i for i, token in enumerate(tokens.tokens()) if not token.startswith("##")]
+    first_end = max(i for i in starts if i <= room)
+    second_start = min(i for i in starts if i >= count - room)
+    cut, start, middle = (
+        tokens.token_to_chars(i).start for i in (first_end, second_start, (first_end + second_start + 1) // 2)
+    )
+    left = [e for e in tagger(text[:cut]) if e["end"] <= middle]
+    right = [{**e, "start": e["start"] + start, "end": e["end"] + start} for e in tagger(text[start:])]
+    right = [e for e in right if e["start"] >= middle]
+    assert left and right[-1]["start"] > cut
+    check_same_entities([e for e in predict(dslim, [text])[0] if not e["start"] < middle < e["end"]], left + right)

@@ -113,7 +113,7 @@ private:
                evidentEntityColumns(table, m_data);
     }
 
-    const Strings& numberedTags(const Strings& inFile) const {
+    Strings numberedTags(const Strings& inFile) const {
         if (!m_listedTags.empty()) return m_listedTags;
         return inFile.empty() ? m_fallbackTags : inFile;
     }
@@ -126,7 +126,7 @@ private:
     EntityFile fromTable(const Table& table, const DataConfig& data) {
         std::ranges::copy(table.warnings, std::back_inserter(m_warnings));
         const auto columns = entityColumnsOf(table, data);
-        const auto& tags = numberedTags(table.columns[columns.answers].classNames);
+        const auto tags = numberedTags(table.columns[columns.answers].classNames);
         return withoutBlankRows(table.file, entityRowsOf(table, columns, tags, m_warnings));
     }
 

@@ -9,6 +9,7 @@
 #include <array>
 #include <format>
 #include <span>
+#include <utility>
 
 namespace trainyard {
 namespace {
@@ -109,7 +110,7 @@ PlacedSpans placeSpans(std::vector<GivenSpan> spans, std::string_view text, cons
     PlacedSpans placed;
     const GivenSpan* previous = nullptr;
     for (const auto& span : spans) {
-        if (span.start < 0 || span.end <= span.start || span.end > static_cast<std::int64_t>(offsets.size()))
+        if (span.start < 0 || span.end <= span.start || std::cmp_greater(span.end, offsets.size()))
             throw fail(std::format("The span {} is not a range within the text's {}", describeSpan(span),
                                    countOf(offsets.size(), "character")),
                        howToCount);
