@@ -79,8 +79,8 @@ private slots:
     }
 
     void eachWordIsInTheOneWindowWithTheMostContext() {
-        std::mt19937 random(1);
         for (int trial = 0; trial < 2000; ++trial) {
+            std::mt19937 random(trial);
             const std::size_t capacity = 1 + random() % 24;
             std::vector<std::size_t> starts;
             std::size_t tokens = random() % 3;
@@ -116,8 +116,8 @@ private slots:
     void entitiesSurviveTheBordersOfWindows() {
         const auto tokenizer = tokenizerKnowing("the new york");
         const auto tags = tagsOfTypes({"LOC"});
-        std::mt19937 random(2);
         for (int trial = 0; trial < 40; ++trial) {
+            std::mt19937 random(trial);
             std::string text;
             Entities truth;
             for (int i = 0; i < 30; ++i) {
