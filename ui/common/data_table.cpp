@@ -196,9 +196,16 @@ void DataTable::fitProse() {
     constexpr int mostMeasuredRows = 100;
     const int unit = fontMetrics().height();
     const int columns = m_sorted->columnCount();
-    const int share = (viewport()->width() - (columns - m_proseColumns) * unit * 5) / m_proseColumns;
-    for (int column = 0; column < columns; ++column)
-        setColumnWidth(column, column < m_proseColumns ? std::max(share, unit * 8) : unit * 5);
+    int spare = viewport()->width();
+    for (int column = m_proseColumns; column < columns; ++column) {
+        int widest = 0;
+        for (int row = 0; row < std::min(m_sorted->rowCount(), mostMeasuredRows); ++row)
+            widest = std::max(widest, fontMetrics().horizontalAdvance(m_sorted->index(row, column).data().toString()));
+        setColumnWidth(column, std::clamp(widest + unit * 3 / 2, unit * 5, unit * 10));
+        spare -= columnWidth(column);
+    }
+    for (int column = 0; column < m_proseColumns; ++column)
+        setColumnWidth(column, std::max(spare / m_proseColumns, unit * 8));
     for (int row = 0; m_sorted->rowCount() <= mostMeasuredRows && row < m_sorted->rowCount(); ++row)
         setRowHeight(row, sizeHintForRow(row) + unit / 2);
 }

@@ -13,7 +13,10 @@ void LengthPlot::present(std::shared_ptr<const TokenLengths> lengths, std::int64
     m_lengths = std::move(lengths);
     m_maxLength = maxLength;
     m_caption.clear();
-    if (const auto cut = m_lengths ? m_lengths->rowsCutAt(maxLength) : 0; cut > 0)
+    const auto cut = m_lengths ? m_lengths->rowsCutAt(maxLength) : 0;
+    if (cut > 0 && m_splitsLongRows)
+        m_caption = tr("%L1 above %L2, read in parts").arg(cut).arg(maxLength);
+    else if (cut > 0)
         m_caption = tr("%L1 cut at %L2, losing %L3% of all tokens")
                         .arg(cut)
                         .arg(maxLength)

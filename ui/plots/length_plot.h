@@ -12,6 +12,8 @@ class LengthPlot : public Plot {
 public:
     LengthPlot();
 
+    // Whether long rows are read in parts, and so lose nothing. It takes effect with the next lengths.
+    void setSplitsLongRows(bool splits) { m_splitsLongRows = splits; }
     void present(std::shared_ptr<const TokenLengths> lengths, std::int64_t maxLength);
     const QString& caption() const { return m_caption; }
 
@@ -22,6 +24,7 @@ protected:
 private:
     std::shared_ptr<const TokenLengths> m_lengths;
     std::int64_t m_maxLength = 0;
+    bool m_splitsLongRows = false;
     QString m_caption;
 };
 

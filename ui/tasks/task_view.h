@@ -33,9 +33,10 @@ struct ExampleChoice {
 
 // What the experiment preview shows of a task's data. The caller owns the widgets, and either may be null.
 struct DataSummary {
-    QString answers;  // such as "5 labels, one a row"
-    Tab rows;         // the rows as the task reads them, shown before the file's own
-    Tab overview;     // beside the rows, such as the labels' counts
+    QString answers;              // such as "5 labels, one a row"
+    Tab rows;                     // the rows as the task reads them, shown before the file's own
+    Tab overview;                 // beside the rows, such as the labels' counts
+    bool splitsLongRows = false;  // whether a row above data.max_length is read in parts, and not cut
 };
 
 // One model's answer in Try It.

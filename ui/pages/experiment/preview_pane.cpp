@@ -192,6 +192,7 @@ void PreviewPane::showTask(const std::shared_ptr<const Dataset>& dataset) {
     const auto summary = viewOfTask(dataset ? dataset->task : m_config.task)
                              .summarize(dataset ? dataset : std::make_shared<const Dataset>());
     m_answers = summary.answers;
+    m_lengths->setSplitsLongRows(summary.splitsLongRows);
     const bool chosen = dataset && !dataset->taskReason.empty();
     m_taskChoice->setText(chosen ? tr("The task is %1, because %2.").arg(toQt(dataset->task), toQt(dataset->taskReason))
                                  : QString());

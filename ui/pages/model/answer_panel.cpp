@@ -3,7 +3,6 @@
 #include "core/predict/loaded_model.h"
 #include "ui/common/data_table.h"
 #include "ui/common/text.h"
-#include "ui/common/widgets.h"
 #include "ui/tasks/registry.h"
 
 #include <QStackedLayout>
@@ -12,7 +11,7 @@ namespace trainyard::ui {
 
 AnswerPanel::AnswerPanel(QString name)
     : m_name(std::move(name)), m_layout(new QStackedLayout(this)), m_hint(new DataTable("answerHint", tr("Answer"))) {
-    m_layout->addWidget(titled({}, m_hint));  // the blank title leaves the room that an answer's heading takes
+    m_layout->addWidget(m_hint);
     connect(&m_background, &Background::failed, this, [this](const Problem& problem) { setModel({}, toQt(problem)); });
 }
 
@@ -70,7 +69,7 @@ void AnswerPanel::predict() {
 
 void AnswerPanel::showHint(const QString& hint) {
     m_hint->setEmptyState(hint);
-    m_layout->setCurrentIndex(0);
+    m_layout->setCurrentWidget(m_hint);
 }
 
 }

@@ -14,6 +14,7 @@ namespace trainyard::ui {
 TryPanel::TryPanel()
     : m_textLayout(new QVBoxLayout), m_firstName(shrinkable(makeLabel({}, Tone::Muted))), m_other(new QComboBox),
       m_first(new AnswerPanel("answer")), m_second(new AnswerPanel("otherAnswer")) {
+    m_textLayout->setSpacing(fontMetrics().height() / 3);
     showTexts(1);
     m_other->setObjectName("otherModel");
     m_other->setAccessibleName(tr("Model to compare with"));
