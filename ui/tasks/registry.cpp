@@ -5,6 +5,7 @@
 #include "core/tasks/registry.h"
 #include "ui/common/text.h"
 #include "ui/tasks/classification/classification_view.h"
+#include "ui/tasks/entities/entities_view.h"
 #include "ui/tasks/generation/generation_view.h"
 
 #include <algorithm>
@@ -16,6 +17,7 @@ const std::vector<const TaskView*>& registeredViews() {
     static const std::vector<const TaskView*> views{
         &classificationView(),
         &generationView(),
+        &entitiesView(),
     };
     return views;
 }
