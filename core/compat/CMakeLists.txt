@@ -18,7 +18,7 @@ add_custom_target(trainyard_public_headers DEPENDS headers.stamp)
 add_dependencies(trainyard_generated trainyard_public_headers)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-# Plan derives from ReleasedPlan, so that one file is part of trainyard_internal.
+# makePlan fills in the released members of Plan, so that one file is part of trainyard_internal.
 list(FILTER sources EXCLUDE REGEX "released_plan.cpp$")
 add_library(trainyard_core STATIC ${sources})
 add_library(Trainyard::core ALIAS trainyard_core)

@@ -3,20 +3,19 @@
 #include "core/data/dataset.h"
 #include "core/tasks/generation/generator.h"
 
+// What the first release's Plan had for generation. Members cannot be added to a struct from outside, so Plan names
+// this in their old place. Only programs written against that release read them.
+#define TRAINYARD_RELEASED_PLAN_MEMBERS                                                                                \
+    std::optional<Infilling> infilling;                                                                                \
+    ReferenceSet validReferences;                                                                                      \
+    ReferenceSet testReferences
+
 namespace trainyard {
 
-class TaskPlan;
+struct Plan;
 
-// What the first release's Plan had for generation. A member cannot be added to a struct from outside, so Plan
-// derives from this. Only programs written against that release read these members.
-struct ReleasedPlan {
-    std::optional<Infilling> infilling;
-    ReferenceSet validReferences;
-    ReferenceSet testReferences;
-
-    void fillReleasedMembers(const TaskPlan& task);
-    // Such a program may put a Dataset together itself, or change its labels, without naming the task.
-    static std::string releasedTaskName(const Config& config, const Dataset& dataset);
-};
+void fillReleasedMembers(Plan& plan);
+// Such a program may put a Dataset together itself, or change its labels, without naming the task.
+std::string taskOfDataset(const Config& config, const Dataset& dataset);
 
 }

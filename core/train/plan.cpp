@@ -94,7 +94,7 @@ void prepareTask(Plan& plan, const Dataset& dataset, const Watcher& watcher) {
     plan.newHeadBias = std::move(prepared.newHeadBias);
     plan.warnings.insert(plan.warnings.end(), prepared.warnings.begin(), prepared.warnings.end());
     plan.notes.insert(plan.notes.end(), prepared.notes.begin(), prepared.notes.end());
-    plan.fillReleasedMembers(*plan.task);
+    fillReleasedMembers(plan);
 }
 
 void fill(Plan& plan, const Watcher& watcher, const PlanOptions& options) {
@@ -106,7 +106,7 @@ void fill(Plan& plan, const Watcher& watcher, const PlanOptions& options) {
     const auto& dataset = options.dataset ? *options.dataset : own;
     plan.warnings.insert(plan.warnings.end(), dataset.warnings.begin(), dataset.warnings.end());
     plan.labels = dataset.labels;
-    config.task = Plan::releasedTaskName(config, dataset);
+    config.task = taskOfDataset(config, dataset);
     plan.taskReason = dataset.taskReason;
     config.data = dataset.settings;
     config.name = config.runName();

@@ -12,13 +12,14 @@ namespace trainyard {
 class TaskPlan;
 
 // A configuration with its data and model read and checked: all that the loop needs but the weights.
-struct Plan : ReleasedPlan {
+struct Plan {
     Config config;  // with what was "auto" settled
     LabelSet labels;
     ModelSource model;
     EncodedRows train;
     EncodedRows valid;
     EncodedRows test;
+    TRAINYARD_RELEASED_PLAN_MEMBERS;
     StepCounts steps;
     TrainingSpec training;
     std::vector<float> newHeadBias;  // empty for zeros

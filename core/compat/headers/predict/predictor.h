@@ -1,5 +1,4 @@
-#pragma once
-
+#include "core/compat/deprecated.h"
 #include "core/predict/loaded_model.h"
 #include "core/predict/prediction_files.h"
 #include "core/tasks/classification/evaluation.h"
@@ -14,7 +13,7 @@ struct Prediction {
 };
 
 // A classifier or a generator. LoadedModel takes its place, for every task.
-class Predictor {
+class TRAINYARD_DEPRECATED("use LoadedModel") Predictor {
 public:
     // Throws InputError for a model of any other task.
     explicit Predictor(const std::filesystem::path& source, const Strings& assignments = {},
