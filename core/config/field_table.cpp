@@ -62,7 +62,7 @@ std::vector<Field> makeFields() {
          "Decides the validation split, the batch order, dropout and new weights."},
 
         {"data.train", "Training file", AT(data.train),
-         "A .csv, .tsv, .txt, .jsonl or .parquet file, or a folder of them. The only setting that is required.",
+         "A .csv, .tsv, .txt, .jsonl, .parquet or .conll file, or a folder of them. The only required setting.",
          common | movable | site},
         {"data.valid", "Validation file", AT(data.valid),
          "Scored at each evaluation. Unset, a share of the training file is held out.", common | movable},
@@ -87,7 +87,8 @@ std::vector<Field> makeFields() {
          "A list, or a file with a name a line or a JSON list. It fixes the labels and their order. The data may "
          "then hold the names or their positions from 0.", movable | labelling},
         {"data.max_length", "Maximum tokens", AT(data.maxLength),
-         "Longer rows are cut; for generation, each source is. 0 means 256, or the model's limit if that is lower.",
+         "Longer rows are cut; for generation, each source is; for entities, they are read in windows. 0 means 256, "
+         "or the model's limit if that is lower.",
          common, zeroOrMore},
         {"data.max_target_length", "Maximum target tokens", AT(data.maxTargetLength),
          "Longer targets are cut. It counts the tokens that start and end one.", common | writing, {3, 1e9}},

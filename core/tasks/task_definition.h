@@ -13,7 +13,7 @@ enum class Fit {
     No,
     Possible,  // the data could be read that way. Among these the first in the registry is chosen, with a warning
     Likely,    // the data has this task's shape. If two say so, the user has to choose
-    Stated,    // a setting that only this task has is set
+    Stated,    // a setting, or a form of file, that only this task has
 };
 
 struct Recognition {
