@@ -35,6 +35,7 @@ const std::vector<TaskSettings>& taskSettings() {
         {.task = "multi_label", .trait = labelling},
         {.task = "generation", .trait = writing},
         {.task = "entities", .alsoUses = {"data.label", "data.label_names"}, .ignores = {"data.text_pair"}},
+        {.task = "regression", .alsoUses = {"data.label"}, .ignores = {"train.label_smoothing"}},
     };
     return table;
 }

@@ -3,6 +3,7 @@
 #include "core/tasks/classification/definition.h"
 #include "core/tasks/entities/definition.h"
 #include "core/tasks/generation/definition.h"
+#include "core/tasks/regression/definition.h"
 
 namespace trainyard {
 
@@ -11,6 +12,7 @@ const std::vector<const TaskDefinition*>& registeredTasks() {
         &classificationTask(),
         &generationTask(),
         &entitiesTask(),
+        &regressionTask(),
     };
     return tasks;
 }

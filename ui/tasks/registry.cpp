@@ -7,6 +7,7 @@
 #include "ui/tasks/classification/classification_view.h"
 #include "ui/tasks/entities/entities_view.h"
 #include "ui/tasks/generation/generation_view.h"
+#include "ui/tasks/regression/regression_view.h"
 
 #include <algorithm>
 
@@ -18,6 +19,7 @@ const std::vector<const TaskView*>& registeredViews() {
         &classificationView(),
         &generationView(),
         &entitiesView(),
+        &regressionView(),
     };
     return views;
 }

@@ -1,0 +1,61 @@
+#include "core/tasks/regression/definition.h"
+
+#include "core/data/columns.h"
+#include "core/tasks/regression/head.h"
+#include "core/tasks/regression/layout.h"
+#include "core/tasks/regression/predictor.h"
+#include "core/tasks/regression/reading.h"
+#include "core/tasks/regression/recognition.h"
+#include "core/tasks/regression/training.h"
+
+namespace trainyard {
+namespace {
+
+class Regression final : public TaskDefinition {
+public:
+    std::vector<TaskName> names() const override {
+        return {{.name = "regression",
+                 .loggedMetrics = {"spearman", "pearson", "mae", "rmse"},
+                 .plottedMetrics = {"spearman", "rmse"}}};
+    }
+
+    Recognition recognize(TrainingFile& file) const override { return recognizeRegression(file); }
+
+    void proposeSettings(TrainingFile& file, Config& config) const override {
+        auto& data = config.data;
+        const auto table = previewTable(file);
+        config.task = "regression";
+        try {
+            data = withScoreColumns(table, data);
+        } catch (const InputError&) {
+            // The user picks the texts among the columns.
+            if (const auto score = findScoreColumn(table, data)) data.label = {referenceTo(table, *score)};
+        }
+        if (table.delimited) data.header = table.hasHeader;
+    }
+
+    Table previewTable(TrainingFile& file) const override {
+        auto table = file.takeTable();
+        Strings shownWithTheData;
+        settleScoreHeader(table, file.config().data, shownWithTheData);
+        return table;
+    }
+
+    Dataset readData(TrainingFile& file) const override { return loadScoredDataset(file); }
+
+    PreparedTask prepare(const TaskSetup& setup) const override { return prepareRegression(setup); }
+
+    bool isTaskOf(const ModelSource& model) const override { return hasRegressionHead(model.config); }
+    std::unique_ptr<TaskPredictor> makePredictor(const PredictorSetup& setup) const override {
+        return makeRegressionPredictor(setup);
+    }
+};
+
+}
+
+const TaskDefinition& regressionTask() {
+    static const Regression task;
+    return task;
+}
+
+}

@@ -1,0 +1,63 @@
+#include "core/tasks/regression/predictor.h"
+
+#include "core/comm/group.h"
+#include "core/tasks/encoding.h"
+#include "core/tasks/regression/head.h"
+#include "core/tasks/regression/predictions.h"
+#include "core/tasks/regression/reading.h"
+#include "core/tasks/regression/report.h"
+
+namespace trainyard {
+namespace {
+
+class RegressionPredictor final : public TaskPredictor {
+public:
+    explicit RegressionPredictor(const PredictorSetup& setup)
+        : m_config(setup.config), m_model(setup.model), m_head(m_model, storedTargetScale(m_model.config)) {}
+
+    const Head& head() const override { return m_head; }
+
+    Examples readAnswered(const std::filesystem::path& file, const DataConfig& settings,
+                          Strings& warnings) const override {
+        return loadScoredRows(file, settings, warnings);
+    }
+    Examples readTexts(const std::filesystem::path& file, const DataConfig& settings,
+                       Strings& warnings) const override {
+        return loadTextsToScore(file, settings, warnings);
+    }
+
+    std::shared_ptr<const Predictions> predict(Learner& learner, const Examples& rows,
+                                               const Watcher& watcher) const override {
+        return std::make_shared<ScorePredictions>(scores(learner, rows, watcher));
+    }
+
+    std::shared_ptr<const ScoreReport> evaluate(Learner& learner, std::shared_ptr<const Examples> rows,
+                                                const Watcher& watcher) const override {
+        auto predicted = scores(learner, *rows, watcher);
+        auto metrics = m_head.score(predicted, trueValues(*rows));
+        return std::make_shared<RegressionReport>(std::move(rows), std::move(predicted), std::move(metrics));
+    }
+
+private:
+    std::vector<double> scores(Learner& learner, const Examples& rows, const Watcher& watcher) const {
+        const EncodedRows encoded(rows, m_model.tokenizer, m_config.data.maxLength, watcher);
+        return m_head.valuesOf(predictLogits(learner, encoded, watcher, "Predicting", alone()));
+    }
+
+    const Config& m_config;
+    const ModelSource& m_model;
+    RegressionHead m_head;
+};
+
+}
+
+std::unique_ptr<TaskPredictor> makeRegressionPredictor(const PredictorSetup& setup) {
+    if (!hasRegressionHead(setup.model.config))
+        throw InputError({.file = setup.model.name,
+                          .cause = "This model has no regression head",
+                          .remedy = "Train it first, with model.base set to it"});
+    limitMaxLength(setup.config, setup.model);
+    return std::make_unique<RegressionPredictor>(setup);
+}
+
+}
