@@ -60,12 +60,12 @@ public:
         add("reference", referenceCommand, "Print every configuration key, as Markdown");
     }
 
-    // The exit code if there is nothing to run, as after --help or a mistake.
+    // Returns an exit code if there is no command to run, as after --help or a usage error.
     std::optional<int> parse(Strings arguments) {
         const auto first = std::ranges::find_if(arguments, [](const std::string& word) { return word != "--json"; });
         if (first != arguments.end() && !m_commands.contains(*first) && *first != "--help" && *first != "-h")
             arguments.insert(first, "train");
-        std::ranges::reverse(arguments);  // as CLI11 takes them
+        std::ranges::reverse(arguments);  // CLI11 expects them in reverse order
         try {
             m_app.parse(arguments);
             return std::nullopt;

@@ -57,7 +57,7 @@ Command checkpointsCommand, runsCommand, plotCommand;
 Command evaluateCommand, predictCommand, exportCommand;
 Command ernieKitCommand, coordinateCommand, agentCommand, credentialsCommand;
 
-// What several commands share.
+// Functions that several commands use.
 Config configOf(const Options& options);
 ErnieKitJob ernieKitJobOf(const Options& options);
 Reply replyFor(const RunSummary& run, const Options& options, Terminal& terminal);

@@ -16,7 +16,7 @@ Reply predictWith(const ErnieKitJob& job, Options options, Terminal& terminal) {
     if (options.output.empty()) options.output = job.output.string();
     options.assignments.clear();
     for (const auto& [key, value] : chosenSettings(job.config)) {
-        // The rest of how a row is laid out was fixed in training, and comes from the checkpoint.
+        // Only these settings apply to prediction. The others were fixed in training and come from the checkpoint.
         const bool aboutUse = key.starts_with("train.") || key == "generation.beam_size" ||
                               key == "generation.length_penalty" || key == "generation.max_new_tokens" ||
                               key == "generation.no_repeat_ngram" || key == "metrics.threshold";

@@ -3,7 +3,7 @@
 #include "core/curves/chart.h"
 #include "core/store/comparison.h"
 
-// All that the program uses Qt for. window.cpp defines it, or with TRAINYARD_BUILD_WINDOW=OFF, without_window.cpp.
+// The program's only uses of Qt. Defined in window.cpp, or in without_window.cpp if TRAINYARD_BUILD_WINDOW is OFF.
 namespace trainyard::app {
 
 // Opens `subject` in the window unless it is empty, and returns the exit code when the window closes.
@@ -17,7 +17,7 @@ struct CurveStyle {
 
 // Throws InputError unless this build can draw a figure in the format that the file's extension names.
 void checkCanDraw(const std::filesystem::path& file);
-// The contents for such a file, with the runs' curves from start to end.
+// Draws the runs' whole curves in the format that `file` names, and returns the bytes to write to it.
 std::string drawCurves(const std::filesystem::path& file, const std::vector<Chart>& charts,
                        const std::vector<PlottedRun>& runs, const CurveStyle& style);
 // The contents of a PNG file, or nothing if this build cannot draw.

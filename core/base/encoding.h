@@ -6,10 +6,10 @@
 
 namespace trainyard {
 
-// As UTF-8, with no byte order mark. Throws InputError, with the line of `file` that is not in that encoding.
+// Converts to UTF-8 with no byte order mark. Throws InputError with the line of `file` that cannot be decoded.
 std::string decodeText(std::string_view bytes, const std::string& encoding, const std::filesystem::path& file);
 
-// For readers that know LF and CRLF, but not a file whose lines all end in CR.
+// Converts a text whose lines all end in CR to LF, for readers that know only LF and CRLF.
 std::string withLineFeeds(std::string text);
 
 }

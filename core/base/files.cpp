@@ -40,7 +40,7 @@ void replaceFile(const fs::path& file, std::string_view contents) {
         writeFile(file, contents);
         return;
     }
-    const auto target = fs::weakly_canonical(resolvePath(file));  // a link stays a link
+    const auto target = fs::weakly_canonical(resolvePath(file));  // write to a link's target, and keep the link
     const auto partial = beside(target, partialPrefix);
     try {
         discard(partial);  // it might be a link

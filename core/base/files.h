@@ -10,15 +10,15 @@ namespace trainyard {
 
 // Throws InputError.
 std::string readFile(const std::filesystem::path& file);
-// Writes and syncs. For a file that readers may already know, use replaceFile.
+// Writes in place and syncs to disk. Use replaceFile if another process may be reading the file.
 void writeFile(const std::filesystem::path& file, std::string_view contents);
 // Readers see the old contents or the new, never a mixture.
 void replaceFile(const std::filesystem::path& file, std::string_view contents);
 
-// Has `fill` write a folder beside `target`, then puts it in place. What was there goes only afterwards,
-// and a failure leaves nothing behind.
+// Calls `fill` to write a temporary folder beside `target`, then moves that folder to `target`. The old folder is
+// removed only afterwards, and a failure leaves no partial folder.
 void replaceFolder(const std::filesystem::path& target, const std::function<void(const std::filesystem::path&)>& fill);
-// The folder vanishes whole, even if the process dies while its files are being removed. Links are not followed.
+// Removes a folder atomically: if the process dies midway, no partial folder has its name. Links are not followed.
 void removeFolder(const std::filesystem::path& folder);
 // Clears up after a replaceFolder or removeFolder in `parent` that was cut short.
 void recoverFolders(const std::filesystem::path& parent);

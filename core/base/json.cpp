@@ -10,7 +10,7 @@ namespace trainyard {
 
 namespace {
 
-// Gives `visit` the depth after each bracket outside a string, and that bracket's place, until it returns false.
+// Calls `visit` with the depth after each bracket outside a string, and the bracket's offset, until it returns false.
 template <typename Visit>
 bool allBrackets(std::string_view json, const Visit& visit) {
     int depth = 0;

@@ -10,10 +10,10 @@ using Json = nlohmann::ordered_json;
 
 enum class RepeatedKeys { LastWins, Refused };
 
-// Whether brackets outside strings go deeper than 64 levels. Copying and printing a value recurse, so such a one could
-// overflow the stack.
+// Whether the text nests deeper than 64 levels. Copying and printing a Json value are recursive, so a deeper value
+// could overflow the stack.
 bool nestsTooDeep(std::string_view json);
-// Whether it starts with a brace that its last character closes. What lies between is not checked.
+// Whether the text starts with a brace that its last character closes. What lies between is not checked.
 bool spansOneObject(std::string_view json);
 // Each throws InputError, naming the file, unless it holds a JSON object.
 Json parseJsonObject(std::string_view text, const std::filesystem::path& file,

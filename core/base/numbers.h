@@ -17,14 +17,14 @@ std::optional<bool> parseBoolean(std::string_view text);
 
 std::string formatBytes(std::uintmax_t bytes);
 std::string formatDuration(double seconds);
-// Rounded to what a guess can stand behind.
+// A duration, rounded coarsely because it is only an estimate.
 std::string formatEstimate(double seconds);
 // With commas between the thousands.
 std::string formatCount(std::int64_t count);
 // Four decimals, or a dash for NaN.
 std::string formatMetric(double value);
 
-// A period of 0 is off.
+// Whether `count` is a multiple of `period`. A period of 0 means never.
 constexpr bool divides(std::int64_t period, std::int64_t count) { return period > 0 && count % period == 0; }
 
 constexpr std::int64_t divideRoundingUp(std::int64_t count, std::int64_t divisor) {

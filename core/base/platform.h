@@ -24,7 +24,7 @@ public:
 
     void write(std::string_view bytes);
     void sync();
-    // Takes the file's lock, which dies with this object or the process. False if someone else has it.
+    // Locks the file until this object is destroyed or the process ends. False if the lock is already held.
     bool tryLock();
 
 private:
@@ -51,7 +51,7 @@ std::string environmentVariable(const char* name);
 std::filesystem::path homeFolder();
 std::filesystem::path userCacheFolder();
 std::filesystem::path userDataFolder();
-// The authorities that the system trusts. Empty if it keeps them in no known file.
+// The file of certificate authorities that the system trusts. Empty if none is found.
 std::string systemCertificateFile();
 // The local time, in a format of strftime.
 std::string localTime(const char* format);
@@ -60,10 +60,10 @@ std::string processorName();
 // Physical cores that this process may use.
 Strings usableCoreNames();
 inline int usableCores() { return static_cast<int>(usableCoreNames().size()); }
-// What this process could still take, within its own limits and those of its container.
+// The memory that this process could still allocate, within its own limits and those of its container.
 std::uintmax_t availableMemoryBytes();
 std::uintmax_t peakMemoryBytes();
-// Memory that is taken only as it is written, and goes straight back to the system when it is let go.
+// Zeroed memory whose pages are allocated only when written to, and are returned to the system when it is freed.
 std::shared_ptr<char> zeroedPages(std::size_t bytes);
 // Keeps freed blocks for reuse. Otherwise each training step pays page faults for all its activations.
 void keepFreedMemory();

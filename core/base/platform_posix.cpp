@@ -248,7 +248,7 @@ void onStopSignal(std::function<void()> handler) {
     std::signal(SIGTERM, notify);
     std::signal(SIGUSR1, notify);
     if (std::signal(SIGHUP, notify) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // under nohup
-    // A closed pipe or a file size limit must be an error that we can report, not a sudden death.
+    // Make a closed pipe or a file size limit an error that we can report, instead of a fatal signal.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
 }

@@ -10,10 +10,10 @@ namespace trainyard {
 
 std::filesystem::path programFile();
 std::string hostName();
-// From a plugin beside the program or among its libraries. Throws Error.
+// Looks up a function in a plugin that lies beside the program or among its libraries. Throws Error.
 void* pluginFunction(const std::string& plugin, const char* name);
 
-// A program that is talked to in lines. It is in a process group of its own, so Ctrl-C reaches only us.
+// A child process with line-based input and output. It has its own process group, so Ctrl-C does not reach it.
 class ChildProcess {
 public:
     // `variables` are NAME=value, added to ours. Throws Error if there is no such program.
@@ -24,7 +24,7 @@ public:
     ~ChildProcess();
 
     void send(std::string_view text) const;
-    // The whole lines that it writes to stdout and stderr within the time. Nothing once it has closed both.
+    // The complete lines that the child writes to stdout and stderr within the timeout. nullopt once both are closed.
     std::optional<Strings> receive(std::chrono::milliseconds patience);
 
 private:

@@ -92,7 +92,7 @@ ChildProcess::~ChildProcess() {
 void ChildProcess::send(std::string_view text) const {
     while (!text.empty()) {
         const auto sent = ::send(m_socket, text.data(), text.size(), MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR) return;  // it has ended, which receive tells
+        if (sent < 0 && errno != EINTR) return;  // the child has exited; receive() reports that
         if (sent > 0) text.remove_prefix(sent);
     }
 }

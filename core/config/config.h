@@ -7,7 +7,7 @@
 #include <optional>
 #include <variant>
 
-// The settings of a run, with their defaults. The table in fields.cpp gives each its key, range and help.
+// The settings of a run, with their defaults. The table in field_table.cpp gives each its key, range and help.
 // An empty optional, an empty text or a zero stands for "auto" or "off", as that help says.
 namespace trainyard {
 
@@ -229,7 +229,7 @@ struct Config {
     }
 };
 
-// An error that names a setting but no file is about the place where that setting was made.
+// Runs `work`. If it throws an InputError with a key but no file, adds the file and line where that key was set.
 template <typename Work>
 auto locatingErrors(const Config& config, const Work& work) {
     try {

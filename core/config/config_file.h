@@ -20,13 +20,13 @@ void assignYaml(Config& config, const std::string& key, const std::string& yaml)
 std::string editedConfig(const std::string& text, const std::filesystem::path& file, const Field& field,
                          const std::string& yaml);
 
-// Every setting, but none of a section that is switched off, and no default that the task has no use for.
+// Writes all settings, except sections that are switched off and defaults that the task does not use.
 std::string toYaml(const Config& config);
 // The same, as key and YAML value.
 std::vector<std::pair<std::string, std::string>> settingsOf(const Config& config);
-// Only those that were given or differ from their default: train.max_steps acts otherwise when train.epochs is given.
+// The settings that were given or are not default. Being given matters: train.epochs changes how train.max_steps acts.
 std::map<std::string, std::string> chosenSettings(const Config& config);
-// The way back, from any subset of those.
+// Builds a Config from keys and YAML values. Missing keys keep their defaults.
 Config configFrom(const std::map<std::string, std::string>& settings);
 
 }

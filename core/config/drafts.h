@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-// Edits to a configuration that have not been saved yet, kept in the user's data folder against a crash.
+// Unsaved edits to a configuration, kept in the user's data folder so that they survive a crash.
 namespace trainyard {
 
 struct Draft {

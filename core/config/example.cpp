@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 using EmbeddedFile = std::pair<fs::path, std::string_view>;
 
-// An example is a YAML file, and takes with it the other files of its folder in the source tree.
+// An example consists of a YAML file and the other files in the same folder of the source tree.
 std::vector<EmbeddedFile> filesOfExample(const std::string& name) {
     const auto isConfig = [&](const auto& file) { return fs::path(file.first).filename() == name + ".yaml"; };
     const auto* config = std::ranges::find_if(exampleFiles, isConfig);

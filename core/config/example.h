@@ -11,7 +11,7 @@ Strings exampleNames();
 // Writes an example into the user's data folder, where its runs can find it again to resume.
 // Returns its configuration file.
 std::filesystem::path unpackExample(const std::string& name = "example");
-// Where that is, without writing anything.
+// The path that the example's configuration file has once it is unpacked. Writes nothing.
 std::filesystem::path exampleFile(const std::string& name = "example");
 // Whether this word on a command line means an example, and not a file.
 bool isExampleName(const std::string& word);

@@ -42,7 +42,7 @@ struct Field {
     bool mattersToTask(const Config& config) const;
     // The key up to its last dot.
     std::string section() const;
-    // This field's being true brings the rest of its section into play.
+    // Whether this field turns the rest of its section on or off.
     bool isSwitch() const { return key.ends_with(".enabled"); }
 };
 

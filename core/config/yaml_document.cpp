@@ -13,9 +13,9 @@ namespace {
 
 constexpr std::size_t deepestNesting = 32;
 constexpr std::size_t largestExpansion = 4'000'000;
-constexpr int mostDocuments = 8;  // all but one empty. After a stray comma, yaml-cpp finds such without end
+constexpr int mostDocuments = 8;  // a limit is needed: after a stray comma, yaml-cpp yields empty ones forever
 
-// Sees the text before any node is built, and counts each alias as all that it stands for.
+// Measures the nesting and size of YAML before any node is built. An alias counts as the size of what it refers to.
 class Gauge final : public YAML::EventHandler {
 public:
     explicit Gauge(std::filesystem::path file) : m_file(std::move(file)) {}

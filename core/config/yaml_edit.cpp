@@ -9,7 +9,7 @@
 namespace trainyard {
 namespace {
 
-// yaml-cpp forgets comments and says only where a node starts, so the ends are found here.
+// yaml-cpp drops comments and reports only where a node starts, so this code finds where each node ends.
 class Editor {
 public:
     Editor(std::string text, std::string value)

@@ -124,7 +124,7 @@ Strings usualMetrics(const std::vector<PlottedRun>& runs) {
     const auto& monitor = runs.front().summary.info.monitor;
     auto wanted = describeTask(runs.front().summary.setting("task")).plottedMetrics;
     wanted.insert(wanted.begin(), monitor.starts_with("valid_") ? monitor.substr(6) : monitor);
-    // A coordinator has scores only if it or its sites hold rows out, which shows after a round.
+    // A coordinator has scores only if it or its sites have validation rows, which is known after the first round.
     if (const auto& first = runs.front(); first.summary.coordinates() && first.history->lastStep().step > 1)
         std::erase_if(wanted, [&](const std::string& metric) { return !first.history->validation(metric); });
     Strings metrics{"loss"};

@@ -9,7 +9,7 @@ namespace trainyard {
 struct PlottedRun {
     RunSummary summary;
     std::shared_ptr<const History> history;
-    Checkpoints checkpoints;  // to mark
+    Checkpoints checkpoints;  // shown as markers on the curves
     int colour = 0;
 };
 
@@ -35,7 +35,7 @@ struct Chart {
     std::string metric;
     std::vector<Trace> traces;
     std::vector<Marker> markers;
-    bool ofOneRun = false;  // then the colours tell training from validation, and otherwise run from run
+    bool ofOneRun = false;  // if true, colours distinguish training from validation; otherwise, the runs
 };
 
 // With `groupSeeds`, runs that differ in nothing but their seed become one mean with a band.
@@ -43,7 +43,7 @@ Chart chartOf(const std::string& metric, const std::vector<PlottedRun>& runs, bo
 Strings metricsOf(const std::vector<PlottedRun>& runs);
 // The loss, the monitored metric, a main score or two and, for one run, the learning rate.
 Strings usualMetrics(const std::vector<PlottedRun>& runs);
-// An average over about a sixtieth of the longest run.
+// The default smoothing weight, which averages over about a sixtieth of the longest run.
 double usualSmoothing(const std::vector<PlottedRun>& runs);
 
 // Throws InputError.

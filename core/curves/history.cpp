@@ -82,7 +82,7 @@ void History::addEvaluation(const EvalEvent& evaluation) {
         m_testResults = evaluation.metrics;
         return;
     }
-    // On the time axis it goes with its step, and not with the moment that scoring ended.
+    // Plot an evaluation at the time of its step, not at the time that scoring ended.
     const double seconds = evaluation.step == m_lastStep.step ? m_lastStep.seconds : evaluation.seconds;
     for (const auto& [name, value] : evaluation.metrics) {
         auto& series =

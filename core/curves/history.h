@@ -18,10 +18,10 @@ struct SiteHistory {
 class History {
 public:
     void add(const Event& event);
-    // Adds all that the reader has not yet handed out.
+    // Adds the events that the reader has not returned yet.
     void catchUp(EventReader& reader);
 
-    // Names with no valid_ before them, the training's first.
+    // The metrics' names without the valid_ prefix, training metrics first.
     const Strings& metrics() const { return m_metrics; }
     // At each step if it is measured that often, else at each epoch. Null if there is none.
     std::shared_ptr<const Series> training(const std::string& metric) const;
@@ -29,15 +29,15 @@ public:
     bool isPerStep(const std::string& metric) const { return m_perStep.contains(metric); }
 
     const Timeline& steps() const { return *m_steps; }
-    // Where the run is due to end, or has got to if that is further or cannot be told.
+    // The position at which the run should end, or its current position if that is later or the end is unknown.
     double end(Axis axis) const;
     const StepEvent& lastStep() const { return m_lastStep; }
     std::int64_t totalSteps() const { return m_totalSteps; }
     const Results& testResults() const { return m_testResults; }
-    // The evaluations that have samples of writing.
+    // The evaluations that include samples of generated text.
     const std::vector<EvalEvent>& samples() const { return m_samples; }
     const std::map<std::string, SiteHistory>& sites() const { return m_sites; }
-    // How many saves and deletions there have been.
+    // The number of checkpoints saved or deleted so far.
     std::int64_t checkpointChanges() const { return m_checkpointChanges; }
     // The latest lines, and how many there have been in all.
     const std::deque<std::string>& log() const { return m_log; }

@@ -12,7 +12,7 @@ constexpr std::size_t blockSize = 16;
 void Timeline::add(double step, double seconds) {
     const double before = m_seconds.empty() ? 0 : m_seconds.back();
     m_steps.push_back(step);
-    m_seconds.push_back(seconds > before ? seconds : before);  // it is searched, so it has to be in order
+    m_seconds.push_back(seconds > before ? seconds : before);  // binary search needs ascending times
 }
 
 double Timeline::at(Axis axis, std::size_t index) const {
@@ -90,7 +90,7 @@ std::vector<CurvePoint> outline(const Timeline& timeline, const Values& values, 
     auto first = indexAt(view.from);
     const auto end = indexAt(view.to);
     if (first > 0) add(first - 1, values[first - 1]);
-    // Stretches that line up with the blocks are quick to sum up, and don't flicker as the view is dragged.
+    // Ranges aligned with the blocks are quick to summarize, and don't flicker as the view is dragged.
     const auto perColumn = (end - first + view.columns - 1) / view.columns;
     std::size_t block = 1;
     while (block * blockSize * 2 <= perColumn) block *= blockSize;
@@ -103,7 +103,7 @@ std::vector<CurvePoint> outline(const Timeline& timeline, const Values& values, 
         } else {
             const auto found = values.extremes(first, next);
             const double lowest = view.logarithmic ? found.lowestPositive : found.lowest;
-            // Up in one column and down in the next, so that the joins between them are short.
+            // Alternate the order of minimum and maximum from column to column, so that the joining lines are short.
             add((first + next) / 2, column % 2 == 0 ? lowest : found.highest);
             add((first + next) / 2, column % 2 == 0 ? found.highest : lowest);
         }

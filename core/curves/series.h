@@ -32,7 +32,7 @@ private:
     double m_stepsPerEpoch = 1;
 };
 
-// Of finite values only.
+// The minimum and maximum of some values, ignoring those that are not finite.
 struct Extremes {
     double lowest = INFINITY;
     double lowestPositive = INFINITY;
@@ -60,7 +60,7 @@ struct Series {
     Values values;
 };
 
-// An exponential moving average with no pull towards zero at its start. Values that are not finite stay gaps.
+// An exponential moving average with bias correction. Values that are not finite stay gaps.
 class Smoother {
 public:
     explicit Smoother(double weight = 0) : m_weight(weight) {}
@@ -87,8 +87,8 @@ struct CurvePoint {
     double value = 0;  // NaN for a gap
 };
 
-// The points in view and one on each side. Where there are more than pixels, the lowest and highest of
-// about each column.
+// The points in view, plus one on each side. If there are more points than pixels, only the lowest and the highest
+// are kept for about each pixel column.
 std::vector<CurvePoint> outline(const Timeline& timeline, const Values& values, const Viewport& view);
 
 struct Band {
@@ -97,7 +97,7 @@ struct Band {
     Values high;
 };
 
-// At each step that any of them has, over those that have a finite value there.
+// The mean and standard deviation at each step that any member has, over the members with a finite value there.
 Band bandOf(const std::vector<std::shared_ptr<const Series>>& members);
 
 }

@@ -9,7 +9,7 @@
 
 namespace trainyard {
 
-// The tokens and labels of a split, end to end.
+// The tokens and labels of all rows of a split. The tokens are stored in one array.
 class EncodedRows {
 public:
     EncodedRows() = default;
@@ -17,7 +17,7 @@ public:
     // `encode` is called on several threads.
     EncodedRows(const Examples& rows, const std::function<Encoding(const Example&)>& encode, const Watcher& watcher);
 
-    // For rows whose answers their task keeps.
+    // For tasks that store the rows' answers themselves.
     void append(const Encoding& encoding, std::vector<int> labels = {});
 
     std::int64_t size() const { return std::ssize(m_labels); }
@@ -33,7 +33,7 @@ public:
         return tokensOf(row).first(m_firstTypeLengths[row]);
     }
 
-    // The targets are a 1 for each of a row's labels among `labels`. With 0 there are none.
+    // `labels` is the number of labels. Each row's targets are 1 for its labels and 0 elsewhere; 0 gives no targets.
     Batch batch(std::span<const std::int64_t> rows, std::int64_t labels) const;
 
 private:
@@ -44,18 +44,18 @@ private:
     std::int64_t m_rowsCut = 0;
 };
 
-// A stretch ends with the row that reaches either.
+// The size of a stretch (a chunk of rows). It ends with the row that reaches either limit.
 struct StretchLimit {
     std::int64_t tokens = 0;
     std::int64_t rows = INT64_MAX;
 };
 
-// Hands `which` to `work` a stretch at a time, and reports the progress.
+// Splits the rows `which` into stretches, calls `work` for each, and reports progress.
 void forEachStretch(const EncodedRows& rows, std::span<const std::int64_t> which, StretchLimit limit,
                     const Watcher& watcher, const std::string& task,
                     const std::function<void(std::span<const std::int64_t>)>& work);
 
-// The order of the rows in an epoch depends on nothing else, which is what lets a run resume anywhere.
+// The order of the rows in an epoch. It depends only on the arguments, so a run can resume at any batch.
 std::vector<std::int64_t> rowOrder(std::int64_t rows, std::int64_t seed, std::int64_t epoch, bool shuffled);
 
 }

@@ -69,7 +69,7 @@ bool looksLikeData(const Table& table, std::size_t row, const DataConfig& data) 
     });
 }
 
-// A column's name is a word or two, which a source and its target seldom both are.
+// Whether the row looks like a source and a target rather than a header: some cell is too long for a column name.
 bool looksLikePair(const Strings& cells) {
     return std::ranges::any_of(
         cells, [](const std::string& cell) { return std::ranges::count(trimmed(cell), ' ') > 1 || cell.size() > 30; });

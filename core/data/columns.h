@@ -8,23 +8,23 @@ namespace trainyard {
 // What the column of answers holds, which decides how a header is told from a row of data.
 enum class Answers { Labels, Texts };
 
-// Passes over any title and turns the header row, if there is one, into the columns' names.
+// Skips any title lines and turns the header row, if there is one, into the columns' names.
 void settleHeader(Table& table, const DataConfig& data, Answers answers = Answers::Labels);
-// A file, or each file in a folder, with its header settled.
+// Reads a file, or each file in a folder, and calls settleHeader on it.
 std::vector<Table> openTables(const std::filesystem::path& path, const DataConfig& data, Answers answers,
                               Strings& warnings);
 
-// Settles the header of each, and collects their warnings.
+// Calls settleHeader on each table, and collects the tables' warnings.
 void settleHeaders(std::vector<Table>& tables, const DataConfig& data, Answers answers, Strings& warnings);
 
-// Whether people often call such a column this.
+// Whether `name` is a common name for a column of texts, labels or targets.
 bool isTextName(std::string_view name);
 bool isLabelName(std::string_view name);
 bool isTargetName(std::string_view name);
 
 // By exact name, else by name in another letter case or spacing, or by position. `key` is for the error.
 std::size_t findColumn(const Table& table, const Column& column, const std::string& key);
-// Its name if that is unique, else its position.
+// How a configuration should refer to the column: by name if that is unique, else by position.
 Column referenceTo(const Table& table, std::size_t column);
 
 struct ColumnGuess {

@@ -10,7 +10,7 @@ struct Dataset {
     Examples valid;
     Examples test;
     LabelSet labels;      // none for a task that has no labels
-    DataConfig settings;  // with the columns and the header settled
+    DataConfig settings;  // with the columns and the header filled in
     Strings warnings;
     std::int64_t skippedRows = 0;  // of the training file
     std::string task;              // never auto

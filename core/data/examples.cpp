@@ -44,8 +44,8 @@ Examples holdOut(Examples& rows, std::size_t labels, double fraction, std::int64
     std::iota(order.begin(), order.end(), 0);
     shuffle(order, randomKey(seed, RandomStream::Split, 0));
 
-    // A row belongs with its rarest label. Taking rows by how far through their group they are keeps each
-    // group's share within a row of the fraction.
+    // Group the rows by their rarest label, then take them in order of their relative position in their group.
+    // That holds out the same fraction of every group, to within one row.
     std::vector<std::vector<std::size_t>> groups(labels + 1);
     for (const auto row : order) {
         const auto rarest = std::ranges::min_element(rows[row].labels, {}, [&](int label) { return remaining[label]; });

@@ -34,15 +34,15 @@ std::string normalized(const std::string& text, NormalForm form) {
     return form(status)->normalize(icu::UnicodeString::fromUTF8(text), status).toUTF8String(result);
 }
 
-// Without what a slip of the hand or another keyboard would change.
+// A key for finding near-duplicate labels. It ignores case, spaces, width, final punctuation and number format.
 std::string likenessOf(const std::string& label) {
     const auto folded = replaced(normalized(label, icu::Normalizer2::getNFKCCasefoldInstance), " ", "");
     const auto number = parseNumber(folded);
     return number ? std::format("{}", *number) : folded.substr(0, folded.find_last_not_of(".,;") + 1);
 }
 
-// A whole number that pandas saved as 1.0, or a truth value that a spreadsheet saved as TRUE, as it was before.
-// Accents that a Mac saved apart from their letters are put back on them.
+// Undoes what other programs do to a label: pandas' 1.0 becomes 1, and a spreadsheet's TRUE becomes true.
+// Decomposed accents, as macOS saves them, are composed (NFC).
 std::string unconverted(const std::string& label) {
     if (label == "TRUE" || label == "FALSE") return lowerAscii(label);
     const auto digits = label.find_first_not_of("-0123456789");
@@ -51,7 +51,7 @@ std::string unconverted(const std::string& label) {
                : normalized(label, icu::Normalizer2::getNFCInstance);
 }
 
-// Labels that share this are one.
+// A key under which two spellings count as the same label.
 std::string identityOf(const std::string& label) {
     const auto lower = lowerAscii(label);
     return lower == "true" || lower == "false" ? lower : unconverted(label);

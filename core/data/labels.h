@@ -12,10 +12,10 @@ namespace trainyard {
 // other text in order of bytes. Throws InputError.
 LabelSet settleLabels(const std::set<std::string>& seen, bool multiLabel, const DataConfig& data);
 
-// Throws InputError unless there is something to tell apart.
+// Throws InputError if there are too few labels to train a classifier.
 void checkEnoughLabels(const LabelSet& labels);
 
-// Points out labels that are probably meant to be one, or several.
+// Warns of labels that are probably spellings of one label, or several labels joined in one cell.
 Strings labelWarnings(const LabelSet& labels);
 
 class LabelIndex {

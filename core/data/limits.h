@@ -2,7 +2,7 @@
 
 #include "core/data/table.h"
 
-// Each throws InputError for a file past the limits, before that can take all the memory or time.
+// Each check throws InputError if a file exceeds the size limits, before reading it can exhaust memory or time.
 namespace trainyard {
 
 void checkTableSize(const std::filesystem::path& file, std::uint64_t rows, std::uint64_t columns);

@@ -4,10 +4,10 @@
 #include "core/data/batches.h"
 #include "core/data/dataset.h"
 
-// What is worth seeing in the data before training on it.
+// Statistics and likely problems of a data set, to show before training.
 namespace trainyard {
 
-// A row whose text, letter case and spacing aside, a training row has too.
+// A row with the same text as a training row, ignoring letter case and spacing.
 struct DuplicateRow {
     enum class Kind { Repeat, Conflict, ValidationLeak, TestLeak };
 
@@ -39,10 +39,10 @@ public:
     TokenLengths(const Examples& rows, const Tokenizer& tokenizer, const Watcher& watcher);
 
     const std::vector<std::int64_t>& sorted() const { return m_sorted; }
-    // The least length that this share of the rows fit in.
+    // The smallest length that this share of the rows fit in.
     std::int64_t covering(double share) const;
     std::int64_t rowsCutAt(std::int64_t maxLength) const;
-    // Of all tokens.
+    // The share of all tokens that would be cut off.
     double shareCutAt(std::int64_t maxLength) const;
 
 private:

@@ -60,7 +60,7 @@ private:
         if (passed == '\r' || passed == '\n') ++m_line;
     }
 
-    // Returns what the cell holds, give or take doubled quotes.
+    // Returns the cell's contents. Doubled quotes are not unescaped.
     std::string_view skipCell() {
         const auto start = m_position;
         const auto startLine = m_line;

@@ -5,7 +5,7 @@
 
 namespace trainyard {
 
-// Counts the rows of a file that are passed over, so that none goes in silence.
+// Counts the skipped rows of a file, so that a warning can report them.
 class SkippedRows {
 public:
     void add(const std::string& reason, std::int64_t line) { m_lines[reason].push_back(line); }
@@ -22,7 +22,7 @@ public:
 
     // With no labels or targets.
     Example at(std::size_t row) const;
-    // Whether it has no text or repeats the header, as where files have been joined end to end.
+    // Whether to skip the row: it has no text, or repeats the header, as happens in concatenated files.
     bool skips(std::size_t row, const TableColumn& answers, SkippedRows& skipped) const;
 
 private:

@@ -36,7 +36,7 @@ T checked(arrow::Result<T> result, const fs::path& file) {
     return std::move(result).ValueUnsafe();
 }
 
-// Unlike Arrow's default pool, this one leaves what it frees for the model to use.
+// Unlike Arrow's default memory pool, this one lets the rest of the program reuse the memory that it frees.
 arrow::MemoryPool* pool() { return arrow::system_memory_pool(); }
 
 std::shared_ptr<arrow::io::BufferReader> streamOver(std::string_view text) {

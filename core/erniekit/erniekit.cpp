@@ -77,7 +77,7 @@ void translatePrediction(const Section& root, Translation& into) {
     translateInference(root.section("inference"), into);
 }
 
-// By their parents. What is true of the training reader and of another is said once, with a * for the reader.
+// Groups key paths by their parent. A key that the training reader shares with another is listed once, under "*".
 std::string summaryOf(const Strings& paths) {
     std::map<std::string, std::set<std::string>> keys;
     for (const auto& path : paths) {

@@ -11,7 +11,7 @@ namespace trainyard::erniekit {
 // "None" becomes null, and a split_char that is a hexadecimal number becomes the character with that code.
 void replaceNone(Json& value);
 
-// An object in an ERNIE-kit file. It notes which keys have been read, so that none is passed over in silence.
+// An object in an ERNIE-kit file. It records which keys have been read, so that the others can be reported.
 class Section {
 public:
     struct Ledger {

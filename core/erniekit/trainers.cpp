@@ -29,7 +29,7 @@ void readWeights(const Section& trainer, Translation& into) {
         into.warnings.emplace_back("No pretrained model is named, so scratch/tiny is trained");
 }
 
-// ERNIE-kit's trainers differ in how Paddle runs them, and in nothing that shows here.
+// ERNIE-kit's trainers differ only in how Paddle runs them, which does not matter here.
 void readTrainer(const Section& trainer, Translation& into) {
     if (!trainer.flag("is_do_train", true))
         throw trainer.refusal("is_do_train", "asks for no training", "Use trainyard --batch evaluate");

@@ -14,7 +14,7 @@ public:
 
     explicit Translation(std::filesystem::path base) : m_base(std::move(base)) {}
 
-    // An empty one with the same base.
+    // An empty translation with the same base folder.
     Translation fresh() const { return Translation(m_base); }
     void set(const std::string& key, const std::string& yaml, const std::string& source = "") {
         settings[key] = {yaml, source};
@@ -36,7 +36,7 @@ private:
     std::filesystem::path m_base;
 };
 
-// Each looks its part up in a registry by `type`.
+// Each translates one part of the file, with the function that is registered for that part's `type`.
 void translateReader(const Section& reader, Translation& into);
 void translateModel(const Section& model, Translation& into);
 void translateTrainer(const Section& trainer, Translation& into);

@@ -39,7 +39,7 @@ std::vector<DerivedMetric> compileFormulas(const std::vector<std::pair<std::stri
     Results typical;
     Results improved;
     for (const auto& name : measured) {
-        // Validation improves further, so that a gap such as valid_loss - loss has a direction too.
+        // Improve validation metrics more, so that a difference such as valid_loss - loss also has a direction.
         const double gain = name.starts_with("valid_") ? 0.1 : 0.05;
         typical.emplace_back(name, 0.5);
         improved.emplace_back(name, 0.5 + (largerIsBetter(name) ? gain : -gain));

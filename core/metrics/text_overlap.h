@@ -7,7 +7,7 @@
 
 namespace trainyard {
 
-// What a model wrote for a source, and what people did.
+// A model's output for a source, with the reference texts to compare it to.
 struct Writing {
     std::string source;
     std::string output;

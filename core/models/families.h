@@ -13,7 +13,7 @@ struct Family {
     std::string className;  // in transformers, before ForMaskedLM, ForTokenClassification and the like
     std::string prefix;     // of the encoder's tensors, in a model with a head
     std::string layerPrefix;
-    std::map<std::string, std::string> modules;  // from our name to theirs; those of a layer without its number
+    std::map<std::string, std::string> modules;  // our module names to transformers', without layer numbers
     bool headDenseInEncoder = false;             // BERT's pooler
     std::vector<std::string> headModules;        // the modules_to_save of an adapter with the sequence head
     std::string typeCountKey = "type_vocab_size";

@@ -28,8 +28,8 @@ struct PeftHead {
     Json modulesToSave;
 };
 
-// The layers that a task puts on top of the encoder: their shape, where their weights come from, and how
-// transformers and peft are told of them.
+// The layers that a task puts on top of the encoder: their shape, their starting weights, and how they are
+// described in the files that transformers and peft read.
 class Head {
 public:
     virtual ~Head() = default;
@@ -45,8 +45,8 @@ public:
     virtual void describe(Json& config, const ModelSource& model, const NamedTensors& weights) const = 0;
     virtual PeftHead peft(const Family& family) const = 0;
 
-    // For a head that is trained in other units than its files hold. Each has to undo the other exactly, or a
-    // resumed run would differ.
+    // For a head whose weights are scaled differently in training and in its files. The two conversions must be exact
+    // inverses, or a resumed run would differ.
     virtual void toStoredUnits(NamedTensors& /*weights*/) const {}
     virtual void toTrainedUnits(NamedTensors& /*weights*/) const {}
 };

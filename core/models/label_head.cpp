@@ -59,7 +59,7 @@ void LabelHead::describe(Json& config, const ModelSource& model, const NamedTens
         config.erase("problem_type");
     else
         config["problem_type"] = m_settings.problemType;
-    // Built as lists: an ordered object looks through all its keys for each one that is added.
+    // Build these as lists, because inserting a key into an ordered JSON object takes linear time.
     std::vector<std::pair<std::string, Json>> names;
     std::vector<std::pair<std::string, Json>> ids;
     for (std::size_t id = 0; id < labels().size(); ++id) {

@@ -123,7 +123,7 @@ ModelSource openAdapter(const fs::path& configFile, Files& files, const Watcher&
         throw refuse("This is not a LoRA adapter with a named base model");
     if (depth > longestAdapterChain) throw refuse("This adapter's base models go round in a circle");
 
-    // A run keeps its own copy of a base that might not last. That one is found even if the run has moved.
+    // If the run has its own copy of the base model, find it by relative path, which works after the run has moved.
     const auto folder = configFile.parent_path();
     const auto ours =
         fs::exists(folder / "checkpoint.json") ? readJsonObject(folder / "checkpoint.json") : Json::object();

@@ -39,7 +39,7 @@ void saveAdapter(const fs::path& folder, const ModelSource& model, const Head& h
     head.toStoredUnits(trained);
     const auto peft = head.peft(*model.family);
     NamedTensors tensors;
-    Strings targets;  // whole names: peft matches by ending, and output.dense ends two modules' names
+    Strings targets;  // full names: peft matches by suffix, and two modules' names end in output.dense
     for (const auto& [ownName, tensor] : trained) {
         const auto name = storedName(*model.family, ownName);
         tensors["base_model.model." + name] = tensor;

@@ -4,7 +4,7 @@
 
 namespace trainyard {
 
-// Adds each pair of lora_A and lora_B, times `scale`, to the weight beside them, and removes the pair.
+// Merges each pair of lora_A and lora_B into its layer's weight, as `scale` * B * A, and removes the pair.
 void mergeAdapters(NamedTensors& tensors, double scale);
 
 // Builds a learner with this head from the model's weights. `notes` says what was kept and what starts at random.

@@ -5,7 +5,7 @@
 
 namespace trainyard {
 
-// A trained model of any task, loaded to be used. Keep it to one thread. Errors are InputError, or Stopped.
+// A trained model of any task, loaded for inference. Use it from one thread. Throws InputError or Stopped.
 class LoadedModel {
 public:
     // From a checkpoint, a run (for its best one), or a model that transformers saved. `assignments` change, as --set
@@ -16,9 +16,9 @@ public:
     LoadedModel& operator=(const LoadedModel&) = delete;
 
     const std::filesystem::path& folder() const { return m_folder; }
-    // As the setting `task` names it.
+    // The task's name, as in the setting `task`.
     const std::string& task() const { return m_config.task; }
-    // The texts in each row. It is 1 for a model from elsewhere, which does not say, and takes pairs as well.
+    // The number of texts in a row. A model trained elsewhere does not record it: it gives 1, but also accepts pairs.
     std::size_t sourceCount() const { return std::max<std::size_t>(1, m_config.data.sources().size()); }
     const LabelSet& labels() const { return m_predictor->labels(); }
     const DataConfig& dataSettings() const { return m_config.data; }
@@ -35,7 +35,7 @@ public:
     // Writes a whole model with any adapter merged in, and no training state, to a new or empty folder.
     void exportTo(const std::filesystem::path& folder) const;
 
-    // For what only one task's predictor offers.
+    // Gives access to functions that are specific to one task's predictor.
     const TaskPredictor& predictor() const { return *m_predictor; }
     Learner& learner() { return *m_learner; }
 

@@ -22,11 +22,11 @@ struct BatchOutcome {
     std::int64_t syncedBytes = 0;  // of gradients, summed over the ranks
 };
 
-// Joins in a run. Hooks fire on the training thread, in the order in which the callbacks were added.
+// Hooks into a run. The hooks are called on the training thread, in the order in which the callbacks were added.
 class Callback {
 public:
     virtual ~Callback() = default;
-    // Pairs the callback with its saved state, so it has to be unique and to stay the same.
+    // The key under which the callback's state is saved. It must be unique and must not change.
     virtual std::string name() const = 0;
 
     virtual void onAfterTrainerInitialized(Trainer& /*trainer*/) {}
@@ -42,7 +42,7 @@ public:
     // Instead of onTrainEnd, when the user stops the run.
     virtual void onTrainStopped(Trainer& /*trainer*/) {}
 
-    // Each fires before the act.
+    // Called just before the model is saved or loaded.
     virtual void onSaveModel(Trainer& /*trainer*/) {}
     virtual void onLoadModel(Trainer& /*trainer*/) {}
     // What this returns goes into each resumable checkpoint, and comes back on a resume unless it was null.

@@ -22,7 +22,7 @@ void writeState(const fs::path& folder, const Snapshot& snapshot) {
     if (!snapshot.pending.empty()) writeSafetensors(folder / pendingFile, snapshot.pending);
 }
 
-// What it takes to read and score other data as the run did.
+// The settings needed to read and score other data in the same way as the run.
 Facts predictionSettings(const Config& config) {
     Facts settings;
     for (const auto& [key, value] : settingsOf(config)) {

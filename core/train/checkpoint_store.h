@@ -19,19 +19,19 @@ class CheckpointStore {
 public:
     explicit CheckpointStore(RunWriter& run) : m_run(run), m_folder(run.claimCheckpointFolder()) {}
 
-    // This run's only.
+    // Lists the checkpoints that belong to this run.
     Checkpoints list() const;
-    // What a checkpoint of the trainer as it is now would say of itself.
+    // The metadata of a checkpoint of the trainer's current state.
     CheckpointInfo describe(const Trainer& trainer, CheckpointKind kind) const;
-    // Call before the first update. An adapter is no use without its base, so the run keeps a copy of one that is
-    // random or might be rotated away.
+    // Call before the first update. Copies a LoRA run's base model into the run folder if the base is randomly
+    // initialized or might be deleted by rotation, since an adapter cannot be loaded without it.
     void secureAdapterBase(Trainer& trainer);
 
     // Copies what is to be saved and returns. A thread writes the checkpoints in order, and rotates after each.
     void save(Trainer& trainer, const CheckpointInfo& info);
     // Reports the saves that have ended, and throws if one failed.
     void collect(const Trainer& trainer);
-    // The same, once all have. Until then, list() may be behind.
+    // Waits for all saves to end, then reports them like collect(). Until then, list() may be out of date.
     void finishSaves(const Trainer& trainer);
     void waitForSaves() const;
     // Deletes what the policy no longer keeps.
@@ -52,7 +52,7 @@ private:
     std::string m_baseFingerprint;
     bool m_baseIsCopy = false;
     SnapshotTaker m_snapshots;
-    std::deque<std::shared_future<Changes>> m_saves;  // last, since letting go of one waits for it
+    std::deque<std::shared_future<Changes>> m_saves;  // declared last: its destructor waits for the saves
 };
 
 std::filesystem::path baseCopyFolder(const std::filesystem::path& run);

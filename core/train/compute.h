@@ -6,7 +6,7 @@
 
 namespace trainyard {
 
-// Settles train.device and train.threads in `config`. Throws InputError for a device that is absent.
+// Resolves train.device and train.threads in `config`. Throws InputError for a device that is absent.
 // A precision of auto means fp32 until settlePrecision says otherwise.
 ComputeSpec settleCompute(Config& config, Strings& warnings, const LocalRank& localRank = {});
 // For training: auto becomes bf16 where that is faster for this model.

@@ -17,7 +17,7 @@ StepTimings measureStepTimings(const Plan& plan, Learner& learner, const Watcher
     const auto batch = task->batch(std::span(order).first(rows), 0);
 
     StepTimings timings;
-    for (int round = 1; round <= 2; ++round) {  // the first also pays for the memory
+    for (int round = 1; round <= 2; ++round) {  // the first round also allocates memory
         watcher.report({"Timing a step"});
         timings.training = secondsFor([&] { learner.accumulate(batch, 1, round); }) / tokens;
         timings.update = secondsFor([&] { learner.update(0, round); });

@@ -3,7 +3,7 @@
 #include "core/curves/series.h"
 #include "core/train/plan.h"
 
-// What a run will be like, told before it starts.
+// Estimates of a run's time and learning rate, made before it starts.
 namespace trainyard {
 
 // Seconds for each token, from a few real batches.

@@ -17,7 +17,7 @@ double modelFloats(const Plan& plan) {
     const double weights = table + layer * static_cast<double>(spec.layers);
     if (training.lora) return weights;
     const double trained = layer * static_cast<double>(spec.layers - training.frozenLayers);
-    // A gradient and two moments, then a copy of all but the gradient. Rows of the table that no text uses take none.
+    // A gradient, two moments, and a checkpoint's copy of the weights and moments. Unused embedding rows need none.
     const double copies = training.optimizer.kind == OptimizerKind::Sgd ? 2 : 6;
     const double tableCopies = plan.task->trainsEveryEmbedding() ? copies : 1;
     return weights + trained * copies + (training.freezeEmbeddings ? 0 : table * tableCopies);

@@ -11,7 +11,7 @@ struct MemoryNeed {
 
 // In bytes of main memory, for one process.
 MemoryNeed memoryNeeded(const Plan& plan);
-// Throws InputError, with what to change, if that is more than there is. Adds a warning if it is close.
+// Throws InputError, with what to change, if the run needs more memory than is available. Warns if it is close.
 void checkMemory(Plan& plan, std::uintmax_t available);
 
 }

@@ -4,8 +4,8 @@
 
 namespace trainyard {
 
-// A metric to watch. It is matched once, against all that the run will measure, so that it cannot drift from one
-// metric to another when some evaluation lacks it.
+// A metric to watch. Its name is matched once, against all metrics that the run will measure, so that it cannot
+// switch to another metric when an evaluation lacks it.
 struct Monitor {
     std::string name;    // as configured
     std::string metric;  // what that matched
@@ -19,7 +19,7 @@ struct MetricCatalogue {
     std::vector<DerivedMetric> derived;
 
     Strings names() const;
-    // `key` is the setting, for the warnings: an inexact match, or a direction against the metric's own.
+    // `key` names the setting in warnings about an inexact match, or a direction opposite to the metric's usual one.
     Monitor monitor(const std::string& key, const std::string& name, std::optional<bool> largerBetter,
                     Strings& warnings, const std::string& previousMatch = "") const;
 };

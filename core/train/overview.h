@@ -2,7 +2,7 @@
 
 #include "core/train/plan.h"
 
-// What is worth knowing before a run starts.
+// Summaries of a run's model, data and disk space, shown before it starts.
 namespace trainyard {
 
 // The most space that the checkpoint policy will take at once, counting a save in progress.

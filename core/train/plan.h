@@ -13,7 +13,7 @@ class TaskPlan;
 
 // A configuration with its data and model read and checked: all that the loop needs but the weights.
 struct Plan {
-    Config config;  // with what was "auto" settled
+    Config config;  // with each "auto" resolved
     LabelSet labels;
     ModelSource model;
     EncodedRows train;
@@ -35,7 +35,7 @@ struct Plan {
     std::string taskReason;  // why auto chose it; empty if the configuration names it
 
     std::int64_t labelCount() const { return std::ssize(labels.names); }
-    // A coordinator with no rows of its own goes by what the sites report.
+    // A coordinator with no validation rows uses the scores that the sites report.
     bool validates() const { return valid.size() > 0 || config.coordinates(); }
     bool keepsBest() const { return config.checkpoint.topk != 0 && validates(); }
     bool searchesThreshold() const { return config.metrics.thresholdSearch != "none"; }
@@ -46,7 +46,7 @@ struct Plan {
 
 struct PlanOptions {
     std::optional<DerivedMetric> monitor;  // takes the place of checkpoint.monitor
-    std::string previousMonitor;           // what that matched before a resume
+    std::string previousMonitor;           // the metric that the monitor matched before a resume
     std::string modelRevision;
     std::filesystem::path modelStandIn;  // read instead of model.base
     const Dataset* dataset = nullptr;    // if it has been read already
@@ -58,7 +58,7 @@ struct PlanOptions {
 Plan makePlan(Config config, const Watcher& watcher, const PlanOptions& options = {});
 Dataset readPlannedData(const Config& config);
 std::string vocabularyOf(const Examples& rows, std::string_view alsoFrom = {});
-// The plan has to outlive it.
+// The plan must outlive the task.
 std::unique_ptr<Task> makeTask(const Plan& plan);
 // Adds to the plan's notes.
 std::unique_ptr<Learner> makeLearner(Plan& plan);

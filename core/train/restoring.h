@@ -16,7 +16,7 @@ void loadWeights(Trainer& trainer, const std::filesystem::path& checkpoint);
 // Throws InputError if the checkpoint is damaged.
 void resumeFrom(Trainer& trainer, const std::filesystem::path& checkpoint);
 
-// Held while saving or loading, if checkpoint.process_exclusion is set.
+// Takes the lock to hold while saving or loading, if checkpoint.process_exclusion is set.
 std::unique_ptr<OutputFile> takeTurn(const Plan& plan);
 
 }

@@ -7,7 +7,7 @@
 
 namespace trainyard {
 
-// Steers a run from another thread. The run acts on it after the batch in hand.
+// Pauses a run or requests a save from another thread. The run responds after its current batch.
 class RunControl {
 public:
     void setPaused(bool paused) {
@@ -28,13 +28,13 @@ public:
         return m_paused;
     }
 
-    // For a process that passes orders on.
+    // Returns and clears the save request, for a process that forwards it to the one that trains.
     bool takeSaveOrder() {
         const std::scoped_lock lock(m_mutex);
         return std::exchange(m_saveWanted, false);
     }
 
-    // For the run: waits while it is paused. True if a save is wanted, which may be in the middle of a pause.
+    // Called by the run. Blocks while it is paused, and returns true if a save is requested, even during a pause.
     bool awaitOrders(const std::stop_token& stop) {
         std::unique_lock lock(m_mutex);
         m_changed.wait(lock, stop, [this] { return !m_paused || m_saveWanted; });

@@ -3,15 +3,15 @@
 #include "core/store/run_info.h"
 #include "core/train/plan.h"
 
-// What makes a resumed run the same run.
+// Records a run's settings, data and model, and checks on resuming that they have not changed.
 namespace trainyard {
 
-// A run.json with a new id: for the settings alone, or for their plan.
+// The contents of a run.json with a new id, from the settings alone or from a whole plan.
 RunInfo newRunInfo(const Config& config);
 RunInfo describeRun(const Plan& plan, const std::filesystem::path& run);
 std::filesystem::path storedCheckpointFolder(const Config& config, const std::filesystem::path& run);
 
-// The run's config.yaml, or what run.json holds if a kill left that missing or behind.
+// The run's config.yaml, or the settings in run.json if a killed process left config.yaml missing or outdated.
 Config storedConfig(const std::filesystem::path& run, const RunInfo& info);
 
 // Each throws InputError, naming what has changed.

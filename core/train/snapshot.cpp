@@ -9,7 +9,7 @@
 namespace trainyard {
 namespace {
 
-// Pages of zeros are left untouched, and so take no memory. Most of an embedding table's moments are such.
+// Pages of zeros are not written, so they take no memory. Most of an embedding table's moments are zero.
 void copyPages(const char* from, char* to, std::size_t size, bool ontoZeros) {
     constexpr std::size_t page = 4096;
     static constexpr std::array<char, page> zeros{};

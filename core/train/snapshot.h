@@ -23,14 +23,14 @@ inline constexpr const char* epochLogitsName = "epoch_logits";
 // Keeps its memory from one snapshot to the next, since new pages cost ten times what the copy does.
 class SnapshotTaker {
 public:
-    // Whether taking one now would overwrite the tensors of the earlier ones.
+    // Whether taking a snapshot now would overwrite the tensors of earlier snapshots.
     bool wouldOverwrite(const Trainer& trainer) const;
     Snapshot take(Trainer& trainer, bool resumable);
 
 private:
     struct Copies {
         std::map<std::string, std::shared_ptr<char>> buffers;
-        std::int64_t batches = -1;  // trained when they were filled
+        std::int64_t batches = -1;  // the number of batches trained when the buffers were filled
     };
 
     NamedTensors copied(NamedTensors tensors, Copies& copies) const;

@@ -45,7 +45,7 @@ bool Trainer::run() {
     return finished;
 }
 
-// The state alone says what comes next, so a run can be saved and resumed between any two of these.
+// Does one batch, evaluation or epoch end. Only the state decides which, so a run can be saved between any two calls.
 bool Trainer::advance() {
     agreeWithRanks();
     if (m_state.evaluationDue)
@@ -61,7 +61,7 @@ bool Trainer::advance() {
     return true;
 }
 
-// Only the leader has callbacks and a user. Ranks stop between updates, when no gradient is left with any of them.
+// Shares rank 0's decision to stop or finish. Ranks stop only between updates, when none has unapplied gradients.
 void Trainer::agreeWithRanks() {
     auto& group = *m_plan.group;
     const auto orders =

@@ -9,7 +9,7 @@
 
 namespace trainyard {
 
-// The one training loop. It writes no file: whatever is kept, a callback keeps. Each rank runs one, in step.
+// The training loop. It writes no files; callbacks do all saving. Each rank runs its own Trainer, in lockstep.
 class Trainer {
 public:
     Trainer(const Plan& plan, Learner& learner, Callbacks callbacks, EventSink sink, Watcher watcher,
@@ -18,16 +18,16 @@ public:
     Trainer(const Plan& plan, UpdateSource& updates, TrainerState start, Callbacks callbacks, EventSink sink,
             Watcher watcher);
 
-    // False if it was stopped first.
+    // Trains to the end. Returns false if the run was stopped before that.
     bool run();
 
     const Plan& plan() const { return m_plan; }
     const Task& task() const { return *m_task; }
-    // Of the latest evaluation.
+    // The texts generated in the latest evaluation.
     const std::vector<Writing>& samples() const { return m_samples; }
     const TrainerState& state() const { return m_state; }
     Learner& learner() { return *m_learner; }
-    // Spent on this run, over all its resumes.
+    // The time spent on this run, over all its resumes.
     double seconds() const;
     void setClock(double seconds);
     std::int64_t batchesTrained() const { return m_state.epoch * m_plan.steps.batchesPerEpoch + m_state.batch; }
@@ -36,9 +36,9 @@ public:
 
     void report(const Event& event) const { m_sink(event); }
     void log(std::string text) const { report(MessageEvent{.text = std::move(text)}); }
-    // Ends the run as finished, once any evaluation and end of epoch that are due have been seen to.
+    // Ends the run as finished, after any pending evaluation and end of epoch.
     void finishEarly() { m_state.finishedEarly = true; }
-    // Runs `action` when every callback has seen the current hook. Only then is the state fit to be saved.
+    // Runs `action` after every callback has handled the current hook, when the state is consistent and can be saved.
     void defer(std::function<void()> action) { m_deferred.push_back(std::move(action)); }
 
     // The state, with those of the schedules and the callbacks.

@@ -5,7 +5,7 @@
 
 namespace trainyard {
 
-// Where a run is. With the weights, the optimizer and the callbacks' states, it decides all that follows.
+// A run's progress. With the weights, the optimizer and the callbacks' states, it determines the rest of the run.
 struct TrainerState {
     std::int64_t epoch = 0;  // from 0
     std::int64_t batch = 0;  // how many of this epoch are done
@@ -17,7 +17,7 @@ struct TrainerState {
     double seconds = 0;
     double threshold = 0.5;
     double windowLoss = 0;
-    double epochLoss = 0;  // summed, each batch times its mass
+    double epochLoss = 0;  // the sum of each batch's loss times its mass (its weight in the mean)
     double epochMass = 0;
     Results results;  // of the latest evaluation
     std::int64_t resultsStep = -1;

@@ -5,7 +5,7 @@
 
 namespace trainyard {
 
-// What the backend needs to know of the optimizer and of what is trained. The task adds the loss. Throws InputError.
+// The backend's settings for the optimizer and for which weights are trained, without the loss. Throws InputError.
 TrainingSpec trainingSpecFor(const Config& config, const EncoderSpec& encoder);
 
 }

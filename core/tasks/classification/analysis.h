@@ -7,7 +7,7 @@
 
 namespace trainyard {
 
-// Labelled rows with all that a model's scores on them show at one threshold.
+// Labelled rows with a model's scores, metrics and mistakes on them, at one threshold.
 struct Analysis {
     Analysis(std::shared_ptr<const Examples> scoredRows, Evaluation scores)
         : rows(std::move(scoredRows)), evaluation(std::move(scores)), report(evaluation.report()),

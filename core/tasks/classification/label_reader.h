@@ -5,7 +5,7 @@
 
 namespace trainyard {
 
-// A table's texts and labels, seen through settled column settings. Errors are InputError.
+// Reads a table's texts and labels, once the settings name their columns. Throws InputError.
 class LabelReader {
 public:
     LabelReader(const Table& table, const DataConfig& settings);

@@ -39,7 +39,7 @@ struct Report {
 
 // `topK` 0, or one that is not below the number of labels, leaves top-k accuracy out.
 Report reportOn(const Scores& scores, double threshold, std::int64_t topK);
-// The few that are cheap enough for every batch.
+// The few metrics that are cheap enough to compute for every batch.
 Results batchMetrics(const Scores& scores, double threshold);
 // For single labels: counts with the true label down and the predicted one across.
 std::vector<std::vector<std::int64_t>> confusionMatrix(const Scores& scores, double threshold);

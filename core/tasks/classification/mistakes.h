@@ -17,7 +17,7 @@ public:
         auto operator<=>(const Cell&) const = default;
     };
 
-    // Two labels that are taken for each other, the commoner way first.
+    // Two labels that are confused with each other. `cell` is the more frequent direction.
     struct Pair {
         Cell cell;
         std::int64_t rows = 0;
@@ -32,7 +32,7 @@ public:
         bool right() const { return truth == predicted; }
     };
 
-    // If only answers of some confidence were accepted.
+    // How many rows are answered, and how many rightly, if only answers with a minimum confidence are accepted.
     struct Coverage {
         std::int64_t answered = 0;
         std::int64_t right = 0;

@@ -6,7 +6,7 @@
 
 namespace trainyard {
 
-// Whether the model has a head that tells labels apart.
+// Whether the model has a classification head.
 bool isClassifier(const ModelSource& model);
 
 class ClassificationPredictor final : public TaskPredictor {

@@ -65,7 +65,7 @@ LabelSet labelsOfTraining(const std::vector<Table>& tables, const Config& config
     return labels;
 }
 
-// Where most labels have many rows, one with a single row is likely a slip, a row of totals or a spreadsheet's error.
+// If most labels have many rows, one with a single row is probably a typo, a row of totals or a spreadsheet error.
 void warnOfRareLabels(Dataset& dataset) {
     constexpr std::int64_t manyRows = 4;
     const auto& names = dataset.labels.names;

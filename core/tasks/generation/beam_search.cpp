@@ -10,7 +10,7 @@ struct Hypothesis {
     TokenIds tokens;
     double score = 0;
     bool ended = false;
-    std::int64_t slot = 0;  // what the decoding knows it by, or its parent until it has been stepped
+    std::int64_t slot = 0;  // its index in the decoder's cache; its parent's until the next step has run
 };
 
 using Beam = std::vector<Hypothesis>;

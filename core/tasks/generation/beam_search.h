@@ -18,7 +18,7 @@ struct SearchSpec {
 
 double penalized(double logProbability, std::size_t length, double lengthPenalty);
 
-// The best tokens for each source, without the start and the end. `positions` holds each one's start token's.
+// Each source's best tokens, without the start and end tokens. `positions` has the position of each start token.
 // `beforeStep` may throw to end the search.
 std::vector<TokenIds> beamSearch(Decoding& decoding, std::span<const std::int64_t> positions, const SearchSpec& spec,
                                  const std::function<void()>& beforeStep = {});

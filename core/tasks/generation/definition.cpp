@@ -12,7 +12,7 @@
 namespace trainyard {
 namespace {
 
-// Labels repeat, and are seldom sentences.
+// Whether most cells are long and distinct, as generation targets are and labels are not.
 bool holdsSentences(const Strings& cells) {
     const std::set<std::string> distinct(cells.begin(), cells.end());
     const auto isSentence = [](const std::string& cell) {

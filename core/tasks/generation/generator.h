@@ -6,7 +6,7 @@
 
 namespace trainyard {
 
-// Rows to score a writer on. Those with the same sources are decoded once, and each one's targets are references.
+// Rows to score a Generator on. Rows with the same sources are decoded once, and their targets are the references.
 struct ReferenceSet {
     ReferenceSet() = default;
     ReferenceSet(const Examples& examples, const Infilling& infilling, const Watcher& watcher);
@@ -23,7 +23,7 @@ struct WritingReport {
 
 Json toJson(const WritingReport& report);
 
-// Uses a learner to write and to be scored. The ranks share out the rows, and each gets all the results.
+// Generates and scores texts with a learner. The ranks share out the rows, and each gets all the results.
 struct Generator {
     Learner& learner;
     const Infilling& infilling;
@@ -31,7 +31,7 @@ struct Generator {
     Watcher watcher;
 
     Strings write(const EncodedRows& rows, std::span<const std::int64_t> which, const std::string& task) const;
-    // Decodes `mostSources`, spread evenly, or with 0 all of them. The loss is over all rows.
+    // Decodes at most `mostSources` evenly spaced sources, or all if it is 0. The loss covers all rows.
     WritingReport score(const ReferenceSet& references, std::int64_t mostSources, const std::string& task) const;
 };
 

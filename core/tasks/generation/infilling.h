@@ -10,19 +10,19 @@ namespace trainyard {
 // How sources and targets are laid out for the model, as docs/generation.md draws it.
 class Infilling {
 public:
-    // Settles the lengths and the target's type in `config`, whose data.text has to be settled. Throws InputError.
+    // Fills in the lengths and the target's token type in `config`. data.text must already be set. Throws InputError.
     Infilling(Config& config, const ModelSource& model);
 
     std::int64_t sourceCount() const { return m_sourceCount; }
     const SearchSpec& search() const { return m_search; }
     const Tokenizer& tokenizer() const { return m_tokenizer; }
     InfillSpec infillSpec() const { return {m_tokenizer.mask, m_settings.targetType, m_settings.weightSharing}; }
-    // Gives it the head that writes, and the type rows that it lacks.
+    // Adds the language-model head to `spec`, and any token type embeddings that it lacks.
     void adapt(LearnerSpec& spec) const;
 
-    // The sources and the first target of each.
+    // Encodes each row's sources and its first target.
     EncodedRows encode(const Examples& rows, const Watcher& watcher = {}) const;
-    // The tokens that a row is to give: its target's, and the end if that was not cut off.
+    // The tokens that the model should predict for a row: the target, and the end token unless it was cut off.
     static std::span<const std::int32_t> answersOf(const EncodedRows& rows, std::int64_t row);
 
     // A row's noise depends only on the key and the row's number. Without a key there is none.
@@ -40,8 +40,8 @@ private:
     GenerationConfig m_settings;
     Tokenizer m_tokenizer;
     std::int64_t m_sourceCount;
-    std::int64_t m_longestSource = 0;  // tokens of one source's own
-    std::int64_t m_sourceRoom = 0;     // and of all together
+    std::int64_t m_longestSource = 0;  // the most tokens of one source
+    std::int64_t m_sourceRoom = 0;     // the most tokens of all sources together
     std::int64_t m_longestTarget;
     SearchSpec m_search;
 };

@@ -25,7 +25,7 @@ void LanguageHead::configure(LearnerSpec& spec) const {
 }
 
 WeightSource LanguageHead::startingWeights(const StoredWeights& stored, const LearnerSpec& spec, Strings& notes) const {
-    // From scratch even the positions are random, since writing needs them from the first step.
+    // From scratch, the position embeddings start random too, since generation needs them from the first step.
     if (stored.empty()) return [](const ParameterInfo& /*parameter*/) { return std::optional<TensorData>(); };
 
     const bool hasHead = stored.has("writer.dense.weight");

@@ -29,7 +29,7 @@ private:
 // Puts the first-ranked checkpoint's weights back when training ends normally.
 class LoadBest final : public Callback {
 public:
-    // For a rank above 0, which has no checkpoints of its own and loads the one that rank 0 names.
+    // For ranks other than 0, which have no checkpoints of their own and load the one that rank 0 names.
     LoadBest() = default;
     explicit LoadBest(CheckpointStore& store) : m_store(&store) {}
 

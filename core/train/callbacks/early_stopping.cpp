@@ -21,7 +21,7 @@ bool EarlyStopping::observe(double value) {
     return ++m_wait >= m_config.patience;
 }
 
-// More epochs would be of little use with no patience left.
+// Reset the patience when a run has been given more epochs, or it could stop again at once.
 void EarlyStopping::onTrainBegin(Trainer& trainer) {
     if (std::exchange(m_extensions, trainer.state().extensions) != trainer.state().extensions) m_wait = 0;
 }

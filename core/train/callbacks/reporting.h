@@ -29,7 +29,7 @@ public:
     void onEvaluateEnd(Trainer& trainer, const Results& results) override;
 };
 
-// The losses and these `scores` of the held-out rows, to four decimals. `also` gives the whole names of more results.
+// A log line with the losses and the held-out `scores`, to four decimals. `also` lists more results by full name.
 std::string scoreLine(const Results& results, const Strings& scores, const Strings& also = {});
 
 }
