@@ -74,7 +74,8 @@ private slots:
         const Sandbox sandbox;
         const auto best = *sandbox.train("run", {"train.epochs=1"}).best;
         LoadedModel model(best.folder);
-        const auto& plain = ui::viewOfTask("a task of a later version");
+        const std::string unknownTask = "a task of a later version";
+        const auto& plain = ui::viewOfTask(unknownTask);
 
         const std::unique_ptr<ui::AnalysisView> analysis(plain.makeAnalysisView());
         const std::unique_ptr<QWidget> page(analysis->tabs().at(0).page);
