@@ -23,18 +23,16 @@ bool holdsSentences(const Strings& cells) {
 
 bool answersAreSentences(Table table, const DataConfig& data) {
     settleHeader(table, data);
-    const auto isTarget = [](const TableColumn& column) {
-        return isTargetName(column.name) && holdsSentences(column.cells);
-    };
-    // A column named like labels is the answer, whatever else the file holds.
-    const auto isLabels = [](const TableColumn& column) {
-        return isLabelName(column.name) && !isTargetName(column.name);
-    };
-    if (std::ranges::any_of(table.columns, isLabels)) return false;
-    if (std::ranges::any_of(table.columns, isTarget)) return true;
-    if (table.columns.size() != 2) return false;
-    const auto& answers = table.columns[guessColumns(table, data).label];
-    return (!answers.holdsLists || isTargetName(answers.name)) && holdsSentences(answers.cells);
+    // If it is clear which column would be the labels, that column decides, whatever else the file holds.
+    if (const auto guess = guessColumns(table, data); guess.certain) {
+        const auto& answers = table.columns[guess.label];
+        const bool namedAsLabels = isLabelName(answers.name) || answers.holdsLists;
+        return (isTargetName(answers.name) || !namedAsLabels) && holdsSentences(answers.cells);
+    }
+    auto others = table.columns;
+    for (const auto& source : data.sources()) others[findColumn(table, source, "data.text")].name.clear();
+    return std::ranges::any_of(
+        others, [](const TableColumn& column) { return isTargetName(column.name) && holdsSentences(column.cells); });
 }
 
 class Generation final : public TaskDefinition {
