@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <format>
+#include <set>
 #include <span>
 
 namespace trainyard {
@@ -32,12 +33,6 @@ std::string bareColumnName(std::string_view name) {
     auto bare = lowerAscii(name);
     std::erase_if(bare, [](char each) { return each == ' ' || each == '_' || each == '-'; });
     return bare;
-}
-
-bool isScoreName(std::string_view name) {
-    constexpr std::array names{
-        "score", "similarity", "similarityscore", "relatednessscore", "relevance", "rating", "stars", "value", "y"};
-    return std::ranges::count(names, bareColumnName(name)) > 0;
 }
 
 // Most cells are enough, so that a stray one is reported with its line and does not hide the column.
@@ -69,6 +64,16 @@ bool holdsRunningText(const TableColumn& column) {
     return std::ranges::count_if(cells, isLong) * 2 > std::ssize(cells);
 }
 
+// Ids, dates and the like: single words with a digit in them.
+bool holdsCodes(const TableColumn& column) {
+    const auto cells = firstCells(column);
+    const auto isCode = [](const std::string& cell) {
+        return cell.find_first_of("0123456789") != std::string::npos &&
+               trimmed(cell).find(' ') == std::string_view::npos;
+    };
+    return numbersTheRows(column) || std::ranges::all_of(cells, isCode);
+}
+
 // By the names that pairs and texts usually have, else by what the columns hold.
 ColumnNumbers likelyTexts(const Table& table, const ColumnNumbers& free) {
     constexpr std::array<std::pair<std::string_view, std::string_view>, 11> pairs{{{"text", "textpair"},
@@ -93,11 +98,14 @@ ColumnNumbers likelyTexts(const Table& table, const ColumnNumbers& free) {
         std::erase_if(found, [&](std::size_t i) { return !test(table.columns[i]); });
         return found;
     };
+    const auto texts =
+        freeWhere([](const TableColumn& column) { return !holdsCodes(column) && !holdsCategories(column); });
     const auto known = freeWhere([](const TableColumn& column) { return isTextName(column.name); });
     const auto running = freeWhere(holdsRunningText);
     if (running.size() == 2) return running;
     if (known.size() == 1) return known;
-    return running.size() == 1 && free.size() > 2 ? running : free;
+    if (running.size() == 1 && texts.size() > 2) return running;
+    return texts.empty() ? free : texts;
 }
 
 InputError unclear(const Table& table, const std::string& key, std::string_view what, const std::string& remedy) {
@@ -112,12 +120,37 @@ InputError unclear(const Table& table, const std::string& key, std::string_view 
 
 }
 
+bool isScoreName(std::string_view name) {
+    constexpr std::array names{
+        "score", "similarity", "similarityscore", "relatednessscore", "relevance", "rating", "stars", "value", "y"};
+    return std::ranges::count(names, bareColumnName(name)) > 0;
+}
+
+bool holdsCategories(const TableColumn& column) {
+    constexpr std::size_t mostCategories = 20;
+    const auto cells = firstCells(column);
+    const std::set<std::string_view> distinct(cells.begin(), cells.end());
+    return distinct.size() <= mostCategories && distinct.size() * 3 <= cells.size() && !holdsRunningText(column) &&
+           !holdsNumbers(column);
+}
+
 void settleScoreHeader(Table& table, DataConfig data, Strings& warnings) {
     if (!data.header && table.delimited) {
         const auto numeric = columnsWhere(table, holdsNumbers);
         const auto startsWithNumber = [&](std::size_t i) {
             return parseDecimal(table.columns[i].cells[0]).has_value();
         };
+        // A title may hold a number too, such as a year.
+        const auto namesTheNumbers = [&](std::size_t row) {
+            return std::ranges::any_of(numeric, [&](std::size_t i) {
+                return isScoreName(table.columns[i].cells[row]) || isLabelName(table.columns[i].cells[row]);
+            });
+        };
+        if (table.rows() > 2 && !namesTheNumbers(0) && namesTheNumbers(1)) {
+            table.warnings.push_back(std::format("{}:{}: the line above this header is passed over",
+                                                 table.file.filename().string(), table.lines[1]));
+            table.dropFirstRows(1);
+        }
         if (!numeric.empty()) data.header = std::ranges::none_of(numeric, startsWithNumber);
     }
     settleHeader(table, data, table.columns.size() > 1 && !data.header ? Answers::Texts : Answers::Labels);

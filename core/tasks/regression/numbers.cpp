@@ -10,11 +10,25 @@
 namespace trainyard {
 namespace {
 
-// As in 12,500.
+// As in 12,500 or 12.500.
 bool mayGroupThousands(std::string_view cell) {
-    const auto comma = cell.find(',');
+    const auto mark = cell.find_first_of(".,");
     const auto firstDigit = cell.find_first_of("0123456789");
-    return cell.size() - comma == 4 && firstDigit < comma && comma - firstDigit <= 3 && cell[firstDigit] != '0';
+    return cell.size() - mark == 4 && firstDigit < mark && mark - firstDigit <= 3 && cell[firstDigit] != '0';
+}
+
+// As in a column of 992 and 1.520, where no point has to be a decimal one.
+bool pointsMayGroupThousands(const Strings& cells) {
+    bool hasHundreds = false;
+    for (const auto& cell : cells) {
+        const auto number = parseDecimal(cell);
+        if (!number) continue;
+        if (cell.find('.') == std::string::npos)
+            hasHundreds = hasHundreds || std::fabs(*number) >= 100;
+        else if (!mayGroupThousands(trimmed(cell)))
+            return false;
+    }
+    return hasHundreds;
 }
 
 // True if no cell has a point, and some comma can only be a decimal one.
@@ -53,6 +67,7 @@ std::vector<std::optional<double>> readNumbers(const Table& table, const TableCo
              .remedy = remedy});
     };
     const bool commasAreDecimal = hasDecimalCommas(column.cells);
+    const bool pointsAreUnclear = table.delimited && pointsMayGroupThousands(column.cells);
     std::vector<std::optional<double>> numbers(table.rows());
     for (std::size_t row = 0; row < table.rows(); ++row) {
         const auto& cell = column.cells[row];
@@ -64,6 +79,9 @@ std::vector<std::optional<double>> readNumbers(const Table& table, const TableCo
         if (cell.find(',') != std::string::npos && !commasAreDecimal)
             throw fault(row, "has a comma that may mark either thousands or decimals",
                         "Save the column with a decimal point and no thousands separator");
+        if (cell.find('.') != std::string::npos && pointsAreUnclear)
+            throw fault(row, "has a point that may mark either thousands or decimals",
+                        "Save the column with no thousands separator, or with decimals in every row");
         if (std::fabs(*numbers[row]) > largest) throw fault(row, "is beyond the limit of 1e18", "Use a larger unit");
     }
     return numbers;

@@ -76,7 +76,10 @@ Examples loadScoredRows(const std::filesystem::path& file, const DataConfig& set
     Examples rows;
     for (const auto& each : filesAt(file)) {
         auto table = readTable(each, settings);
-        settleScoreHeader(table, settings, warnings);
+        // Positions hold whether or not this file has a header, and its first row shows which.
+        auto layout = settings;
+        if (layout.header == false) layout.header.reset();
+        settleScoreHeader(table, layout, warnings);
         appendScoredRows(table, withScoreColumns(table, settings), rows, warnings);
     }
     return rows;
@@ -85,9 +88,21 @@ Examples loadScoredRows(const std::filesystem::path& file, const DataConfig& set
 Examples loadTextsToScore(const std::filesystem::path& file, DataConfig settings, Strings& warnings) {
     const auto first = filesAt(file).front();
     if (dataFormatOf(first) == ".txt" && settings.delimiter == "auto") settings.delimiter = "tab";
-    if (!settings.text.empty()) return loadTexts(file, settings, warnings);
+    if (!settings.text.empty() && settings.header != false) return loadTexts(file, settings, warnings);
 
     auto table = readTable(first, settings);
+    if (!settings.text.empty()) {
+        // The positions in a training file with no header say nothing about a file that names its text.
+        const auto namesText = [&](const TableColumn& column) {
+            return isTextName(table.delimited ? column.cells[0] : column.name);
+        };
+        if (settings.textPair || std::ranges::none_of(table.columns, namesText))
+            return loadTexts(file, settings, warnings);
+        const auto& named = *std::ranges::find_if(table.columns, namesText);
+        settings.text = {std::string(trimmed(table.delimited ? named.cells[0] : named.name))};
+        settings.header = true;
+        return loadTexts(file, settings, warnings);
+    }
     if (table.columns.size() > 1) {
         Strings reportedBelow;
         settleScoreHeader(table, settings, reportedBelow);

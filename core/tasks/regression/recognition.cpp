@@ -6,6 +6,7 @@
 #include "core/tasks/regression/numbers.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <format>
 #include <set>
@@ -17,6 +18,16 @@ bool isSetUpForLabels(const Config& config) {
     const auto& data = config.data;
     return data.label.size() > 1 || !data.labelSeparator.empty() || !data.labelNames.names.empty() ||
            !data.labelNames.file.empty();
+}
+
+// Such as the sections 1.1 and 1.10, which as numbers would be one.
+bool holdsNumberedCodes(const TableColumn& column) {
+    constexpr std::array names{"category", "class", "code", "intent", "topic"};
+    if (std::ranges::count(names, lowerAscii(trimmed(column.name))) > 0) return true;
+    const std::set<std::string> cells(column.cells.begin(), column.cells.end());
+    return std::ranges::any_of(cells, [&](const std::string& cell) {
+        return cell.find('.') != std::string::npos && !cell.ends_with('0') && cells.contains(cell + "0");
+    });
 }
 
 // "3,8" may be the labels 3 and 8. It is not, if some cell is like "3,3" or "3,05", or has a sign.
@@ -64,6 +75,10 @@ Recognition recognizeRegression(TrainingFile& file) {
     if (mayBeLabelLists(column.cells))
         return many && others == 0 ? Recognition{Fit::Possible, "the answers may be numbers with decimal commas"}
                                    : Recognition();
+    const bool unnamed = config.data.label.empty() && !isLabelName(column.name) && !isScoreName(column.name);
+    if (unnamed && std::ranges::any_of(table.columns, holdsCategories))
+        return {Fit::Possible, "a column holds numbers"};
+    if (fractions && holdsNumberedCodes(column)) return {Fit::Possible, "the answers can be read as numbers"};
     if (fractions && many) return {Fit::Likely, "the answers are many different numbers, with fractions"};
 
     // The default model has no head, which spares looking it up.

@@ -76,6 +76,8 @@ private slots:
                                   << "it is number {0},and so is this,{0}.{1}";
         QTest::newRow("a title and empty rows") << "a.csv" << "Ratings,,\n\nleft,right,mark\n"
                                                 << "it is number {0},and so is this, {0}.{1} \r\n,,";
+        QTest::newRow("a title with a year") << "a.csv" << "Export,of,2024\nleft,right,score\n"
+                                             << "it is number {0},and so is this,{0}.{1}";
         QTest::newRow("decimal commas") << "a.csv" << "left;right;mark\n" << "it is number {0};and so is this;{0},{1}";
         QTest::newRow("pandas' index") << "a.csv" << ",left,right,mark\n"
                                        << "{0},it is number {0},and so is this,{0}.{1}";
@@ -107,6 +109,7 @@ private slots:
         QTest::newRow("digits") << file("text,label\n", "row {0},{1}") << false;
         QTest::newRow("saved as floats") << file("text,label\n", "row {0},{1}.0") << false;
         QTest::newRow("beside a confidence") << file("text,label,score\n", "row {0},kind{1},0.{0}") << false;
+        QTest::newRow("section numbers") << file("text,label\nfirst,1.10\n", "row {0},{1}.1") << true;
         QTest::newRow("half stars") << file("text,label\n", "row {0},{1}.5") << true;
         QTest::newRow("whole prices") << file("text,label\n", "row {0},1{0}00") << true;
     }
@@ -115,6 +118,30 @@ private slots:
         const auto dataset = readScored("a.csv", contents.toStdString());
         QCOMPARE(dataset.task, "single_label");
         QTEST(join(dataset.warnings, "").find("set task to regression") != std::string::npos, "warns");
+    }
+
+    void idsDatesAndCategoriesAreNoTexts() {
+        for (const auto* pattern :
+             {"a{0},it is row {0},{0}.{1}", "2024-01-1{1},it is row {0},{0}.{1}", "web,it is row {0},{0}.{1}"}) {
+            const auto dataset = readScored("a.csv", "origin,headline,score\n" + scoredLines(pattern));
+            QCOMPARE(dataset.train[3].text, "it is row 3");
+            QVERIFY(!dataset.train[3].pair);
+        }
+    }
+
+    void numbersBesideLabelsLeaveTheChoiceToTheUser() {
+        const auto contents = "text,department,hours\n" + scoredLines("row {0},sales,{0}.{1}");
+        VERIFY_HAS(errorOf([&] { readScored("a.csv", contents); }), "Set data.text and data.label");
+    }
+
+    void otherFilesMayHaveAHeaderThatTheTrainingFileLacks() {
+        const Sandbox sandbox;
+        const auto settings = readScored("a.csv", scoredLines("it is row {0},{0}.{1}")).settings;
+        Strings warnings;
+        QCOMPARE(trueValues(loadScoredRows(sandbox.write("b.csv", "text,score\na,1\nb,2\n"), settings, warnings)),
+                 (std::vector{1.0, 2.0}));
+        const auto texts = loadTextsToScore(sandbox.write("c.csv", "id,text\n1,first\n"), settings, warnings);
+        QVERIFY(texts.size() == 1 && texts[0].text == "first");
     }
 
     void aBaseModelThatScoresSettlesFewValues() {
@@ -138,6 +165,7 @@ private slots:
         QTest::addColumn<QString>("message");
         QTest::newRow("a unit") << "a;1.5\nb;2 kg\nc;3\n" << "a.csv:3: \"2 kg\" is not a number";
         QTest::newRow("thousands or decimals") << "a;950\nb;1,200\n" << "a.csv:3: \"1,200\" has a comma";
+        QTest::newRow("thousands with points") << "a;992\nb;1.520\n" << "a.csv:3: \"1.520\" has a point";
         QTest::newRow("commas and points") << "a;1.5\nb;2,5\n" << "a.csv:3: \"2,5\" has a comma";
         QTest::newRow("too large") << "a;1\nb;1e30\n" << "beyond the limit";
         QTest::newRow("all the same") << "a;2\nb;2.0\n" << "nothing to learn";
