@@ -7,6 +7,7 @@
 #include "core/tasks/entities/tags.h"
 
 #include <algorithm>
+#include <array>
 #include <format>
 #include <set>
 #include <utility>
@@ -119,9 +120,62 @@ void undoQuoting(Strings& cells) {
                 cell = replaced(inside, "\"\"", "\"");
 }
 
+// Tables of tokens often number their sentences, in every row or in each sentence's first, and have no blank lines.
+void breakAtSentenceNumbers(ConllFile& conll) {
+    constexpr std::array names{"sentence #",   "sentence#",   "sentence_id", "sentence id",
+                               "sentence_idx", "sentence_no", "sent_id",     "sent"};
+    const auto& columns = conll.table.columns;
+    const auto numbers = std::ranges::find_if(columns, [&](const TableColumn& column) {
+        const auto name = lowerAscii(column.name);
+        return std::ranges::count(names, name) > 0 ||
+               (name == "sentence" && !column.cells.empty() && parseInteger(column.cells[0]));
+    });
+    if (numbers == columns.end()) return;
+    std::set<std::size_t> starts(conll.starts.begin(), conll.starts.end());
+    std::string_view current;
+    for (std::size_t row = 0; row < numbers->cells.size(); ++row)
+        if (const auto cell = trimmed(numbers->cells[row]); !cell.empty() && std::exchange(current, cell) != cell)
+            starts.insert(row);
+    conll.starts.assign(starts.begin(), starts.end());
+}
+
+// Whether the first lines of a CSV file end in tags. It spares reading the whole of every other one.
+bool linesEndInTags(const fs::path& file, const DataConfig& data) {
+    const auto text = withLineFeeds(readText(file, data.encoding));
+    std::int64_t filled = 0;
+    std::int64_t tagged = 0;
+    for (const auto& line : filledLinesOf(text, data.skipRows, 200)) {
+        const auto last = replaced(trimmed(line.text.substr(line.text.find_last_of(",;\t|") + 1)), "\"", "");
+        filled += last.empty() ? 0 : 1;
+        tagged += !last.empty() && isEvidentTag(last) ? 1 : 0;
+    }
+    return tagged * 2 > filled;
+}
+
+// The table reader undoes a CSV file's quoting. It drops blank rows, which then show as gaps in the line numbers.
+ConllFile parseTokenCsv(const fs::path& file, const DataConfig& data) {
+    ConllFile conll{.table = readTable(file, data)};
+    auto& table = conll.table;
+    ConllLine first;
+    for (auto& column : table.columns) {
+        for (auto& cell : column.cells) cell = std::string(trimmed(cell));
+        first.cells.emplace_back(column.cells[0]);
+    }
+    table.hasHeader = isConllHeader(first, data);
+    if (table.hasHeader) {
+        for (auto& column : table.columns) column.name = column.cells[0];
+        table.dropFirstRows(1);
+    }
+    for (std::size_t row = 0; row < table.rows(); ++row)
+        if (row == 0 || table.lines[row] > table.lines[row - 1] + 1) conll.starts.push_back(row);
+    breakAtSentenceNumbers(conll);
+    return conll;
+}
+
 // The lines of another width than the rest go into `uneven`.
 ConllFile parseConll(const fs::path& file, const DataConfig& data, std::size_t mostLines,
                      std::vector<Problem>& uneven) {
+    if (dataFormatOf(file) == ".csv") return parseTokenCsv(file, data);
     const auto text = withLineFeeds(readText(file, data.encoding));
     auto lines = filledLinesOf(text, data.skipRows, mostLines);
     const auto width = splitIntoCells(lines, data);
@@ -149,6 +203,7 @@ ConllFile parseConll(const fs::path& file, const DataConfig& data, std::size_t m
         for (std::size_t i = 0; i < width; ++i) table.columns[i].cells.emplace_back(line.cells[i]);
     }
     for (auto& column : table.columns) undoQuoting(column.cells);
+    breakAtSentenceNumbers(conll);
     return conll;
 }
 
@@ -233,8 +288,10 @@ const Strings& conllExtensions() {
 bool isConll(const fs::path& file, const DataConfig& data, TagEvidence evidence) {
     constexpr std::size_t sampledLines = 2000;
     const auto format = dataFormatOf(file);
-    if (format != ".txt" && format != ".tsv") return std::ranges::count(conllExtensions(), format) > 0;
+    if (format != ".txt" && format != ".tsv" && format != ".csv")
+        return std::ranges::count(conllExtensions(), format) > 0;
     try {
+        if (format == ".csv" && !linesEndInTags(file, data)) return false;
         std::vector<Problem> uneven;
         const auto start = parseConll(file, data, sampledLines, uneven);
         return looksLikeConll(start, uneven.size(), data, evidence);

@@ -12,7 +12,7 @@ const Strings& conllExtensions();
 // Whether the task is known, so that columns of numbers can be taken for tags too.
 enum class TagEvidence { Spelled, SpelledOrNumbered };
 
-// By its extension, or for .txt and .tsv by its first lines.
+// By its extension, or for .txt, .tsv and .csv by its first lines.
 bool isConll(const std::filesystem::path& file, const DataConfig& data, TagEvidence evidence);
 
 struct ConllFile {

@@ -101,7 +101,12 @@ public:
                 continue;
             }
             const auto table = otherTableIn(file, m_data);
-            files.push_back(fromTable(table, fits(table) ? m_data : withoutForeignColumns(table, m_data)));
+            const auto layout = fits(table) ? m_data : withoutForeignColumns(table, m_data);
+            files.push_back(fromTable(table, layout));
+            if (!m_data.label.empty() && !hasColumn(table, m_data.label.front()))
+                m_warnings.push_back(std::format("{} lacks the column in data.label, so {} is read",
+                                                 file.filename().string(),
+                                                 inQuotes(table.columns[entityColumnsOf(table, layout).answers].name)));
         }
         return files;
     }
@@ -120,6 +125,11 @@ private:
 
     EntityFile fromConll(const fs::path& file) {
         const auto sentences = taggedSentencesOf(readConll(file, m_data), m_data);
+        constexpr std::size_t longestSentence = 300;
+        if (sentences.size() == 1 && sentences.front().tokens.size() > longestSentence)
+            m_warnings.push_back(
+                std::format("{} is read as one text, since no blank line or sentence_id column divides it",
+                            file.filename().string()));
         return withoutBlankRows(file, examplesOfTags(sentences, numberedTags({}), file));
     }
 

@@ -70,6 +70,31 @@ class EntityReadingTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void tablesOfTokensKeepTheirSentences_data() {
+        QTest::addColumn<QString>("file");
+        QTest::addColumn<QString>("contents");
+        QTest::newRow("numbered") << "a.tsv"
+                                  << "sentence_id\tword\ttag\n7\tBo\tB-PER\n7\t,\tO\n8\tto\tO\n8\tRome\tB-LOC\n";
+        QTest::newRow("empty rows") << "a.csv" << "word,tag\nBo,B-PER\n\",\",O\n,\nto,O\nRome,B-LOC\n";
+        QTest::newRow("numbered once")
+            << "a.csv" << "Sentence #;Word;Tag\nSentence: 1;Bo;B-PER\n;,;O\nSentence: 2;to;O\n;Rome;B-LOC\n";
+    }
+    void tablesOfTokensKeepTheirSentences() {
+        QFETCH(QString, file);
+        QFETCH(QString, contents);
+        const Sandbox sandbox;
+        sandbox.write(file.toStdString(), contents.toStdString());
+        QCOMPARE(bracketedRows(entityDatasetOf(sandbox, file.toStdString()).train), "[PER Bo] , | to [LOC Rome]");
+    }
+
+    void aMissingColumnOfTagsIsPointedOut() {
+        const Sandbox sandbox;
+        Strings warnings;
+        loadEntityRows(sandbox.write("a.jsonl", twoRowsWithSpanObjects), {.label = {"coarse"}}, {"LOC", "PER"}, {},
+                       warnings);
+        VERIFY_HAS(QString::fromStdString(join(warnings, "")), "lacks the column in data.label, so \"spans\" is read");
+    }
+
     void everyLayoutGivesTheSameRows_data() {
         QTest::addColumn<QString>("file");
         QTest::addColumn<QString>("contents");
