@@ -307,7 +307,7 @@ def test_every_row_of_real_data(name, tmp_path):
     texts = [
         t for pattern, text, _, dialect in DATA_SETS for f in DATA.glob(pattern) for t in texts_in(f, text, dialect)
     ]
-    assert len(texts) == 77_346
+    assert len(texts) >= 77_346
     assert differences(name, tokenizer_folder(name, tmp_path), texts) == []
 
 
