@@ -7,7 +7,8 @@
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
 
-#undef signals  // Qt's macro is a parameter's name in Arrow
+#pragma push_macro("signals")
+#undef signals  // Arrow uses the word as a name
 #include <arrow/io/compressed.h>
 #include <arrow/io/file.h>
 #include <arrow/io/memory.h>
@@ -16,6 +17,7 @@
 #include <arrow/util/compression.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/writer.h>
+#pragma pop_macro("signals")
 
 #include <format>
 
