@@ -16,6 +16,7 @@ add_library(trainyard_backend STATIC
   ../tensor/tensor_data.cpp
   cached_decoding.cpp
   device.cpp
+  linear_probe.cpp
   torch_learner.cpp
   zip_archive.cpp
   kernels/aten/aten_kernels.cpp
@@ -28,6 +29,7 @@ add_library(trainyard_backend STATIC
   nn/attention.cpp
   nn/block.cpp
   nn/classifier.cpp
+  nn/contrastive.cpp
   nn/elementwise.cpp
   nn/embeddings.cpp
   nn/encoder.cpp
@@ -42,6 +44,7 @@ add_library(trainyard_backend STATIC
   nn/residual.cpp
   nn/rotary.cpp
   optim/gradient_sync.cpp
+  optim/lbfgs.cpp
   optim/optimizer.cpp)
 cmake_path(SET root NORMALIZE "${CMAKE_CURRENT_SOURCE_DIR}/../..")
 target_include_directories(trainyard_backend PUBLIC "$<BUILD_INTERFACE:${root}>")

@@ -7,6 +7,7 @@
 #include "core/tensor/tensor_data.h"
 
 #include <functional>
+#include <stdexcept>
 
 namespace trainyard {
 
@@ -41,8 +42,12 @@ public:
     // Applies and clears the pending gradient, and returns its norm before clipping. Updates count from 1.
     // If the norm is not finite, nothing changes.
     virtual double update(double learningRate, std::int64_t updateNumber) = 0;
-    // A row of logits for each output row, or with Readout::MeanOfOutputs for each sequence.
+    // A row of logits for each output row, or for each sequence if the head reads a mean.
     virtual std::vector<float> predict(const Batch& batch) = 0;
+    // The vectors that the head's output layer turns into those logits.
+    virtual std::vector<float> outputLayerInputs(const Batch& /*batch*/) {
+        throw std::logic_error("This learner does not give its vectors");
+    }
     virtual std::vector<LayerSummary> summarize(const Batch& batch) = 0;
 
     // For generation: each query's cross-entropy, and a decoding that the learner has to outlive.

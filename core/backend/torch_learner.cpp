@@ -4,6 +4,7 @@
 #include "core/backend/optim/gradient_sync.h"
 #include "core/backend/optim/optimizer.h"
 
+#include "core/backend/nn/contrastive.h"
 #include <ATen/Parallel.h>
 #include <c10/core/InferenceMode.h>
 
@@ -29,17 +30,20 @@ public:
           m_kernels(spec.compute.device == "cpu" && spec.compute.fusedKernels ? makeCpuKernels()
                                                                               : std::make_unique<Kernels>()),
           m_store(spec, source), m_model(makeModel(m_store, spec)), m_training(spec.training.value_or(TrainingSpec{})),
-          m_optimizer(m_training.optimizer, m_store, *m_kernels) {
+          m_optimizer(m_training.optimizer, m_store, *m_kernels, spec.infilling ? "writer" : spec.head.name) {
         m_store.releaseSource();
     }
 
-    BatchResult accumulate(const Batch& batch, double share, std::uint64_t dropoutKey) override {
+    BatchResult accumulate(const Batch& given, double share, std::uint64_t dropoutKey) override {
         if (!m_spec.training) throw std::logic_error("This model was loaded for prediction and cannot be trained");
         const NoAutograd guard;
+        const auto batch = withReadout(given);
         auto pass = newPass(batch);
         pass.bfloat16 = m_spec.compute.bfloat16;
         pass.dropoutKey = dropoutKey;
         pass.keepForBackward = true;
+        pass.peers = m_peers;
+        if (m_peers && m_training.loss.contrastiveWeight > 0 && !hasLogits(batch)) attendContrastiveGradient(*m_peers);
         const bool syncs = m_synchronizer && batch.gradientSync != GradientSync::None;
         if (syncs) pass.onGradientsComplete = [this](std::size_t first) { m_synchronizer->release(first); };
         auto result = hasLogits(batch) ? m_model->learn(pass, m_training.loss, share) : BatchResult();
@@ -52,14 +56,25 @@ public:
         return m_optimizer.step(learningRate, updateNumber);
     }
 
-    std::vector<float> predict(const Batch& batch) override {
+    std::vector<float> predict(const Batch& given) override {
         const NoAutograd guard;
+        const auto batch = withReadout(given);
         auto pass = newPass(batch);
         return hasLogits(batch) ? toVector(m_model->forward(pass)) : std::vector<float>();
     }
 
-    std::vector<LayerSummary> summarize(const Batch& batch) override {
+    std::vector<float> outputLayerInputs(const Batch& given) override {
+        if (m_spec.infilling) return Learner::outputLayerInputs(given);
         const NoAutograd guard;
+        const auto batch = withReadout(given);
+        auto pass = newPass(batch);
+        if (!hasLogits(batch)) return {};
+        return toVector(static_cast<Classifier&>(*m_model).outputLayerInputs(pass));
+    }
+
+    std::vector<LayerSummary> summarize(const Batch& given) override {
+        const NoAutograd guard;
+        const auto batch = withReadout(given);
         std::vector<LayerSummary> summary;
         auto pass = newPass(batch);
         pass.summary = &summary;
@@ -80,7 +95,10 @@ public:
         return std::make_unique<CachedDecoding>(model, m_spec, newPass(sources));
     }
 
-    void join(Peers& peers, bool gpuOfItsOwn) override { m_synchronizer.emplace(m_store, peers, gpuOfItsOwn); }
+    void join(Peers& peers, bool gpuOfItsOwn) override {
+        m_peers = &peers;
+        m_synchronizer.emplace(m_store, peers, gpuOfItsOwn);
+    }
 
     void anchorWeights(double strength) override {
         const NoAutograd guard;
@@ -117,8 +135,12 @@ public:
     }
 
 private:
+    Batch withReadout(const Batch& batch) const {
+        return m_spec.head.readout == Readout::MeanOfTokens ? withAllTokensAsOutputs(batch) : batch;
+    }
+
     bool hasLogits(const Batch& batch) const {
-        return (m_spec.head.readout == Readout::MeanOfOutputs ? batch.rows() : batch.outputs()) > 0;
+        return (m_spec.head.readout == Readout::EachOutput ? batch.outputs() : batch.rows()) > 0;
     }
 
     Infiller& infiller() {
@@ -147,6 +169,7 @@ private:
     TrainingSpec m_training;
     Optimizer m_optimizer;
     std::optional<GradientSynchronizer> m_synchronizer;
+    Peers* m_peers = nullptr;
 };
 
 }

@@ -1,6 +1,7 @@
 #include "core/tensor/batch.h"
 
 #include <algorithm>
+#include <numeric>
 #include <stdexcept>
 #include <string>
 
@@ -43,6 +44,16 @@ void checkOutputRows(const Batch& batch) {
             if (batch.outputRows[i] < batch.offsets[row] || batch.outputRows[i] >= batch.offsets[row + 1])
                 throw std::invalid_argument("An output row of sequence " + std::to_string(row) +
                                             " lies outside it: output rows count from the batch's first token");
+}
+
+Batch withAllTokensAsOutputs(Batch batch) {
+    batch.outputOffsets = batch.offsets;
+    batch.outputRows.resize(batch.tokens.size());
+    std::iota(batch.outputRows.begin(), batch.outputRows.end(), 0);
+    batch.targetsPerSequence = true;
+    batch.shard.outputsBefore = batch.shard.tokensBefore;
+    batch.shard.mostOutputs = batch.shard.longestRow;
+    return batch;
 }
 
 Batch partOf(const Batch& whole, std::int64_t first, std::int64_t end) {

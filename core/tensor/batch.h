@@ -55,6 +55,8 @@ struct Batch {
 std::vector<std::int64_t> outputRowsOf(const Batch& batch);
 // Throws std::invalid_argument if the output rows that the batch names do not fit its sequences.
 void checkOutputRows(const Batch& batch);
+// The same batch with every token as an output row, and its targets one set for each sequence.
+Batch withAllTokensAsOutputs(Batch batch);
 
 // The rows from `first` up to `end`, with their outputs, targets and shard offsets.
 Batch partOf(const Batch& whole, std::int64_t first, std::int64_t end);

@@ -69,6 +69,7 @@ struct LossSpec {
     double labelSmoothing = 0;
     std::vector<float> classWeights;  // empty for none; with multiLabel they weigh the positive cells
     LossKind kind = LossKind::CrossEntropy;
+    double contrastiveWeight = 0;  // of a supervised contrastive loss on the output layer's inputs; not reported
 };
 
 enum class OptimizerKind { AdamW, BertAdam, Sgd };
@@ -81,6 +82,7 @@ struct OptimizerSpec {
     double momentum = 0;
     double weightDecay = 0;
     double maxGradientNorm = 0;  // 0 turns clipping off
+    double headRateFactor = 1;   // multiplies the learning rate of the head's tensors
 };
 
 struct TrainingSpec {
@@ -104,8 +106,12 @@ struct InfillSpec {
     bool tiedOutput = true;
 };
 
-// Whether a head reads each of a batch's output rows, or the mean of each sequence's, which is zero if it has none.
-enum class Readout { EachOutput, MeanOfOutputs };
+// What a head reads of a batch.
+enum class Readout {
+    EachOutput,
+    MeanOfOutputs,  // of each sequence; zero if it has none
+    MeanOfTokens,   // of each sequence, whatever the batch's output rows, then normalized to mean 0 and variance 1
+};
 
 struct HeadSpec {
     std::string name = "head";  // its tensors are NAME.dense.* and NAME.output.*

@@ -107,6 +107,12 @@ struct Case {
         return changed;
     }
 
+    Case withMeanOfTokens() const {
+        Case changed = *this;
+        changed.head = {.dense = false, .readout = Readout::MeanOfTokens};
+        return changed;
+    }
+
     Case withSquaredError() const {
         Case changed = *this;
         changed.labels = 1;

@@ -1,10 +1,11 @@
 #include "tests/backend/checks.h"
+#include <numeric>
 
 namespace trainyard::tests {
 namespace {
 
 void everyHeadMatchesAutograd(const Case& base) {
-    for (auto given : {base.withTokenHead(), base.withMeanReadout(), base.withSquaredError(),
+    for (auto given : {base.withTokenHead(), base.withMeanReadout(), base.withMeanOfTokens(), base.withSquaredError(),
                        base.withTokenHead().withSquaredError()}) {
         matchesAutograd(given);
         matchesAutograd(given.withLora(0));
@@ -51,6 +52,70 @@ void tokenHeadUsesItsFamilysDropout(const Case& base) {
     require(!drops(), "headDropout applies in place of hiddenDropout");
 }
 
+// The loss as its paper writes it, for rows with one label each.
+double textbookContrastiveLoss(const std::vector<float>& vectors, const Batch& batch) {
+    const auto rows = batch.rows();
+    const auto partOfRow = [&](const std::vector<float>& values, std::int64_t row) {
+        return std::span(values).subspan(row * values.size() / rows, values.size() / rows);
+    };
+    const auto dot = [&](const std::vector<float>& values, std::int64_t i, std::int64_t j) {
+        const auto first = partOfRow(values, i);
+        return std::inner_product(first.begin(), first.end(), partOfRow(values, j).begin(), 0.0);
+    };
+    double sum = 0;
+    for (std::int64_t i = 0; i < rows; ++i) {
+        double all = 0;
+        double alike = 0;
+        double count = 0;
+        for (std::int64_t j = 0; j < rows; ++j) {
+            if (j == i) continue;
+            const double logit = dot(vectors, i, j) / std::sqrt(dot(vectors, i, i) * dot(vectors, j, j)) / 0.1;
+            all += std::exp(logit);
+            alike += dot(batch.targets, i, j) * logit;
+            count += dot(batch.targets, i, j);
+        }
+        if (count > 0) sum += std::log(all) - alike / count;
+    }
+    return sum / static_cast<double>(rows);
+}
+
+void contrastiveGradientMatchesFiniteDifference(Case given) {
+    const std::string name = "layer.0.output.weight";
+    const auto gradientWith = [&](double weight) {
+        given.training.loss.contrastiveWeight = weight;
+        const auto learner = given.learner();
+        learner->accumulate(given.batch(), 0.5, 7);
+        return toFloats(learner->gradients().at(name));
+    };
+    auto gradient = gradientWith(2);
+    std::ranges::transform(gradient, gradientWith(0), gradient.begin(), std::minus());
+    const double length = std::sqrt(std::inner_product(gradient.begin(), gradient.end(), gradient.begin(), 0.0));
+    require(length > 1e-3, "the contrastive loss has no gradient");
+    const auto lossAfter = [&](double step) {
+        const auto learner = given.learner();
+        auto weight = toFloats(learner->weights().at(name));
+        for (std::size_t i = 0; i < weight.size(); ++i) weight[i] += static_cast<float>(step * gradient[i] / length);
+        learner->setWeights({{name, makeTensor(learner->weights().at(name).shape, weight)}});
+        return textbookContrastiveLoss(learner->outputLayerInputs(given.batch()), given.batch());
+    };
+    require(std::fabs((lossAfter(0.01) - lossAfter(-0.01)) / 0.02 / length - 1) < 0.01, "the slope differs");
+}
+
+// SGD moves each weight by its gradient times the rate.
+void headHasItsOwnRate(Case given) {
+    given.training.optimizer = {.kind = OptimizerKind::Sgd, .headRateFactor = 5};
+    const auto learner = given.learner();
+    learner->accumulate(given.batch(), 1, 7);
+    std::map<std::string, std::vector<float>> expected;
+    for (const auto& [name, rate] : {std::pair{"head.output.weight", 0.5F}, {"layer.0.output.weight", 0.1F}}) {
+        const auto gradient = toFloats(learner->gradients().at(name));
+        auto& weight = expected[name] = toFloats(learner->weights().at(name));
+        for (std::size_t i = 0; i < weight.size(); ++i) weight[i] -= rate * gradient[i];
+    }
+    learner->update(0.1, 1);
+    for (const auto& [name, weight] : expected) requireClose(toFloats(learner->weights().at(name)), weight, 1e-6, name);
+}
+
 void batchesThatDoNotFitAreRefused(const Case& base) {
     const auto given = base.withTokenHead();
     const auto learner = given.learner();
@@ -79,9 +144,15 @@ void addHeadChecks(Checks& checks, const std::string& way, const ComputeSpec& co
         partsAddUpToTheWhole(dropping.withTokenHead().withLora(0.2));
         partsAddUpToTheWhole(dropping.withSquaredError());
         partsAddUpToTheWhole(dropping.withMeanReadout());
+        partsAddUpToTheWhole(dropping.withMeanOfTokens());
         partsAddUpToTheWhole(dropping.withMeanReadout().withAllBlockOptions());
     });
     add("a token head uses its family's dropout", [given] { tokenHeadUsesItsFamilysDropout(given); });
+    add("the contrastive gradient matches a finite difference", [given] {
+        contrastiveGradientMatchesFiniteDifference(given);
+        contrastiveGradientMatchesFiniteDifference(given.withMeanOfTokens());
+    });
+    add("the head has its own rate", [given] { headHasItsOwnRate(given); });
     add("batches that do not fit are refused", [given] { batchesThatDoNotFitAreRefused(given); });
 }
 

@@ -89,6 +89,8 @@ public:
             mask = mask.logical_and((positions.unsqueeze(0) - positions.unsqueeze(1)).abs() < m_block.slidingWindow);
         const auto encoded = encode(part(batch.tokens), part(batch.types), positions, mask);
         if (m_learner.infilling) return languageHead(encoded.slice(0, length - batch.infills[row].queries));
+        if (m_learner.head.readout == Readout::MeanOfTokens)
+            return labelHead(at::layer_norm(encoded.mean(0, true), {m_spec.width}, {}, {}, 1e-12));
         if (batch.outputOffsets.empty()) return labelHead(encoded.slice(0, 0, 1));
         const auto places =
             at::tensor(batch.outputRows).slice(0, batch.outputOffsets[row], batch.outputOffsets[row + 1]);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/backend/nn/encoder.h"
+#include "core/backend/nn/heads.h"
 #include "core/backend/nn/model.h"
 
 namespace trainyard::backend {
@@ -12,10 +13,11 @@ public:
 
     at::Tensor forward(Pass& pass) override;
     BatchResult learn(Pass& pass, const LossSpec& loss, double share) override;
+    at::Tensor outputLayerInputs(Pass& pass) { return m_head.transform.forward(pass, m_encoder.forward(pass)); }
 
 private:
     Encoder m_encoder;
-    Sequential m_head;
+    LabelLayers m_head;
 };
 
 }

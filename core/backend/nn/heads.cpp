@@ -1,6 +1,5 @@
 #include "core/backend/nn/heads.h"
 
-#include "core/backend/nn/linear.h"
 #include "core/backend/nn/norm.h"
 
 #include <ATen/ops/tensor.h>
@@ -37,11 +36,32 @@ private:
     at::Tensor m_counts;
 };
 
+// LayerNorm with no gain or shift.
+class UnitNorm final : public Module {
+public:
+    at::Tensor forward(Pass& /*pass*/, at::Tensor input) override {
+        constexpr double epsilon = 1e-12;
+        const auto centred = input.sub(input.mean(1, true));
+        m_inverseDeviation = centred.square().mean(1, true).add_(epsilon).rsqrt_();
+        m_normalized = centred.mul(m_inverseDeviation);
+        return m_normalized;
+    }
+
+    void backward(const Pass& /*pass*/, at::Tensor gradient, GradientSum& input) override {
+        const auto alongOutput = m_normalized.mul(gradient.mul(m_normalized).mean(1, true));
+        input.add(gradient.sub(gradient.mean(1, true)).sub_(alongOutput).mul_(m_inverseDeviation));
+    }
+
+private:
+    at::Tensor m_normalized;
+    at::Tensor m_inverseDeviation;
+};
+
 }
 
-Sequential makeLabelHead(ParameterStore& store, const LearnerSpec& spec) {
+LabelLayers makeLabelHead(ParameterStore& store, const LearnerSpec& spec) {
     const auto& encoder = spec.encoder;
-    const bool pools = spec.head.readout == Readout::MeanOfOutputs;
+    const bool pools = spec.head.readout != Readout::EachOutput;
     const Builder builder{.store = store,
                           .prefix = spec.head.name + ".",
                           .trainable = spec.training.has_value(),
@@ -54,9 +74,11 @@ Sequential makeLabelHead(ParameterStore& store, const LearnerSpec& spec) {
         head.add(ActivationLayer(encoder.headActivation));
     }
     const bool usesHiddenDropout = !spec.head.dense && encoder.linearHeadUsesHiddenDropout;
-    head.add(DropoutLayer(usesHiddenDropout ? encoder.hiddenDropout : encoder.headDropout, builder.rows));
-    head.add(Linear(builder, "output", encoder.width, spec.labels));
-    return head;
+    if (spec.head.readout == Readout::MeanOfTokens)
+        head.add(UnitNorm());
+    else
+        head.add(DropoutLayer(usesHiddenDropout ? encoder.hiddenDropout : encoder.headDropout, builder.rows));
+    return {.transform = std::move(head), .output = Linear(builder, "output", encoder.width, spec.labels)};
 }
 
 LanguageHead::LanguageHead(ParameterStore& store, const LearnerSpec& spec) : m_tied(spec.infilling->tiedOutput) {

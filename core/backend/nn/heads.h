@@ -1,11 +1,16 @@
 #pragma once
 
-#include "core/backend/nn/module.h"
+#include "core/backend/nn/linear.h"
 
 namespace trainyard::backend {
 
 // From the encoder's output rows to `spec.labels` logits, as `spec.head` describes it.
-Sequential makeLabelHead(ParameterStore& store, const LearnerSpec& spec);
+struct LabelLayers {
+    Sequential transform;  // all before the output layer
+    Linear output;
+};
+
+LabelLayers makeLabelHead(ParameterStore& store, const LearnerSpec& spec);
 
 // A masked-language head. Its output layer is apart from the rest, so that a loss can apply it a few rows at a time.
 class LanguageHead {

@@ -46,7 +46,10 @@ Loss squaredError(const at::Tensor& logits, const at::Tensor& truth) {
 }
 
 Loss meanLoss(const LossSpec& spec, const at::Tensor& logits, const std::vector<float>& targets) {
-    const auto truth = at::tensor(targets).to(logits.device()).view(logits.sizes());
+    return meanLoss(spec, logits, at::tensor(targets).to(logits.device()).view(logits.sizes()));
+}
+
+Loss meanLoss(const LossSpec& spec, const at::Tensor& logits, const at::Tensor& truth) {
     if (spec.kind == LossKind::SquaredError) return squaredError(logits, truth);
     return spec.multiLabel ? binaryCrossEntropy(spec, logits, truth) : softmaxCrossEntropy(spec, logits, truth);
 }

@@ -13,6 +13,7 @@ struct Loss {
 
 // The mean loss, as PyTorch defines it. There is a target for each logit.
 Loss meanLoss(const LossSpec& spec, const at::Tensor& logits, const std::vector<float>& targets);
+Loss meanLoss(const LossSpec& spec, const at::Tensor& logits, const at::Tensor& truth);
 
 // The cross-entropy of each row of hidden × weightᵀ + bias against the batch's answers. The logits are made a few rows
 // at a time, since a vocabulary is large. If the settings ask for a gradient, it also adds to the weight's and bias's.

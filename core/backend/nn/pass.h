@@ -34,6 +34,7 @@ struct Pass {
     std::function<void(std::size_t)> onGradientsComplete;
     // A site's number decides its mask, so a change in the numbering changes the losses of resumed runs.
     std::uint64_t nextDropoutSite = 1;
+    Peers* peers = nullptr;  // the ranks that have the rest of the batch, if any
 
     // `firstIndex` counts the elements that earlier ranks have at this site.
     Dropout nextDropout(double rate, std::int64_t firstIndex);

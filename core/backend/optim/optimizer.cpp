@@ -15,13 +15,15 @@ double clippingScale(double norm, double limit) { return limit > 0 ? std::min(1.
 
 }
 
-Optimizer::Optimizer(const OptimizerSpec& spec, ParameterStore& store, const Kernels& kernels)
+Optimizer::Optimizer(const OptimizerSpec& spec, ParameterStore& store, const Kernels& kernels,
+                     const std::string& headName)
     : m_spec(spec), m_kernels(kernels) {
     const int sgdMoments = spec.momentum > 0 ? 1 : 0;
     const int moments = spec.kind == OptimizerKind::Sgd ? sgdMoments : 2;
     for (auto& parameter : store.all()) {
         if (!parameter.weight.trainable()) continue;
         auto& slot = m_slots.emplace_back(Slot{.parameter = &parameter});
+        if (parameter.name.starts_with(headName + ".")) slot.rateFactor = spec.headRateFactor;
         for (int i = 0; i < moments; ++i) slot.moments.push_back(parameter.zeros());
     }
 }
@@ -51,10 +53,11 @@ double Optimizer::step(double learningRate, std::int64_t updateNumber) {
         const bool clipsEachTensor = m_spec.kind == OptimizerKind::BertAdam;
         const double scale = clippingScale(clipsEachTensor ? std::sqrt(squares.const_data_ptr<double>()[i]) : norm,
                                            m_spec.maxGradientNorm);
+        const double rate = learningRate * m_slots[i].rateFactor;
         if (m_spec.kind == OptimizerKind::Sgd)
-            sgd(m_slots[i], scale, learningRate);
+            sgd(m_slots[i], scale, rate);
         else
-            adam(m_slots[i], scale, learningRate, updateNumber);
+            adam(m_slots[i], scale, rate, updateNumber);
     }
     return norm;
 }

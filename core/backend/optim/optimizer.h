@@ -6,7 +6,8 @@ namespace trainyard::backend {
 
 class Optimizer {
 public:
-    Optimizer(const OptimizerSpec& spec, ParameterStore& store, const Kernels& kernels);
+    // The names of the head's tensors start with `headName` and a dot.
+    Optimizer(const OptimizerSpec& spec, ParameterStore& store, const Kernels& kernels, const std::string& headName);
 
     // See Learner::update.
     double step(double learningRate, std::int64_t updateNumber);
@@ -18,6 +19,7 @@ public:
 private:
     struct Slot {
         Parameter* parameter = nullptr;
+        double rateFactor = 1;
         std::vector<at::Tensor> moments;
         at::Tensor anchor;
     };
