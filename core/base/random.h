@@ -8,7 +8,15 @@
 namespace trainyard {
 
 // Each use of the run's seed draws from a stream of its own.
-enum class RandomStream : std::uint64_t { Split = 1, BatchOrder = 2, Dropout = 3, Sweep = 4, Noise = 5 };
+enum class RandomStream : std::uint64_t {
+    Split = 1,
+    BatchOrder = 2,
+    Dropout = 3,
+    Sweep = 4,
+    Noise = 5,
+    Folds = 6,
+    Bootstrap = 7
+};
 
 constexpr std::uint64_t randomKey(std::int64_t seed, RandomStream stream, std::int64_t counter) {
     return mixKey(mixKey(seed, static_cast<std::uint64_t>(stream)), counter);
