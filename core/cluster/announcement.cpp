@@ -32,7 +32,8 @@ Plan announcedPlan(Group& group, const Json& announcement) {
     auto plan = makePlan(parseConfig(announcement.at("config"), {}), {},
                          {.modelRevision = announcement.at("revision"),
                           .modelStandIn = announcement.at("stand_in").get<std::string>(),
-                          .group = &group});
+                          .group = &group,
+                          .settingsAreResolved = true});
     if (dataSignature(plan) != announcement.at("data").get<std::string>())
         throw InputError({.file = plan.config.data.train, .cause = "The data here is not what rank 0 has"});
     return plan;

@@ -14,9 +14,9 @@ namespace {
 
 Answers answersFor(Purpose purpose) { return purpose == Purpose::Generation ? Answers::Texts : Answers::Labels; }
 
-std::unique_ptr<Head> headFor(const LabelSet& labels) {
+std::unique_ptr<Head> headFor(const LabelSet& labels, const NamedTensors& weights) {
     if (labels.names.empty()) return std::make_unique<LanguageHead>(InfillSpec());
-    return std::make_unique<LabelHead>(classificationHead(labels));
+    return std::make_unique<LabelHead>(classificationHead(labels, !weights.contains("head.dense.weight")));
 }
 
 }
@@ -43,17 +43,17 @@ std::unique_ptr<Learner> loadLearner(const ModelSource& model, const LearnerSpec
     // The spec gives the number of outputs, which a caller with no use for names may not have named.
     auto names = labels;
     names.resize(spec.labels);
-    return loadLearner(model, classificationHead({.names = names}), spec, notes, newHeadBias);
+    return loadLearner(model, classificationHead({.names = names}, model.poolsByMean), spec, notes, newHeadBias);
 }
 
 void saveModel(const std::filesystem::path& folder, const ModelSource& model, const LabelSet& labels,
                const NamedTensors& weights, const std::optional<LoraSpec>& lora) {
-    saveModel(folder, model, *headFor(labels), weights, lora);
+    saveModel(folder, model, *headFor(labels, weights), weights, lora);
 }
 
 void saveAdapter(const std::filesystem::path& folder, const ModelSource& model, const LabelSet& labels,
                  const NamedTensors& trained, const LoraSpec& lora, const AdapterBase& base) {
-    saveAdapter(folder, model, *headFor(labels), trained, lora, base);
+    saveAdapter(folder, model, *headFor(labels, trained), trained, lora, base);
 }
 
 TrainingSpec trainingSpecFor(const Config& config, const EncoderSpec& encoder, const LabelSet& labels,

@@ -67,6 +67,7 @@ struct ModelConfig {
     bool freezeEmbeddings = false;
     std::int64_t freezeLayers = 0;
     LoraConfig lora;
+    std::string pooling = "auto";
 };
 
 struct GenerationConfig {
@@ -98,6 +99,11 @@ struct TrainConfig {
     std::string precision = "auto";
     std::int64_t threads = 0;
     std::int64_t processes = 1;
+    std::string recipe;
+    std::string baseline = "none";
+    std::int64_t folds = 0;
+    bool labelNameRows = false;
+    double contrastive = 0;
 };
 
 struct OptimizerConfig {
@@ -109,6 +115,7 @@ struct OptimizerConfig {
     double beta2 = 0.999;
     std::optional<double> epsilon;
     double momentum = 0;
+    std::optional<double> headLr;
 };
 
 struct ScheduleConfig {
@@ -144,6 +151,8 @@ struct MetricsConfig {
     std::string thresholdSearch = "none";
     std::int64_t topK = 3;
     Formulas derived;
+    ClassWeights thresholds;  // by label or in order, as the weights are
+    bool calibrate = false;
 };
 
 struct CheckpointConfig {

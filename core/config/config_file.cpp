@@ -184,7 +184,9 @@ std::vector<std::pair<std::string, std::string>> settingsOf(const Config& config
     for (const auto& field : fields()) {
         const auto* toggle = findField(field.section() + ".enabled");
         const auto value = yamlValue(config, field);
-        if ((!toggle || yamlValue(config, *toggle) == "true") &&
+        // The auto recipe would turn on a section that a stored configuration did not say was off.
+        const bool overrulesRecipe = field.isSwitch() && config.given(field.key) && config.train.recipe == "auto";
+        if ((!toggle || yamlValue(config, *toggle) == "true" || overrulesRecipe) &&
             (field.matters(config) || value != yamlValue({}, field)))
             settings.emplace_back(field.key, value);
     }
@@ -195,6 +197,8 @@ std::map<std::string, std::string> chosenSettings(const Config& config) {
     std::map<std::string, std::string> chosen;
     for (const auto& [key, value] : settingsOf(config))
         if (config.given(key) || value != yamlValue({}, *findField(key))) chosen[key] = value;
+    for (const auto& field : fields())  // settingsOf leaves out a section that is off, with its switch
+        if (field.isSwitch() && config.given(field.key)) chosen[field.key] = yamlValue(config, field);
     return chosen;
 }
 

@@ -27,15 +27,18 @@ struct TaskSettings {
     unsigned trait = 0;
     Strings alsoUses;
     Strings ignores;
+    bool predatesAutoRecipe = false;
 };
 
 const std::vector<TaskSettings>& taskSettings() {
     static const std::vector<TaskSettings> table{
-        {.task = "single_label", .trait = labelling},
-        {.task = "multi_label", .trait = labelling},
-        {.task = "generation", .trait = writing},
+        {.task = "single_label", .trait = labelling, .predatesAutoRecipe = true},
+        {.task = "multi_label", .trait = labelling, .predatesAutoRecipe = true},
+        {.task = "generation", .trait = writing, .predatesAutoRecipe = true},
         {.task = "entities", .alsoUses = {"data.label", "data.label_names"}, .ignores = {"data.text_pair"}},
-        {.task = "regression", .alsoUses = {"data.label"}, .ignores = {"train.label_smoothing"}},
+        {.task = "regression",
+         .alsoUses = {"data.label", "model.pooling", "train.folds"},
+         .ignores = {"train.label_smoothing"}},
     };
     return table;
 }
@@ -107,6 +110,10 @@ std::vector<Field> makeFields() {
         {"model.base", "Base model", AT(model.base),
          "A Hugging Face name, a model folder, a checkpoint, a run (for its best checkpoint), or scratch/tiny: a "
          "small untrained model that needs no download.", common | movable | Field::Folder},
+        {"model.pooling", "Pooling", AT(model.pooling),
+         "Whether the head reads a text's first token or the mean of all. With auto a trained head keeps its own; a "
+         "new one reads the mean in the auto recipe, and the first token in the plain one.",
+         labelling, anyValue, {"auto", "first", "mean"}},
         {"model.dropout", "Dropout", AT(model.dropout),
          "Replaces all of the model's own dropout rates.", 0, belowOne},
         {"model.freeze_embeddings", "Freeze embeddings", AT(model.freezeEmbeddings),
@@ -148,6 +155,11 @@ std::vector<Field> makeFields() {
         {"generation.target_type", "Target's type id", AT(generation.targetType),
          "Sources have the ids from 0. 0 means the next after theirs.", writing, {0, 255}},
 
+        {"train.recipe", "Recipe", AT(train.recipe),
+         "auto chooses each setting that you leave unset from the data and the model; plain gives it its default. "
+         "Unset, it is auto, unless a classifier's or a generator's configuration has settings under train, "
+         "optimizer, schedule or checkpoint other than device, threads and precision.",
+         common, anyValue, {"auto", "plain"}},
         {"train.epochs", "Epochs", AT(train.epochs),
          "Passes over the training rows.", common | site, {1, 1e6}},
         {"train.batch_size", "Batch size", AT(train.batchSize),
@@ -166,6 +178,17 @@ std::vector<Field> makeFields() {
          "Writes the loss to the log. The curves have every update in any case. 0 is off.", movable, zeroOrMore},
         {"train.max_steps", "Maximum updates", AT(train.maxSteps),
          "Ends after this many updates; if train.epochs is set too, whichever comes first. 0 is off.", 0, zeroOrMore},
+        {"train.baseline", "Baseline", AT(train.baseline),
+         "What is scored, and offered as the first checkpoint, before the first update: a probe, which fits the "
+         "head's output layer on the frozen model, or the untuned model.", 0, anyValue, {"none", "probe", "untuned"}},
+        {"train.folds", "Cross-validation folds", AT(train.folds),
+         "Trains this many more models, each without a part of the rows, and takes their scores in place of "
+         "validation rows. The model that is kept trains on all rows. 0 is off.", labelling, {0, 100}},
+        {"train.label_name_rows", "Learn the labels' names", AT(train.labelNameRows),
+         "Adds each label's name as one more training row of that label.", labelling},
+        {"train.contrastive", "Contrastive weight", AT(train.contrastive),
+         "Adds this much of a loss that draws a batch's rows of one label together, and the others apart. Shuffled "
+         "rows then come in pairs of one label. 0 is off.", labelling, {0, 100}},
         {"train.class_weights", "Class weights", AT(train.classWeights),
          "none, balanced, a list in label order, or {label: weight}. For multi_label they weigh the positive cells.",
          labelling},
@@ -190,6 +213,8 @@ std::vector<Field> makeFields() {
          0, anyValue, {"adamw", "bertadam", "sgd"}},
         {"optimizer.lr", "Learning rate", AT(optimizer.lr),
          "The base rate, which the schedules multiply.", common | site, positive},
+        {"optimizer.head_lr", "Head's learning rate", AT(optimizer.headLr),
+         "The base rate of the head. Unset, it is optimizer.lr.", 0, positive},
         {"optimizer.weight_decay", "Weight decay", AT(optimizer.weightDecay),
          "Applies to all but biases and layer norms.", 0, notNegative},
         {"optimizer.max_grad_norm", "Gradient norm limit", AT(optimizer.maxGradNorm),
@@ -251,9 +276,16 @@ std::vector<Field> makeFields() {
         {"metrics.threshold", "Threshold", AT(metrics.threshold),
          "With multi_label or two classes, a label is predicted when its probability is above this.",
          labelling, upToOne},
+        {"metrics.thresholds", "Thresholds by label", AT(metrics.thresholds),
+         "For multi_label: {label: threshold}, or a list in label order. These labels use no other threshold.",
+         labelling, upToOne},
         {"metrics.threshold_search", "Threshold search", AT(metrics.thresholdSearch),
-         "Picks the threshold that gives the best of this score on the validation rows. It is stored with each "
-         "checkpoint and used for testing and prediction.", labelling, anyValue, {"none", "f1_micro", "f1_macro"}},
+         "Picks the threshold that gives the best of this score on the validation rows, or with per_label one for "
+         "each label. It is stored with each checkpoint and used for testing and prediction.",
+         labelling, anyValue, {"none", "f1_micro", "f1_macro", "per_label"}},
+        {"metrics.calibrate", "Calibrate", AT(metrics.calibrate),
+         "Rescales the logits at each evaluation, so that the probabilities fit the validation rows. Checkpoints and "
+         "exports have this in their weights.", labelling},
         {"metrics.top_k", "Top-k accuracy", AT(metrics.topK),
          "Reports accuracy_topK for single_label with more than K labels. 0 is off.", labelling, zeroOrMore},
         {"metrics.derived", "Derived metrics", AT(metrics.derived),
@@ -360,6 +392,11 @@ bool Field::mattersToTask(const Config& config) const {
     if (std::ranges::count(task.ignores, key) > 0) return false;
     const unsigned taskTraits = traits & (labelling | writing);
     return taskTraits == 0 || (taskTraits & task.trait) != 0 || std::ranges::count(task.alsoUses, key) > 0;
+}
+
+bool predatesAutoRecipe(const std::string& task) {
+    const auto named = std::ranges::find(taskSettings(), task, &TaskSettings::task);
+    return named == taskSettings().end() || named->predatesAutoRecipe;
 }
 
 const std::vector<Field>& fields() {

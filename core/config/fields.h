@@ -53,6 +53,8 @@ const Field* findField(const std::string& key);
 const Field& fieldFor(const std::string& key);
 // Whether `key` is a group of fields, such as model.lora.
 bool isSection(const std::string& key);
+// Whether the task's configurations keep the plain recipe when they set how to train, as scripts expect of them.
+bool predatesAutoRecipe(const std::string& task);
 // "at least 1", "from 0 to below 1", or nothing for no limit.
 std::string describe(const Range& range);
 

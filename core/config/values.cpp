@@ -92,6 +92,9 @@ public:
             readPairs(value.byLabel);
         } else if (m_node.IsSequence()) {
             read(value.inOrder);
+        } else if (m_field.key != "train.class_weights") {
+            if (lowerAscii(scalar()) != "none")
+                fail("not a number for each label", "Use none, a list of numbers, or {label: number}");
         } else {
             value.balanced = lowerAscii(scalar()) == "balanced";
             if (!value.balanced && lowerAscii(scalar()) != "none")

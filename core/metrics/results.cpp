@@ -38,7 +38,8 @@ Strings namesOf(const Results& results) {
 
 bool largerIsBetter(std::string_view metric) {
     const auto lastWord = metric.substr(metric.rfind('_') + 1);
-    return !metric.ends_with("loss") && !metric.ends_with("perplexity") && lastWord != "mae" && lastWord != "rmse";
+    return !metric.ends_with("loss") && !metric.ends_with("perplexity") && lastWord != "mae" && lastWord != "rmse" &&
+           lastWord != "ece";
 }
 
 std::string matchMetric(const std::string& wanted, const Strings& names, const std::string& previous) {

@@ -18,6 +18,7 @@ struct Family {
     std::vector<std::string> headModules;        // the modules_to_save of an adapter with the sequence head
     std::string typeCountKey = "type_vocab_size";
     EncoderSpec (*readSpec)(const Json& config) = nullptr;
+    std::string layerCountKey = "num_hidden_layers";
 };
 
 // These throw InputError, naming `file` and what is not supported.

@@ -41,9 +41,12 @@ public:
                                          Strings& notes) const = 0;
     // The name of the bias that a task may give a starting value when the head is new.
     virtual std::string outputBiasName() const = 0;
+    std::string outputWeightName() const { return replaced(outputBiasName(), ".bias", ".weight"); }
     // Writes the architecture and what goes with it into config.json.
     virtual void describe(Json& config, const ModelSource& model, const NamedTensors& weights) const = 0;
     virtual PeftHead peft(const Family& family) const = 0;
+    // Whether it reads the mean of a text's tokens, and so is stored with a pooling layer.
+    virtual bool poolsByMean() const { return false; }
 
     // For a head whose weights are scaled differently in training and in its files. The two conversions must be exact
     // inverses, or a resumed run would differ.

@@ -26,6 +26,15 @@ std::optional<TensorData> scratchWeights(const ParameterInfo& parameter) {
 
 }
 
+HeadSpec sequenceHeadLayers(bool poolsByMean) {
+    return poolsByMean ? HeadSpec{.dense = false, .readout = Readout::MeanOfTokens} : HeadSpec();
+}
+
+bool LabelHead::isHeadOf(const ModelSource& model) const {
+    return model.poolsByMean == poolsByMean() &&
+           std::ranges::is_permutation(headLabelsIn(model.config, m_settings.architecture), labels());
+}
+
 void LabelHead::configure(LearnerSpec& spec) const {
     spec.labels = std::ssize(labels());
     spec.head = m_settings.layers;
@@ -37,10 +46,12 @@ WeightSource LabelHead::startingWeights(const StoredWeights& stored, const Learn
     const auto dense = m_settings.layers.name + ".dense";
     const auto output = m_settings.layers.name + ".output";
     const auto ownLabels = headLabelsIn(stored.model().config, m_settings.architecture);
-    const bool keepsHead = std::ranges::is_permutation(ownLabels, labels());
+    const bool keepsHead = isHeadOf(stored.model());
     const bool keepsDense = keepsHead || (m_settings.layers.dense && stored.has(dense + ".weight"));
     if (keepsHead)
         notes.emplace_back("The model's classification head has these labels already, and is kept");
+    else if (std::ranges::is_permutation(ownLabels, labels()))
+        notes.emplace_back("The model's classification head has another pooling, so a new one is trained");
     else if (!ownLabels.empty())
         notes.push_back(std::format("The model's classification head is for other labels ({}), so a new one is trained",
                                     listOf(ownLabels, 4)));
@@ -71,7 +82,9 @@ void LabelHead::describe(Json& config, const ModelSource& model, const NamedTens
 }
 
 PeftHead LabelHead::peft(const Family& family) const {
-    return {.taskType = m_settings.peftTask, .modulesToSave = headModulesOf(family, m_settings.layers)};
+    // A mean-pooled head is stored with a dense layer.
+    return {.taskType = m_settings.peftTask,
+            .modulesToSave = headModulesOf(family, poolsByMean() ? HeadSpec() : m_settings.layers)};
 }
 
 }

@@ -12,8 +12,11 @@ struct LabelHeadSettings {
     HeadSpec layers;
 };
 
-// A head with one output for each label. A model's own head is kept if it is of the same architecture and has the
-// same labels, in any order.
+// The layers of a head for whole texts, which reads their first token or the mean of all.
+HeadSpec sequenceHeadLayers(bool poolsByMean);
+
+// A head with one output for each label. A model's own head is kept if it is of the same architecture and pooling,
+// and has the same labels, in any order.
 class LabelHead : public Head {
 public:
     explicit LabelHead(LabelHeadSettings settings) : m_settings(std::move(settings)) {}
@@ -25,6 +28,9 @@ public:
     std::string outputBiasName() const override { return m_settings.layers.name + ".output.bias"; }
     void describe(Json& config, const ModelSource& model, const NamedTensors& weights) const override;
     PeftHead peft(const Family& family) const override;
+    bool poolsByMean() const override { return m_settings.layers.readout == Readout::MeanOfTokens; }
+    // Whether the model has this head already.
+    bool isHeadOf(const ModelSource& model) const;
 
 private:
     LabelHeadSettings m_settings;

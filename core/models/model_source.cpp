@@ -5,6 +5,7 @@
 #include "core/hub/repository.h"
 #include "core/models/paddle_ports.h"
 
+#include "core/models/weights.h"
 #include <format>
 #include <set>
 
@@ -165,7 +166,9 @@ ModelSource open(const std::string& name, const std::string& revision, const Wat
 }
 
 ModelSource openModel(const std::string& name, const std::string& revision, const Watcher& watcher) {
-    return open(name, revision, watcher, 0);
+    auto model = open(name, revision, watcher, 0);
+    recognizePoolingLayer(model);
+    return model;
 }
 
 bool needsDownload(const std::string& name) {
@@ -181,6 +184,7 @@ const Strings& suggestedModels() {
     static const Strings names{std::string(scratchModelName),
                                "sentence-transformers/all-MiniLM-L6-v2",
                                "sentence-transformers/all-MiniLM-L12-v2",
+                               std::string(multilingualModelName),
                                "distilbert/distilbert-base-uncased",
                                "google-bert/bert-base-uncased",
                                "google-bert/bert-base-cased",

@@ -8,6 +8,7 @@
 namespace trainyard {
 
 inline constexpr std::string_view scratchModelName = "scratch/tiny";
+inline constexpr std::string_view multilingualModelName = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 
 struct AdapterSource {
     std::filesystem::path file;
@@ -25,6 +26,7 @@ struct ModelSource {
     Tokenizer tokenizer;
     std::vector<std::filesystem::path> weightFiles;  // none for scratch/tiny
     std::vector<AdapterSource> adapters;             // merged into them, in this order
+    bool poolsByMean = false;                        // its files then have a pooling layer, which `spec` leaves out
 
     std::int64_t longestInput() const { return spec.positions - spec.firstPosition; }
 };

@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/formats/safetensors.h"
+#include "core/models/pooling_layer.h"
 #include "core/models/weights.h"
 
 namespace trainyard {
@@ -13,10 +14,13 @@ void saveConfigAndTokenizer(const fs::path& folder, const ModelSource& model, co
                             const NamedTensors& weights) {
     auto config = model.config;
     for (const auto* stale :
-         {"_name_or_path", "_num_labels", "num_labels", "torch_dtype", "transformers_version", "auto_map"})
+         {"_name_or_path", "_num_labels", "num_labels", "torch_dtype", "transformers_version", "auto_map", poolingKey})
         config.erase(stale);
     config["model_type"] = model.family->modelType;
     config["dtype"] = "float32";
+    if (head.poolsByMean() || model.poolsByMean)
+        config[model.family->layerCountKey] = model.spec.layers + (head.poolsByMean() ? 1 : 0);
+    if (head.poolsByMean()) config[poolingKey] = "mean";
     head.describe(config, model, weights);
     writeFile(folder / "config.json", jsonText(config));
     for (const auto& [name, contents] : model.tokenizerFiles) writeFile(folder / name, contents);
@@ -27,6 +31,7 @@ void saveConfigAndTokenizer(const fs::path& folder, const ModelSource& model, co
 void saveModel(const fs::path& folder, const ModelSource& model, const Head& head, NamedTensors weights,
                const std::optional<LoraSpec>& lora) {
     head.toStoredUnits(weights);
+    if (head.poolsByMean()) addPoolingLayer(weights, model.spec);
     NamedTensors tensors;
     for (const auto& [name, tensor] : weights) tensors[storedName(*model.family, name)] = tensor;
     if (lora) mergeAdapters(tensors, lora->alpha / static_cast<double>(lora->rank));
@@ -37,6 +42,7 @@ void saveModel(const fs::path& folder, const ModelSource& model, const Head& hea
 void saveAdapter(const fs::path& folder, const ModelSource& model, const Head& head, NamedTensors trained,
                  const LoraSpec& lora, const AdapterBase& base) {
     head.toStoredUnits(trained);
+    if (head.poolsByMean()) addPoolingLayer(trained, model.spec);
     const auto peft = head.peft(*model.family);
     NamedTensors tensors;
     Strings targets;  // full names: peft matches by suffix, and two modules' names end in output.dense

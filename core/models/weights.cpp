@@ -3,6 +3,7 @@
 #include "core/formats/safetensors.h"
 #include "core/formats/torch_file.h"
 
+#include "core/models/pooling_layer.h"
 #include <format>
 
 namespace trainyard {
@@ -28,6 +29,24 @@ const TensorData& storedTensor(const NamedTensors& tensors, const Family& family
                           .cause = std::format("The tensor {} has the shape {}, but config.json calls for {}", name,
                                                shapeText(found->second.shape), shapeText(parameter.shape))});
     return found->second;
+}
+
+NamedTensors mergedTensorsOf(const ModelSource& model) {
+    NamedTensors tensors;
+    for (const auto& file : model.weightFiles) readInto(tensors, *model.family, file);
+    for (const auto& adapter : model.adapters) {
+        readInto(tensors, *model.family, adapter.file);
+        mergeAdapters(tensors, adapter.scale);
+    }
+    return tensors;
+}
+
+NamedTensors trainableTensors(const Learner& learner, const NamedTensors& stored, const Family& family,
+                              const fs::path& file) {
+    NamedTensors weights;
+    for (const auto& parameter : learner.parameters())
+        if (parameter.trainable) weights[parameter.name] = storedTensor(stored, family, parameter, file);
+    return weights;
 }
 
 }
@@ -58,12 +77,16 @@ void mergeAdapters(NamedTensors& tensors, double scale) {
     }
 }
 
-StoredWeights::StoredWeights(const ModelSource& model) : m_model(model) {
-    for (const auto& file : model.weightFiles) readInto(m_tensors, *model.family, file);
-    for (const auto& adapter : model.adapters) {
-        readInto(m_tensors, *model.family, adapter.file);
-        mergeAdapters(m_tensors, adapter.scale);
-    }
+void recognizePoolingLayer(ModelSource& model) {
+    if (model.config.value(poolingKey, Json()) != "mean" || model.spec.layers < 2 || !canPoolByMean(model.spec)) return;
+    auto without = model.spec;
+    --without.layers;
+    model.poolsByMean = hasPoolingLayer(mergedTensorsOf(model), *model.family, without);
+    if (model.poolsByMean) model.spec = without;
+}
+
+StoredWeights::StoredWeights(const ModelSource& model) : m_model(model), m_tensors(mergedTensorsOf(model)) {
+    if (model.poolsByMean) removePoolingLayer(m_tensors, *model.family, model.spec);
 }
 
 bool StoredWeights::has(const std::string& name) const {
@@ -92,14 +115,19 @@ std::unique_ptr<Learner> loadLearner(const ModelSource& model, const Head& head,
     });
 }
 
-void restoreTrainable(Learner& learner, const Family& family, const fs::path& file, const Head* head) {
+void restoreTrainable(Learner& learner, const ModelSource& model, const Head& head, const fs::path& file) {
+    NamedTensors stored;
+    readInto(stored, *model.family, file);
+    if (head.poolsByMean()) removePoolingLayer(stored, *model.family, model.spec);
+    auto weights = trainableTensors(learner, stored, *model.family, file);
+    head.toTrainedUnits(weights);
+    learner.setWeights(weights);
+}
+
+void restoreTrainable(Learner& learner, const Family& family, const fs::path& file) {
     NamedTensors stored;
     readInto(stored, family, file);
-    NamedTensors weights;
-    for (const auto& parameter : learner.parameters())
-        if (parameter.trainable) weights[parameter.name] = storedTensor(stored, family, parameter, file);
-    if (head) head->toTrainedUnits(weights);
-    learner.setWeights(weights);
+    learner.setWeights(trainableTensors(learner, stored, family, file));
 }
 
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/data/examples.h"
+#include "core/predict/loaded_model.h"
 
 #include <filesystem>
 
@@ -12,5 +12,8 @@ std::optional<std::filesystem::path> runOf(const std::filesystem::path& checkpoi
 std::vector<Split> splitsOf(const std::filesystem::path& checkpoint);
 // Throws InputError if there are none, or if the data has changed since.
 Examples heldOutRows(const std::filesystem::path& checkpoint, Split split);
+// Scores the model on those rows. For a cross-validated run, the validation rows are all training rows, each with the
+// answer of the fold that held it out.
+std::shared_ptr<const ScoreReport> evaluateHeldOut(LoadedModel& model, Split split, const Watcher& watcher);
 
 }

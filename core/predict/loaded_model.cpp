@@ -27,9 +27,21 @@ LoadedModel::LoadedModel(const fs::path& source, const Strings& assignments, con
 
     Strings unused;
     const LearnerSpec spec{.encoder = m_model.spec, .compute = settleCompute(m_config, unused)};
-    m_predictor = task.makePredictor(
-        {.config = m_config, .model = m_model, .labelsByPosition = m_info.labelsByPosition || !ours});
+    m_predictor = task.makePredictor({.config = m_config,
+                                      .model = m_model,
+                                      .labelsByPosition = m_info.labelsByPosition || !ours,
+                                      .thresholds = m_info.thresholds});
     m_learner = loadLearner(m_model, m_predictor->head(), spec, unused);
+}
+
+void LoadedModel::setThreshold(double threshold) {
+    m_config.metrics.threshold = threshold;
+    m_config.origins["metrics.threshold"] = {};
+}
+
+void LoadedModel::resetThreshold() {
+    m_config.metrics.threshold = m_info.threshold;
+    m_config.origins.erase("metrics.threshold");
 }
 
 Examples LoadedModel::readAnswered(const fs::path& file, Strings& warnings) const {
@@ -56,6 +68,8 @@ void LoadedModel::exportTo(const fs::path& folder) const {
     info.kind = CheckpointKind::Export;
     info.resumable = false;
     info.threshold = threshold();
+    info.thresholds = thresholds();
+    info.settings.erase("metrics.thresholds");
     info.labelsByPosition = labels().byPosition;
     info.runId = info.baseFolder = info.baseFingerprint = "";
     replaceFolder(resolvePath(folder), [&](const fs::path& partial) {

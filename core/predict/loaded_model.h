@@ -23,7 +23,12 @@ public:
     const LabelSet& labels() const { return m_predictor->labels(); }
     const DataConfig& dataSettings() const { return m_config.data; }
     double threshold() const { return m_config.metrics.threshold; }
-    void setThreshold(double threshold) { m_config.metrics.threshold = threshold; }
+    // Each label's own, by name. Empty if they all use threshold().
+    Results thresholds() const { return m_predictor->thresholdsByLabel(); }
+    // For all labels, in place of any that the checkpoint has for each.
+    void setThreshold(double threshold);
+    // Goes back to the checkpoint's.
+    void resetThreshold();
 
     // A file laid out like the training data: with its answers, or only its texts.
     Examples readAnswered(const std::filesystem::path& file, Strings& warnings) const;

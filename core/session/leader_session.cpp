@@ -8,9 +8,30 @@
 #include "core/train/callbacks/reporting.h"
 #include "core/train/overview.h"
 
+#include "core/train/judging.h"
 #include <format>
 
 namespace trainyard {
+namespace {
+
+std::vector<ValidationPoint> validationCurveOf(const std::filesystem::path& run, const std::string& headline) {
+    std::vector<ValidationPoint> curve;
+    EventReader reader(run);
+    for (bool more = true; more;) {
+        const auto news = reader.poll(EventReader::handful);
+        more = news.more;
+        for (const auto& event : news.events) {
+            const auto* evaluation = std::get_if<EvalEvent>(&event);
+            if (!evaluation) continue;
+            const auto value = [&](const std::string& name) { return valueOf(evaluation->metrics, "valid_" + name); };
+            if (const auto loss = value("loss"))
+                curve.push_back({evaluation->step, value(headline).value_or(NAN), *loss});
+        }
+    }
+    return curve;
+}
+
+}
 
 LeaderSession::LeaderSession(const Plan& plan, Learner& learner, RunWriter& run, const RunHooks& hooks,
                              const std::shared_ptr<FederationRole>& role)
@@ -41,6 +62,7 @@ void LeaderSession::restore(const std::filesystem::path& checkpoint) {
 }
 
 RunSummary LeaderSession::run() {
+    m_run.info().verdict.reset();
     const auto& trainer = m_session.trainer();
     const auto metrics = [&] {
         auto all = trainer.state().latest;
@@ -55,7 +77,8 @@ bool LeaderSession::trainAndTest() {
         logOverview();
         const bool finished = m_session.run();
         m_plan.group->inRun = false;
-        if (const auto& scores = m_session.testScores()) recordTestScores(*scores);
+        if (finished && m_plan.test.size() > 0) recordTestScores(*m_session.finalScores());
+        if (finished) recordVerdict();
         return finished;
     } catch (const std::exception&) {
         m_store.waitForSaves();  // so that no checkpoint appears after the run is marked as failed
@@ -91,6 +114,33 @@ void LeaderSession::recordTestScores(const Measurement& scores) {
     const auto& best = m_session.bestCheckpoint();
     trainer.log(std::format("Test, with {}: {}", best ? best->name : "the final weights",
                             scoreLine(m_testResults, describeTask(m_plan.config.task).loggedMetrics)));
+}
+
+void LeaderSession::recordVerdict() {
+    const auto& config = m_plan.config;
+    const auto& state = m_session.trainer().state();
+    const auto& best = m_session.bestCheckpoint();
+    const auto& scores = m_session.finalScores();
+    const auto verdict =
+        verdictOn({.rows = m_plan.test.size() > 0    ? HeldOutRows::Test
+                           : m_plan.valid.size() > 0 ? HeldOutRows::Validation
+                                                     : HeldOutRows::OutOfFold,
+                   .metrics = scores ? scores->metrics : Results(),
+                   .assessment = scores && scores->assess ? std::optional(scores->assess()) : std::nullopt,
+                   .baseline = config.train.baseline,
+                   .baselineMetrics = state.baseline,
+                   .curve = validationCurveOf(m_run.folder(), m_plan.headline),
+                   .keptStep = best ? best->step : state.step,
+                   .trainingScore = valueOf(state.latest, m_plan.headline).value_or(NAN),
+                   .gainFromDoubling = state.probe.gainFromDoubling,
+                   .epochs = m_plan.steps.epochs,
+                   .isPlain = config.train.recipe == "plain",
+                   .isFederated = config.federation.enabled,
+                   .isPretrained = config.model.base != scratchModelName,
+                   .suggestedBase = m_plan.suggestedBase});
+    m_run.info().verdict = verdict;
+    // Only to the log: the terminal and the window show it from the run's summary.
+    m_run.record(MessageEvent{.text = join(verdict.sentences, "\n")});
 }
 
 }

@@ -23,6 +23,7 @@ private:
     bool trainAndTest();
     void logOverview();
     void recordTestScores(const Measurement& scores);
+    void recordVerdict();
 
     const Plan& m_plan;
     RunWriter& m_run;

@@ -5,6 +5,7 @@
 #include "core/data/columns.h"
 #include "core/tasks/choice.h"
 #include "core/train/overview.h"
+#include <format>
 
 namespace trainyard {
 namespace {
@@ -51,8 +52,12 @@ RowsPreview Previewer::rows(const Config& config) {
 
 const Dataset& Previewer::datasetFor(const Config& config) {
     // With auto, the base model has a say in the task.
-    return m_dataset.get(basisOf(config, config.task == "auto" ? Strings{"model.base"} : Strings()),
-                         [&] { return readPlannedData(config); });
+    auto basis = basisOf(
+        config, {config.task == "auto" ? "model.base" : "task", "train.folds", "train.recipe", "federation.enabled"});
+    // The recipe has a say in the split.
+    basis["given"] = std::format("{} {} {}", settingThatImpliesPlain(config).has_value(),
+                                 config.given("data.valid_fraction"), config.given("train.folds"));
+    return m_dataset.get(basis, [&] { return readPlannedData(config); });
 }
 
 DataPreview Previewer::data(const Config& config) {
@@ -60,7 +65,8 @@ DataPreview Previewer::data(const Config& config) {
     m_profile.get(m_dataset.basis, [&] { return profileOf(dataset); });
     DataPreview preview{m_profile.value, dataset.settings, countSteps(config, std::ssize(dataset.train)),
                         nullptr,         dataset.warnings, m_dataset.value};
-    if (config.schedule.type != "noam" && config.schedule.second != "noam")
+    preview.usesAutoRecipe = usesAutoRecipe(config, dataset.task);
+    if (!preview.usesAutoRecipe && config.schedule.type != "noam" && config.schedule.second != "noam")
         preview.rates = std::make_shared<Series>(ratePreview(config, preview.steps, 0));
     return preview;
 }
@@ -77,7 +83,10 @@ RunPreview Previewer::run(const Config& config, bool mayTime, const Watcher& wat
                        plan.config.data.maxLength,
                        diskNeeded(plan, *learner),
                        std::nullopt,
-                       plan.warnings};
+                       plan.warnings,
+                       plan.steps,
+                       plan.choices,
+                       plan.suggestedBase};
     const auto basis = basisOf(
         config, {"model.", "optimizer.type", "train.batch_size", "train.device", "train.precision", "train.threads"});
     if (mayTime || m_timings.basis == basis)

@@ -19,6 +19,7 @@ struct DataPreview {
     std::shared_ptr<const Series> rates;  // null if they depend on the model
     Strings warnings;
     std::shared_ptr<const Dataset> dataset;  // with the task that was chosen, and why
+    bool usesAutoRecipe = false;             // then the steps and the rates are known only with the model
 };
 
 struct RunPreview {
@@ -28,6 +29,9 @@ struct RunPreview {
     std::uintmax_t diskBytes = 0;
     std::optional<double> seconds;
     Strings warnings;
+    StepCounts steps;
+    RecipeChoices choices;
+    std::string suggestedBase;  // see Plan
 };
 
 // Tells what a configuration will do while it is being edited, and repeats only the work that an edit has outdated.

@@ -16,15 +16,24 @@ void RankSession::restore(const std::filesystem::path& checkpoint, std::int64_t 
 
 bool RankSession::run() {
     if (!m_trainer.run()) return false;
-    if (m_trainer.plan().test.size() == 0) return true;
-    const auto& best = bestCheckpoint();
-    const double threshold = best ? best->threshold : m_trainer.state().threshold;
     try {
-        m_testScores = m_trainer.task().measure(m_trainer.learner(), Split::Test, threshold, m_watcher);
+        m_finalScores = measureKeptModel();
     } catch (const Stopped&) {
         return false;
     }
     return true;
+}
+
+std::optional<Measurement> RankSession::measureKeptModel() {
+    const auto& plan = m_trainer.plan();
+    const auto& best = bestCheckpoint();
+    if (plan.test.size() == 0 && plan.valid.size() == 0)
+        return m_trainer.measureOutOfFold(best ? best->batches : m_trainer.batchesTrained());
+    // A checkpoint has its calibration in its weights.
+    const auto rule =
+        best ? DecisionRule{.threshold = best->threshold, .thresholds = best->thresholds} : m_trainer.state().rule();
+    return m_trainer.task().measureWith(m_trainer.learner(), plan.test.size() > 0 ? Split::Test : Split::Validation,
+                                        rule, m_watcher);
 }
 
 }

@@ -14,7 +14,7 @@ struct LeaderParts {
     UpdateSource* updates = nullptr;
 };
 
-// The steps of a run that all ranks take together: restore, train, load the best weights and score the test rows.
+// The steps of a run that all ranks take together: restore, train, load the best weights and score them.
 class RankSession {
 public:
     RankSession(const Plan& plan, Learner& learner, LeaderParts parts = {});
@@ -25,15 +25,18 @@ public:
     bool run();
 
     Trainer& trainer() { return m_trainer; }
-    // After a finished run: the checkpoint whose weights were loaded, if any, and the scores of the test rows, if any.
+    // After a finished run: the checkpoint whose weights were loaded, if any, and its scores on the test rows or,
+    // if there are none, on the validation rows.
     const std::optional<CheckpointInfo>& bestCheckpoint() const { return m_loadBest->loaded(); }
-    const std::optional<Measurement>& testScores() const { return m_testScores; }
+    const std::optional<Measurement>& finalScores() const { return m_finalScores; }
 
 private:
+    std::optional<Measurement> measureKeptModel();
+
     std::shared_ptr<LoadBest> m_loadBest;
     Watcher m_watcher;
     Trainer m_trainer;
-    std::optional<Measurement> m_testScores;
+    std::optional<Measurement> m_finalScores;
 };
 
 }

@@ -80,7 +80,7 @@ void storeSettings(RunWriter& run, const Plan& plan, const RunInfo& now) {
     info.totalSteps = plan.steps.total;
     info.outdatedConfig = fs::exists(file) ? sha256OfFile(file) : "";
     run.saveInfo();
-    replaceFile(file, toYaml(plan.config));
+    replaceFile(file, toYamlWithReasons(plan.config, info.choices));
     info.outdatedConfig.clear();
 }
 
@@ -115,7 +115,7 @@ RunSummary train(const NewRun& request, const RunHooks& hooks) {
     announceRun(plan, inputs.options, *learner, 0);
     const auto folder =
         resolvePath(request.folder.empty() ? newRunFolder(request.parent, plan.config.name) : request.folder);
-    RunWriter run(folder, describeRun(plan, folder), toYaml(plan.config));
+    RunWriter run(folder, describeRun(plan, folder), toYamlWithReasons(plan.config, plan.choices));
     LeaderSession session(plan, *learner, run, hooks, role);
     session.restore({});
     return session.run();
@@ -154,7 +154,13 @@ RunSummary resume(const ResumedRun& request, const RunHooks& hooks) {
                                   .previousMonitor = info.monitor,
                                   .modelRevision = info.model["revision"],
                                   .modelStandIn = standInForModel(config, run.folder(), start),
-                                  .group = hooks.group ? hooks.group : &alone()}};
+                                  .group = hooks.group ? hooks.group : &alone(),
+                                  .settingsAreResolved = true}};
+    if (request.moreEpochs > 0 && config.train.folds > 0 && start && inputs.options.modelStandIn == start->folder)
+        throw config.errorAt(
+            "model.base",
+            std::format("Cross-validating further needs the base model, and {} is gone", config.model.base),
+            "If it has moved, add --set model.base=PATH");
     if (role) inputs = role->negotiate(inputs, RunStart::Resumed);
     auto plan = makePlan(inputs.config, hooks.watcher, inputs.options);
     auto now = describeRun(plan, run.folder());

@@ -38,7 +38,8 @@ CheckpointInfo infoFrom(const Json& json) {
             .labelsByPosition = valueOr(json, "labels_by_position", false),
             .settings = valueOr(json, "settings", Facts()),
             .baseFolder = text("base_folder"),
-            .baseFingerprint = text("base_fingerprint")};
+            .baseFingerprint = text("base_fingerprint"),
+            .thresholds = resultsFrom(valueOr(json, "thresholds", Json::object()))};
 }
 
 // The names and sizes of all the other files.
@@ -117,6 +118,7 @@ void writeCheckpointInfo(const fs::path& folder, const CheckpointInfo& info) {
               {"labels_by_position", info.labelsByPosition},
               {"settings", info.settings},
               {"files", manifestOf(folder)}};
+    if (!info.thresholds.empty()) json["thresholds"] = toJson(info.thresholds);
     if (!info.baseFolder.empty()) json["base_folder"] = info.baseFolder;
     if (!info.baseFingerprint.empty()) json["base_fingerprint"] = info.baseFingerprint;
     writeFile(folder / "checkpoint.json", jsonText(json));

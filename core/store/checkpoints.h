@@ -34,9 +34,15 @@ struct CheckpointInfo {
     std::uintmax_t bytes = 0;
     bool pinned = false;    // rotation leaves it alone
     bool readOnly = false;  // another program wrote it, and only its name says what it is
+
+    Results thresholds;  // by label, if each has its own
 };
 
 using Checkpoints = std::vector<CheckpointInfo>;
+
+// In a cross-validated run's checkpoint: the logits that the folds' models gave their held-out rows at this step.
+inline constexpr const char* outOfFoldFile = "out_of_fold.safetensors";
+inline constexpr const char* outOfFoldTensor = "logits";
 
 bool isCheckpointFolder(const std::filesystem::path& folder);
 // Throws InputError.

@@ -5,8 +5,8 @@
 namespace trainyard {
 
 std::string topKName(std::int64_t epoch, std::int64_t batch, const std::string& monitor, double value) {
-    return std::format("epoch_{}-batch_{}-{}_{}", epoch, batch, safeFileName(monitor).substr(0, 120),
-                       static_cast<float>(value));
+    const auto place = batch < 0 ? "baseline" : std::format("epoch_{}-batch_{}", epoch, batch);
+    return std::format("{}-{}_{}", place, safeFileName(monitor).substr(0, 120), static_cast<float>(value));
 }
 
 bool entersTopK(const Checkpoints& listed, const CheckpointInfo& newcomer, std::int64_t topk) {

@@ -7,7 +7,7 @@
 // deletion by the user.
 namespace trainyard {
 
-// Epoch and batch count from 0.
+// Epoch and batch count from 0. A batch of -1 is the baseline, from before the first update.
 std::string topKName(std::int64_t epoch, std::int64_t batch, const std::string& monitor, double value);
 
 bool entersTopK(const Checkpoints& listed, const CheckpointInfo& newcomer, std::int64_t topk);

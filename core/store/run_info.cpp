@@ -12,6 +12,12 @@ namespace fs = std::filesystem;
 
 constexpr int runFormat = 1;
 
+RecipeChoices choicesFrom(const Json& list) {
+    RecipeChoices choices;
+    for (const auto& each : list) choices.push_back({each.at("key"), each.at("value"), each.at("reason")});
+    return choices;
+}
+
 RunInfo runInfoFrom(const Json& json) {
     const auto text = [&](const char* key) { return valueOr<std::string>(json, key, ""); };
     const auto whole = [&](const char* key) { return wholeOrZero(json, key); };
@@ -32,7 +38,9 @@ RunInfo runInfoFrom(const Json& json) {
             .data = facts("data"),
             .model = facts("model"),
             .settings = facts("settings"),
-            .outdatedConfig = text("outdated_config")};
+            .outdatedConfig = text("outdated_config"),
+            .choices = choicesFrom(valueOr(json, "choices", Json::array())),
+            .verdict = verdictIn(json)};
 }
 
 }
@@ -83,7 +91,16 @@ void writeRunInfo(const fs::path& run, const RunInfo& info) {
               {"settings", info.settings}};
     if (!info.error.empty()) json["error"] = info.error;
     if (!info.outdatedConfig.empty()) json["outdated_config"] = info.outdatedConfig;
+    if (!info.choices.empty()) json["choices"] = toJson(info.choices);
+    if (info.verdict) json.update(toJson(*info.verdict));
     replaceFile(run / "run.json", jsonText(json));
+}
+
+Json toJson(const RecipeChoices& choices) {
+    auto list = Json::array();
+    for (const auto& [key, value, reason] : choices)
+        list.push_back({{"key", key}, {"value", value}, {"reason", reason}});
+    return list;
 }
 
 }

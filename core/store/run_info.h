@@ -2,6 +2,8 @@
 
 #include "core/store/events.h"
 
+#include "core/config/recipe.h"
+#include "core/store/verdict.h"
 #include <map>
 
 namespace trainyard {
@@ -23,10 +25,12 @@ struct RunInfo {
     std::filesystem::path checkpointFolder;  // relative to the run, unless it is outside
     Facts versions;
     Facts hardware;
-    Facts data;                  // SHA-256 of each file, and of the labels
-    Facts model;                 // name, revision and fingerprint
-    Facts settings;              // as in config.yaml
-    std::string outdatedConfig;  // SHA-256 of a config.yaml that is older than `settings`
+    Facts data;                      // SHA-256 of each file, and of the labels
+    Facts model;                     // name, revision and fingerprint
+    Facts settings;                  // as in config.yaml
+    std::string outdatedConfig;      // SHA-256 of a config.yaml that is older than `settings`
+    RecipeChoices choices;           // those of `settings` that the auto recipe made
+    std::optional<Verdict> verdict;  // of a finished run
 };
 
 bool isRunFolder(const std::filesystem::path& folder);
@@ -34,5 +38,7 @@ std::filesystem::path runLockFile(const std::filesystem::path& run);
 // A run that says it is running while nobody holds its lock comes back as interrupted. Throws InputError.
 RunInfo readRunInfo(const std::filesystem::path& run);
 void writeRunInfo(const std::filesystem::path& run, const RunInfo& info);
+// [{key, value, reason}]
+Json toJson(const RecipeChoices& choices);
 
 }

@@ -2,6 +2,7 @@
 
 #include "core/comm/sharing.h"
 
+#include "core/models/pooling_layer.h"
 #include <algorithm>
 #include <format>
 
@@ -29,11 +30,26 @@ void limitMaxLength(Config& config, const ModelSource& model) {
     if (length == 0 || length > model.longestInput()) length = model.longestInput();
 }
 
+bool settlePooling(Config& config, const ModelSource& model, bool headIsTrained) {
+    auto& pooling = config.model.pooling;
+    if (pooling == "auto") pooling = headIsTrained && model.poolsByMean ? "mean" : "first";
+    if (pooling == "mean" && !canPoolByMean(model.spec))
+        throw config.errorAt("model.pooling", "model.pooling is mean, which this kind of model cannot be saved with",
+                             "Use first");
+    return pooling == "mean";
+}
+
 std::vector<float> predictLogits(Learner& learner, const EncodedRows& rows, const Watcher& watcher,
                                  const std::string& activity, Peers& peers,
                                  const std::function<Batch(std::span<const std::int64_t>)>& batchOf) {
+    return predictLogits(learner, rows, rowOrder(rows.size(), 0, 0, false), watcher, activity, peers, batchOf);
+}
+
+std::vector<float> predictLogits(Learner& learner, const EncodedRows& rows, std::span<const std::int64_t> which,
+                                 const Watcher& watcher, const std::string& activity, Peers& peers,
+                                 const std::function<Batch(std::span<const std::int64_t>)>& batchOf) {
     constexpr std::int64_t tokensPerBatch = 1024;  // enough for fast products, and few enough to stay in cache
-    return sharedOut(peers, rowOrder(rows.size(), 0, 0, false), [&](std::span<const std::int64_t> own) {
+    return sharedOut(peers, which, [&](std::span<const std::int64_t> own) {
         std::vector<float> found;
         forEachStretch(rows, own, {.tokens = tokensPerBatch}, watcher, activity, [&](auto stretch) {
             const auto part = learner.predict(batchOf ? batchOf(stretch) : rows.batch(stretch, 0));

@@ -1,8 +1,13 @@
 #include "core/tasks/proposal.h"
 
+#include "core/base/files.h"
+#include "core/config/config_file.h"
 #include "core/config/values.h"
 #include "core/config/yaml_edit.h"
+#include "core/data/columns.h"
 #include "core/tasks/choice.h"
+#include <format>
+#include <set>
 
 namespace trainyard {
 namespace {
@@ -17,6 +22,47 @@ fs::path sibling(const fs::path& file, const Strings& stems) {
     return {};
 }
 
+void addSiblings(DataConfig& data) {
+    const auto beside = [&](const Strings& stems) {
+        const auto name = sibling(data.train, stems);
+        return name.empty() ? name : data.train.parent_path() / name;
+    };
+    data.valid = beside({"valid", "validation", "val", "dev"});
+    data.test = beside({"test"});
+}
+
+// Whether a column cannot be the texts or the labels: it has one value, or an id on every row.
+bool isConstantOrIds(const Strings& cells) {
+    constexpr std::size_t fewestRows = 20;  // fewer labels or words might all differ by chance
+    const std::set<std::string_view> distinct(cells.begin(), cells.end());
+    const auto isCode = [](const std::string& cell) { return safeFileName(cell) == cell && !cell.empty(); };
+    if (cells.size() < fewestRows) return false;
+    return distinct.size() == 1 || (distinct.size() == cells.size() && std::ranges::all_of(cells, isCode));
+}
+
+// Takes the proposed text and label columns if the file has more, but no other could be meant.
+void adoptEvidentColumns(Config& config, const DataConfig& proposed, const TaskDefinition& task) {
+    auto& data = config.data;
+    if (!data.sources().empty() || !data.label.empty() || proposed.sources().size() != 1 || proposed.label.size() != 1)
+        return;
+    TrainingFile file(config);
+    const auto table = task.previewTable(file);
+    if (guessColumns(table, data).certain) return;
+    const auto text = findColumn(table, proposed.text.front(), "data.text");
+    const auto label = findColumn(table, proposed.label.front(), "data.label");
+    for (std::size_t column = 0; column < table.columns.size(); ++column)
+        if (isConstantOrIds(table.columns[column].cells) != (column != text && column != label)) return;
+    data.text = proposed.text;
+    data.label = proposed.label;
+    config.notices.push_back(
+        std::format("data.text is taken to be {} and data.label {}, since the other columns are ids or never change",
+                    yamlValue(config, fieldFor("data.text")), yamlValue(config, fieldFor("data.label"))));
+}
+
+std::string nameFor(const fs::path& dataFile) {
+    return (dataFile.stem() == "train" ? dataFile.parent_path().filename() : dataFile.stem()).string();
+}
+
 }
 
 std::string proposeConfig(const fs::path& dataFile) {
@@ -26,16 +72,44 @@ std::string proposeConfig(const fs::path& dataFile) {
     const auto unset = config;
     TrainingFile file(unset);
     chooseTask(file).task->proposeSettings(file, config);
-    config.name = (dataFile.stem() == "train" ? dataFile.parent_path().filename() : dataFile.stem()).string();
-    data.train = dataFile.filename();
-    data.valid = sibling(dataFile, {"valid", "validation", "val", "dev"});
-    data.test = sibling(dataFile, {"test"});
+    config.name = nameFor(dataFile);
+    config.train.recipe = "auto";
+    addSiblings(data);
+    for (auto* path : {&data.train, &data.valid, &data.test}) *path = path->filename();
 
     std::string text;
     for (const auto& field : fields())
         if (const auto value = yamlValue(config, field); value != yamlValue({}, field))
             text = withSetting(text, field.key, value);
     return text;
+}
+
+Config configForData(const fs::path& dataFile, const Strings& assignments) {
+    Config config;
+    auto& data = config.data;
+    data.train = resolvePath(dataFile);
+    if (!fs::exists(data.train)) throw InputError({.file = dataFile, .cause = "There is no such file"});
+    config.name = nameFor(data.train);
+    config.train.recipe = "auto";
+    addSiblings(data);
+    const auto found = data;
+    for (const auto& assignment : assignments) assign(config, assignment);
+    for (const auto& [key, file] : {std::pair{"data.valid", found.valid}, {"data.test", found.test}})
+        if (!file.empty() && yamlValue(config, fieldFor(key)) == yamlText(file.string()) && !config.given(key))
+            config.notices.push_back(std::format("{} lies beside the training file, and is used as {}. To do without "
+                                                 "it, add --set {}=null",
+                                                 file.filename().string(), key, key));
+
+    // A proposal guesses, for the user to check. Here unclear columns stay unset, so that reading refuses the file.
+    auto proposed = config;
+    TrainingFile file(config);
+    const auto& task = *chooseTask(file).task;
+    task.proposeSettings(file, proposed);
+    adoptEvidentColumns(config, proposed.data, task);
+    const bool sameColumn = data.label.empty() || data.label == proposed.data.label;
+    if (data.labelSeparator.empty() && config.task != "single_label" && sameColumn)
+        data.labelSeparator = proposed.data.labelSeparator;
+    return config;
 }
 
 }

@@ -5,15 +5,10 @@
 #include "core/config/config.h"
 #include "core/data/batches.h"
 #include "core/metrics/text_overlap.h"
+#include "core/tasks/measurement.h"
+#include <cmath>
 
 namespace trainyard {
-
-struct Measurement {
-    Results metrics;
-    double threshold = 0.5;        // that they were measured at
-    std::vector<Writing> samples;  // a few, always of the same sources
-    Json report;                   // of the test rows only
-};
 
 // The parts of a run's plan that its task reads. They outlive the task.
 struct TaskContext {
@@ -40,6 +35,8 @@ public:
     virtual ~Task() = default;
 
     virtual Batch batch(Rows rows, std::int64_t epoch) const = 0;
+    // May rearrange an epoch's shuffled rows, in a way that depends on nothing else.
+    virtual void arrange(std::vector<std::int64_t>& /*order*/) const {}
     // What the rows' mean loss is divided by. Weighing batches by it makes a window equal to one large batch.
     virtual double lossMass(Rows rows) const = 0;
 
@@ -51,8 +48,18 @@ public:
     virtual Results epochMetrics(const std::vector<float>& outcomes, Rows rows, double threshold,
                                  double loss) const = 0;
 
-    // All ranks call it together. Throws Stopped.
+    // All ranks call it together. On the validation rows it also fits the decision rule. Throws Stopped.
     virtual Measurement measure(Learner& learner, Split split, double threshold, const Watcher& watcher) const = 0;
+    // The same with a rule that has been fitted already.
+    virtual Measurement measureWith(Learner& learner, Split split, const DecisionRule& rule,
+                                    const Watcher& watcher) const {
+        return measure(learner, split, rule.threshold, watcher);
+    }
+    // As `measure` on validation rows, for the logits that training rows got from models that had not seen them.
+    virtual Measurement measureLogits(std::vector<float> logits, Rows rows, double threshold) const {
+        return {.metrics = epochMetrics(outcomesOf(std::move(logits), rows), rows, threshold, NAN),
+                .threshold = threshold};
+    }
     // The names that epochMetrics gives, or with `heldOut` those that measure does.
     // Throws InputError if the settings ask for what cannot be measured.
     virtual Strings metricNames(bool heldOut) const = 0;

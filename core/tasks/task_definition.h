@@ -4,6 +4,7 @@
 #include "core/tasks/task_predictor.h"
 #include "core/tasks/training_file.h"
 
+#include "core/config/recipe.h"
 #include <map>
 
 namespace trainyard {
@@ -26,6 +27,18 @@ struct TaskName {
     std::string name;
     Strings loggedMetrics;   // shown after the loss in the log's line for an evaluation
     Strings plottedMetrics;  // plotted unless the user picks others
+};
+
+// What the auto recipe needs to know of a task with its data and base model.
+struct RecipeHints {
+    std::string headline;  // the metric to go by
+    std::string headlineReason;
+    bool hasProbe = true;        // whether the head ends in a linear layer with a target for each logit
+    bool headIsTrained = false;  // whether the base model has this head already
+    double rateFactor = 1;       // beside what a classifier needs
+    double epochFactor = 1;
+    double passesPerMeasuredRow = 1;
+    RecipeChoices choices;  // of the settings that only this task has
 };
 
 // What a task is given to prepare a run. It settles in `config` what it works out, such as the lengths.
@@ -61,6 +74,7 @@ struct PreparedTask {
     std::vector<float> newHeadBias;  // empty for zeros
     Strings warnings;
     Strings notes;
+    std::int64_t addedRows = 0;  // the last rows of `train`, which the task made up and which are never held out
 };
 
 // A kind of thing that a model can be trained to do. Each has a folder in core/tasks and a line in registry.cpp.
@@ -83,6 +97,7 @@ public:
     virtual Dataset readData(TrainingFile& file) const = 0;
 
     virtual PreparedTask prepare(const TaskSetup& setup) const = 0;
+    virtual RecipeHints recipeHints(const Config& config, const Dataset& dataset, const ModelSource& model) const = 0;
 
     // Whether a model that another program saved was trained for this task.
     virtual bool isTaskOf(const ModelSource& model) const = 0;

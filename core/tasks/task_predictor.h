@@ -37,6 +37,7 @@ struct PredictorSetup {
     Config& config;  // as the run stored it, with the user's changes. The task settles `task` and the lengths in it
     const ModelSource& model;
     bool labelsByPosition = false;  // whether data files may give a label as its position
+    Results thresholds;             // the checkpoint's, by label
 };
 
 // All that using a trained model needs of its task. Errors are InputError, or Stopped.
@@ -46,6 +47,8 @@ public:
 
     virtual const Head& head() const = 0;
     virtual const LabelSet& labels() const;
+    // The thresholds in use, if each label has its own.
+    virtual Results thresholdsByLabel() const { return {}; }
 
     // A file laid out like the training data, with its answers.
     virtual Examples readAnswered(const std::filesystem::path& file, const DataConfig& settings,
@@ -59,6 +62,11 @@ public:
                                                        const Watcher& watcher) const = 0;
     virtual std::shared_ptr<const ScoreReport> evaluate(Learner& learner, std::shared_ptr<const Examples> rows,
                                                         const Watcher& watcher) const = 0;
+    // The same from the rows' logits, for a task that cross-validates. Null for any other.
+    virtual std::shared_ptr<const ScoreReport> evaluateLogits(const std::shared_ptr<const Examples>& /*rows*/,
+                                                              const std::vector<float>& /*logits*/) const {
+        return nullptr;
+    }
 };
 
 inline const LabelSet& TaskPredictor::labels() const {

@@ -48,6 +48,10 @@ public:
     // What this returns goes into each resumable checkpoint, and comes back on a resume unless it was null.
     virtual Json onSaveCheckpoint() const { return {}; }
     virtual void onLoadCheckpoint(const Json& /*state*/) {}
+
+    // With train.folds, while the folds' models are trained. The trainer is the run's own, which waits meanwhile.
+    virtual void onFoldBatchEnd(Trainer& /*trainer*/) {}
+    virtual void onFoldEnd(Trainer& /*trainer*/) {}
 };
 
 using Callbacks = std::vector<std::shared_ptr<Callback>>;

@@ -7,6 +7,7 @@
 #include "core/tasks/task_definition.h"
 #include "core/train/restoring.h"
 
+#include "core/config/values.h"
 #include <format>
 
 namespace trainyard {
@@ -20,6 +21,16 @@ void writeState(const fs::path& folder, const Snapshot& snapshot) {
     writeFile(folder / trainerStateFile, jsonText(state));
     writeSafetensors(folder / optimizerFile, snapshot.optimizer);
     if (!snapshot.pending.empty()) writeSafetensors(folder / pendingFile, snapshot.pending);
+}
+
+// The output layer is linear, so a calibration of its logits is a change of its weights.
+NamedTensors withCalibration(NamedTensors weights, const Head& head, const Calibration& calibration) {
+    if (calibration.changesNothing()) return weights;
+    auto& weight = weights.at(head.outputWeightName());
+    auto& bias = weights.at(head.outputBiasName());
+    weight = makeTensor(weight.shape, calibrated(toFloats(weight), {.scale = calibration.scale}));
+    bias = makeTensor(bias.shape, calibrated(toFloats(bias), calibration));
+    return weights;
 }
 
 // The settings needed to read and score other data in the same way as the run.
@@ -64,7 +75,12 @@ CheckpointInfo CheckpointStore::describe(const Trainer& trainer, CheckpointKind 
                                      !plan.config.checkpoint.modelOnly,
                         .threshold = state.threshold,
                         .labelsByPosition = plan.labels.byPosition,
-                        .settings = predictionSettings(plan.config)};
+                        .settings = predictionSettings(plan.config),
+                        .thresholds = state.thresholds};
+    // With no evaluation, nothing else would carry over the thresholds that the user gave.
+    if (const auto given = yamlValue(plan.config, fieldFor("metrics.thresholds"));
+        info.thresholds.empty() && given != "none")
+        info.settings["metrics.thresholds"] = given;
     if (state.resultsStep == state.step) info.metrics = state.results;
     if (const auto value = monitor.valueIn(info.metrics); value && std::isfinite(*value)) info.value = value;
     return info;
@@ -75,8 +91,8 @@ void CheckpointStore::secureAdapterBase(Trainer& trainer) {
     const auto& model = plan.model;
     if (!plan.training.lora) return;
     const auto copy = baseCopyFolder(m_run.folder());
-    m_baseIsCopy =
-        fs::exists(copy) || model.weightFiles.empty() || !model.adapters.empty() || isCheckpointFolder(model.name);
+    m_baseIsCopy = fs::exists(copy) || model.weightFiles.empty() || !model.adapters.empty() ||
+                   isCheckpointFolder(model.name) || plan.task->head().poolsByMean() != model.poolsByMean;
     if (!m_baseIsCopy) {
         m_base = {model.name, model.revision};
         m_baseFingerprint = m_run.info().model["fingerprint"];
@@ -94,14 +110,15 @@ void CheckpointStore::writeModel(const fs::path& folder, const Plan& plan, const
                                  CheckpointInfo& info) const {
     const auto& lora = plan.training.lora;
     const bool adapterOnly = lora && plan.config.checkpoint.peftOnly;
+    const auto trained = withCalibration(snapshot.trained, plan.task->head(), snapshot.calibration);
     auto weights = snapshot.frozen;
-    weights.insert(snapshot.trained.begin(), snapshot.trained.end());
+    weights.insert(trained.begin(), trained.end());
     if (!adapterOnly) saveModel(folder, plan.model, plan.task->head(), weights, lora);
     if (!lora) return;
     // Merged weights cannot be taken apart again, so the adapter is kept beside them.
     const auto adapterFolder = adapterOnly ? folder : folder / "adapter";
     fs::create_directories(adapterFolder);
-    saveAdapter(adapterFolder, plan.model, plan.task->head(), snapshot.trained, *lora, m_base);
+    saveAdapter(adapterFolder, plan.model, plan.task->head(), trained, *lora, m_base);
     syncFolder(adapterFolder);
     info.baseFingerprint = m_baseFingerprint;
     if (m_baseIsCopy) info.baseFolder = fs::path(m_base.name).lexically_relative(folder).generic_string();
@@ -119,6 +136,8 @@ CheckpointStore::Changes CheckpointStore::write(const Plan& plan, const Snapshot
     replaceFolder(target, [&](const fs::path& folder) {
         writeModel(folder, plan, snapshot, info);
         if (info.resumable) writeState(folder, snapshot);
+        if (const auto& logits = snapshot.outOfFold; !logits.empty())
+            writeSafetensors(folder / outOfFoldFile, {{outOfFoldTensor, makeTensor({std::ssize(logits)}, logits)}});
         writeCheckpointInfo(folder, info);
         if (isPinned(target)) setPinned({.kind = info.kind, .folder = folder}, true);
     });

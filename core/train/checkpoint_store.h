@@ -24,7 +24,7 @@ public:
     // The metadata of a checkpoint of the trainer's current state.
     CheckpointInfo describe(const Trainer& trainer, CheckpointKind kind) const;
     // Call before the first update. Copies a LoRA run's base model into the run folder if the base is randomly
-    // initialized or might be deleted by rotation, since an adapter cannot be loaded without it.
+    // initialized, might be deleted by rotation, or differs in having a pooling layer.
     void secureAdapterBase(Trainer& trainer);
 
     // Copies what is to be saved and returns. A thread writes the checkpoints in order, and rotates after each.

@@ -2,6 +2,7 @@
 
 #include "core/base/numbers.h"
 #include "core/base/timing.h"
+#include "core/train/head_probe.h"
 
 namespace trainyard {
 
@@ -31,8 +32,16 @@ double estimateSeconds(const Plan& plan, const StepTimings& timings) {
     const double epochs = static_cast<double>(steps.total) / static_cast<double>(steps.updatesPerEpoch);
     const double evaluations = std::ceil(static_cast<double>(steps.total) * steps.evaluationsPerStep);
     const auto tokensOf = [](const EncodedRows& rows) { return static_cast<double>(rows.tokenCount()); };
-    return epochs * tokensOf(plan.train) * timings.training + static_cast<double>(steps.total) * timings.update +
-           (evaluations * tokensOf(plan.valid) + tokensOf(plan.test)) * timings.scoring;
+    // The folds together train on each row once less than there are folds, and hold each out once.
+    const auto folds = static_cast<double>(plan.config.train.folds);
+    const double trained = epochs * tokensOf(plan.train) * std::max(1.0, folds);
+    const double validated = tokensOf(folds > 0 ? plan.train : plan.valid);
+    double scored = evaluations * validated + tokensOf(plan.test);
+    if (plan.config.train.baseline != "none") scored += validated + tokensOf(plan.test);
+    if (plan.config.train.baseline == "probe" && folds == 0)
+        scored += tokensOf(plan.train) * std::min(1.0, usualProbeRows / static_cast<double>(plan.train.size()));
+    return trained * timings.training + static_cast<double>(steps.total) * (1 + folds) * timings.update +
+           scored * timings.scoring;
 }
 
 Series ratePreview(const Config& config, const StepCounts& steps, std::int64_t modelWidth) {

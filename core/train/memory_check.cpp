@@ -43,7 +43,8 @@ MemoryNeed memoryNeeded(const Plan& plan) {
         largest = std::max(largest, floats);
     }
     const auto ranks = plan.group->size() > 1 ? plan.group->size() : plan.config.train.processes;
-    return {.model = 4 * modelFloats(plan),
+    const double models = plan.config.train.folds > 0 ? 2 : 1;  // a fold's model lives beside the run's
+    return {.model = 4 * models * modelFloats(plan),
             .batch = plan.compute.device == "cpu" ? 4 * largest / static_cast<double>(ranks) : 0};
 }
 

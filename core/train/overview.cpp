@@ -50,7 +50,11 @@ std::uintmax_t diskNeeded(const Plan& plan, const Learner& learner) {
     const auto& optimizer = plan.training.optimizer;
     const auto counts = countParameters(learner);
     const bool lora = plan.training.lora.has_value();
-    std::int64_t model = 4 * ((lora ? counts.trainable : 0) + (lora && policy.peftOnly ? 0 : counts.total));
+    const auto& spec = plan.model.spec;
+    const bool pools = plan.task->head().poolsByMean();
+    const auto stored = counts.total + (pools ? spec.width * (5 * spec.width + 2 * spec.intermediate) : 0);
+    const auto baseCopy = lora && pools ? 4 * stored : 0;
+    std::int64_t model = 4 * ((lora ? counts.trainable : 0) + (lora && policy.peftOnly ? 0 : stored));
     for (const auto& [name, contents] : plan.model.tokenizerFiles) model += std::ssize(contents);
 
     const int sgdCopies = optimizer.momentum > 0 ? 1 : 0;
@@ -59,7 +63,7 @@ std::uintmax_t diskNeeded(const Plan& plan, const Learner& learner) {
     const auto resumable =
         model + 4 * (stateCopies * counts.trainable + plan.train.size() * makeTask(plan)->outcomesPerRow());
     // Stopping writes `last` in any case, and while it is being replaced there are two.
-    return rankedAndPeriodicKept(plan) * (policy.modelOnly ? model : resumable) + 2 * resumable;
+    return rankedAndPeriodicKept(plan) * (policy.modelOnly ? model : resumable) + 2 * resumable + baseCopy;
 }
 
 std::string modelSummary(const Plan& plan, Learner& learner) {
@@ -80,7 +84,7 @@ std::string modelSummary(const Plan& plan, Learner& learner) {
 Strings overview(const Plan& plan, const Learner& learner) {
     const auto& config = plan.config;
     const auto& monitor = plan.checkpointMonitor;
-    Strings lines{std::format("Data: {} training, {} validation and {} test rows; {}", formatCount(plan.train.size()),
+    Strings lines{std::format("Data: {} training, {} validation and {} test rows; {}", formatCount(plan.dataRows()),
                               formatCount(plan.valid.size()), formatCount(plan.test.size()),
                               plan.task->describeRows(plan.labels)),
                   std::format("Model: {} ({}), on {} in {} with {}", config.model.base, plan.model.family->modelType,
@@ -102,6 +106,9 @@ Strings overview(const Plan& plan, const Learner& learner) {
     if (plan.keepsBest())
         lines.push_back(std::format("Monitor: {}, where {} is better", monitor.metric,
                                     monitor.largerBetter ? "larger" : "smaller"));
+    if (!plan.choices.empty()) lines.emplace_back("Recipe: auto. Set any of these to overrule it:");
+    for (const auto& [key, value, reason] : plan.choices)
+        if (!reason.empty()) lines.push_back(std::format("  {}: {}, because {}", key, value, reason));
     lines.insert(lines.end(), plan.notes.begin(), plan.notes.end());
     return lines;
 }

@@ -13,6 +13,8 @@
 #include "core/train/memory_check.h"
 #include "core/train/training_spec.h"
 
+#include "core/text/scripts.h"
+#include "core/train/auto_recipe.h"
 #include <format>
 
 namespace trainyard {
@@ -84,6 +86,56 @@ void warnOfOddSettings(Plan& plan) {
              std::format("{} has no effect on the task {}", field.key, config.task));
 }
 
+void warnOfUnknownScript(Plan& plan, const Examples& rows) {
+    constexpr std::size_t sampledRows = 500;
+    if (plan.model.weightFiles.empty()) return;  // its vocabulary is learnt from the rows
+    std::vector<std::string_view> texts;
+    for (std::size_t row = 0; row < rows.size(); row += 1 + rows.size() / sampledRows)
+        std::ranges::copy(rows[row].sources(), std::back_inserter(texts));
+    const auto script = scriptUnknownTo(plan.model.tokenizer, texts);
+    if (!script || plan.config.model.base == multilingualModelName) return;
+    plan.suggestedBase = multilingualModelName;
+    plan.warnings.push_back(std::format("Much of the text is in the {} script, which {} hardly knows. Set model.base "
+                                        "to a multilingual model, such as {}",
+                                        *script, plan.config.model.base, plan.suggestedBase));
+}
+
+void settleRecipe(Plan& plan, const Dataset& dataset, const PlanOptions& options) {
+    auto& config = plan.config;
+    const bool isAuto = usesAutoRecipe(config, config.task);
+    if (const auto key = settingThatImpliesPlain(config);
+        key && !isAuto && config.train.recipe.empty() && !config.federation.enabled)
+        plan.notes.push_back(std::format("Hint: {} is set, so the recipe is plain. With train.recipe: auto, the "
+                                         "settings that you leave unset are chosen from the data",
+                                         *key));
+    if (config.federation.enabled && config.train.recipe == "auto")
+        plan.notes.emplace_back("The recipe is plain, because all members of a federation have to train alike");
+    if (isAuto && !options.settingsAreResolved) plan.choices = applyAutoRecipe(config, dataset, plan.model);
+    config.train.recipe = isAuto ? "auto" : "plain";
+}
+
+void checkOpeningStages(const Plan& plan, const RecipeHints& hints) {
+    const auto& config = plan.config;
+    const auto& train = config.train;
+    if (config.federation.enabled && (train.baseline != "none" || train.folds > 0 || config.model.pooling == "mean"))
+        throw config.errorAt("federation.enabled", "A federation has no baseline, cross-validation or mean pooling",
+                             "Leave out train.baseline, train.folds and model.pooling");
+    if (train.baseline == "probe" && !hints.hasProbe)
+        throw config.errorAt("train.baseline", std::format("The task {} has no probe", config.task),
+                             "Set train.baseline to untuned or none");
+    if (train.folds == 0) return;
+    const auto refuse = [&](const std::string& fault, const std::string& remedy) {
+        return config.errorAt("train.folds", std::format("train.folds is {}, but {}", train.folds, fault), remedy);
+    };
+    if (!fieldFor("train.folds").mattersToTask(config))
+        throw refuse(std::format("the task {} is not cross-validated", config.task), "Leave it out");
+    if (plan.valid.size() > 0)
+        throw refuse("there are validation rows", "Leave out either it, or data.valid and data.valid_fraction");
+    if (train.folds < 2 || train.folds > plan.dataRows())
+        throw refuse("every fold needs rows to train on and rows to hold out",
+                     std::format("Use 0, or from 2 to {}", std::max<std::int64_t>(2, plan.dataRows())));
+}
+
 void prepareTask(Plan& plan, const Dataset& dataset, const Watcher& watcher) {
     auto prepared = taskNamed(plan.config.task).prepare({plan.config, plan.model, dataset, watcher});
     plan.task = std::move(prepared.plan);
@@ -91,6 +143,7 @@ void prepareTask(Plan& plan, const Dataset& dataset, const Watcher& watcher) {
     plan.valid = std::move(prepared.valid);
     plan.test = std::move(prepared.test);
     plan.training.loss = std::move(prepared.loss);
+    plan.addedRows = prepared.addedRows;
     plan.newHeadBias = std::move(prepared.newHeadBias);
     plan.warnings.insert(plan.warnings.end(), prepared.warnings.begin(), prepared.warnings.end());
     plan.notes.insert(plan.notes.end(), prepared.notes.begin(), prepared.notes.end());
@@ -102,19 +155,24 @@ void fill(Plan& plan, const Watcher& watcher, const PlanOptions& options) {
     parseConfig(toYaml(config), {});  // a Config made in C++ has not met the field table's checks yet
     plan.compute = settleCompute(config, plan.warnings, plan.group->localRank);
     watcher.report({"Reading the data"});
-    const auto own = options.dataset ? Dataset() : loadDataset(config);
+    const auto own = options.dataset ? Dataset() : readPlannedData(config);
     const auto& dataset = options.dataset ? *options.dataset : own;
     plan.warnings.insert(plan.warnings.end(), dataset.warnings.begin(), dataset.warnings.end());
     plan.labels = dataset.labels;
     config.task = taskOfDataset(config, dataset);
     plan.taskReason = dataset.taskReason;
-    config.data = dataset.settings;
     config.name = config.runName();
 
     plan.model = findModel(config, dataset.train, watcher, options);
+    warnOfUnknownScript(plan, dataset.train);
+    settleRecipe(plan, dataset, options);
+    config.data = dataset.settings;
     settlePrecision(config, plan.model.spec, plan.compute);
     plan.training = trainingSpecFor(config, plan.model.spec);
     prepareTask(plan, dataset, watcher);
+    const auto hints = taskNamed(config.task).recipeHints(config, dataset, plan.model);
+    plan.headline = hints.headline;
+    checkOpeningStages(plan, hints);
     plan.steps = countSteps(config, plan.train.size());
     if (config.schedule.stepCount == "exact") config.train.epochs = plan.steps.epochs;
     checkMemory(plan, availableMemoryBytes());
@@ -133,7 +191,14 @@ Plan makePlan(Config config, const Watcher& watcher, const PlanOptions& options)
 }
 
 Dataset readPlannedData(const Config& config) {
-    return locatingErrors(config, [&] { return loadDataset(config); });
+    return locatingErrors(config, [&] {
+        auto dataset = loadDataset(config);
+        auto resplit = config;
+        resplit.data.validFraction = validationShareFor(config, dataset);
+        if (resplit.data.validFraction == config.data.validFraction) return dataset;
+        dataset = {};  // so that the rows are not held twice
+        return loadDataset(resplit);
+    });
 }
 
 std::string vocabularyOf(const Examples& rows, std::string_view alsoFrom) {

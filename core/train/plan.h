@@ -2,6 +2,7 @@
 
 #include "core/comm/group.h"
 #include "core/compat/released_plan.h"
+#include "core/config/recipe.h"
 #include "core/data/dataset.h"
 #include "core/models/model_source.h"
 #include "core/tasks/task.h"
@@ -32,11 +33,18 @@ struct Plan {
     Strings notes;
     Group* group = &alone();
     std::shared_ptr<const TaskPlan> task;
-    std::string taskReason;  // why auto chose it; empty if the configuration names it
+    std::string taskReason;              // why auto chose it; empty if the configuration names it
+    RecipeChoices choices;               // empty on a resume, which finds them among its settings
+    std::string headline;                // the metric that the task goes by
+    std::string suggestedBase;           // a model that knows the data's script, if model.base does not
+    std::int64_t addedRows = 0;          // see PreparedTask
+    std::vector<std::int64_t> foldRows;  // in a fold's copy of the plan: the only training rows that it trains on
 
+    // The training rows that come from the user's file.
+    std::int64_t dataRows() const { return train.size() - addedRows; }
     std::int64_t labelCount() const { return std::ssize(labels.names); }
     // A coordinator with no validation rows uses the scores that the sites report.
-    bool validates() const { return valid.size() > 0 || config.coordinates(); }
+    bool validates() const { return valid.size() > 0 || config.train.folds > 0 || config.coordinates(); }
     bool keepsBest() const { return config.checkpoint.topk != 0 && validates(); }
     bool searchesThreshold() const { return config.metrics.thresholdSearch != "none"; }
     ScheduleSetup scheduleSetup() const {
@@ -52,10 +60,12 @@ struct PlanOptions {
     const Dataset* dataset = nullptr;    // if it has been read already
     std::string vocabulary;              // for scratch/tiny, in place of one learnt from the rows
     Group* group = &alone();
+    bool settingsAreResolved = false;  // they are a run's own, so the auto recipe has nothing left to choose
 };
 
 // These throw InputError, pointing at the line of the setting at fault, or Stopped.
 Plan makePlan(Config config, const Watcher& watcher, const PlanOptions& options = {});
+// With the validation split that the recipe asks for.
 Dataset readPlannedData(const Config& config);
 std::string vocabularyOf(const Examples& rows, std::string_view alsoFrom = {});
 // The plan must outlive the task.

@@ -6,6 +6,7 @@
 #include "core/tasks/task_definition.h"
 #include "core/train/snapshot.h"
 
+#include "core/base/numbers.h"
 #include <thread>
 
 namespace trainyard {
@@ -26,10 +27,18 @@ void onEveryRank(Trainer& trainer, const fs::path& checkpoint, void (*load)(Trai
 
 void readWeights(Trainer& trainer, const fs::path& folder) {
     const auto adapter = fs::exists(folder / "adapter") ? folder / "adapter" : folder;
-    restoreTrainable(trainer.learner(), *trainer.plan().model.family,
-                     trainer.plan().training.lora ? adapter / "adapter_model.safetensors"
-                                                  : folder / "model.safetensors",
-                     &trainer.plan().task->head());
+    const auto& plan = trainer.plan();
+    restoreTrainable(trainer.learner(), plan.model, plan.task->head(),
+                     plan.training.lora ? adapter / "adapter_model.safetensors" : folder / "model.safetensors");
+}
+
+// Moves out the tensors whose names start with `prefix`, and names them by the rest.
+NamedTensors takePrefixed(NamedTensors& tensors, std::string_view prefix) {
+    NamedTensors taken;
+    for (const auto& [name, tensor] : tensors)
+        if (name.starts_with(prefix)) taken[name.substr(prefix.size())] = tensor;
+    std::erase_if(tensors, [&](const auto& entry) { return entry.first.starts_with(prefix); });
+    return taken;
 }
 
 void readEverything(Trainer& trainer, const fs::path& folder) {
@@ -37,8 +46,12 @@ void readEverything(Trainer& trainer, const fs::path& folder) {
     try {
         auto pending = fs::exists(folder / pendingFile) ? readSafetensors(folder / pendingFile) : NamedTensors();
         const auto logits = pending.extract(epochLogitsName);
+        std::map<std::int64_t, std::vector<float>> outOfFold;
+        for (const auto& [batches, tensor] : takePrefixed(pending, outOfFoldPrefix))
+            outOfFold[parseInteger(batches).value()] = toFloats(tensor);
+        trainer.learner().setWeights(takePrefixed(pending, asTrainedPrefix));
         trainer.restoreState(readVersionedJson(folder / trainerStateFile, trainerStateVersion),
-                             logits ? toFloats(logits.mapped()) : std::vector<float>());
+                             logits ? toFloats(logits.mapped()) : std::vector<float>(), std::move(outOfFold));
         if (trainer.plan().group->leads()) trainer.learner().setGradients(pending);  // they are all ranks' sum
         trainer.learner().setOptimizerState(readSafetensors(folder / optimizerFile));
     } catch (const Error&) {

@@ -61,6 +61,7 @@ RunInfo describeRun(const Plan& plan, const fs::path& run) {
     const auto& config = plan.config;
     auto info = newRunInfo(config);
     info.totalSteps = plan.steps.total;
+    info.choices = plan.choices;
     info.monitor = plan.checkpointMonitor.metric;
     info.checkpointFolder = storedCheckpointFolder(config, run);
     info.hardware = {{"processor", processorName()},
@@ -93,7 +94,8 @@ void checkSameSettings(const RunInfo& info, const Config& config) {
     for (const auto& field : fields()) {
         const auto was = yamlValue(before, field);
         const auto is = yamlValue(config, field);
-        const bool wasOff = !field.isSwitch() && !info.settings.contains(field.key);
+        const bool couldBeOff = findField(field.section() + ".enabled") || !field.matters(before);
+        const bool wasOff = couldBeOff && !field.isSwitch() && !info.settings.contains(field.key);
         if (was == is || field.has(Field::FreeOnResume) || wasOff) continue;
         throw config.errorAt(field.key,
                              std::format("{} is now {}, but the run was started with {}", field.key, is, was),

@@ -3,8 +3,10 @@
 #include "core/base/platform.h"
 #include "core/train/trainer.h"
 
+#include "core/tasks/task_definition.h"
 #include <array>
 #include <cstring>
+#include <format>
 
 namespace trainyard {
 namespace {
@@ -45,13 +47,22 @@ Snapshot SnapshotTaker::take(Trainer& trainer, bool resumable) {
     for (const auto& parameter : learner.parameters())
         if (parameter.trainable) snapshot.trained.insert(snapshot.frozen.extract(parameter.name));
     snapshot.trained = copied(snapshot.trained, m_weights);
+    const auto& state = trainer.state();
+    snapshot.calibration = state.calibration;
+    if (state.outOfFold.contains(m_batches) && state.resultsStep == state.step)
+        snapshot.outOfFold = calibrated(state.outOfFold.at(m_batches), state.calibration);
     if (!resumable) return snapshot;
 
     snapshot.state = trainer.saveState();
     snapshot.optimizer = copied(learner.optimizerState(), m_optimizer);
     if (trainer.withinWindow()) snapshot.pending = copied(learner.gradients(), m_gradients);
-    if (const auto& logits = trainer.state().epochLogits; !logits.empty())
+    if (const auto& logits = state.epochLogits; !logits.empty())
         snapshot.pending[epochLogitsName] = makeTensor({std::ssize(logits)}, logits);
+    for (const auto& [batches, logits] : state.outOfFold)
+        snapshot.pending[std::format("{}{}", outOfFoldPrefix, batches)] = makeTensor({std::ssize(logits)}, logits);
+    if (const auto& head = trainer.plan().task->head(); head.poolsByMean() || !state.calibration.changesNothing())
+        for (const auto& name : {head.outputWeightName(), head.outputBiasName()})
+            snapshot.pending[std::string(asTrainedPrefix) + name] = snapshot.trained.at(name);
     return snapshot;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/backend/learner.h"
 #include "core/base/json.h"
+#include "core/tasks/measurement.h"
 
 namespace trainyard {
 
@@ -15,10 +16,17 @@ struct Snapshot {
     // For a resumable checkpoint only.
     Json state;
     NamedTensors optimizer;
-    NamedTensors pending;  // the epoch's logits, and gradients that wait for their update
+    NamedTensors pending;  // gradients that wait for their update, and the tensors named below
+
+    Calibration calibration;       // for the stored model; `trained` is without it
+    std::vector<float> outOfFold;  // of this step, with the calibration
 };
 
 inline constexpr const char* epochLogitsName = "epoch_logits";
+// Before a number of batches.
+inline constexpr std::string_view outOfFoldPrefix = "out_of_fold.";
+// Before the name of a tensor that the stored model does not give back exactly.
+inline constexpr std::string_view asTrainedPrefix = "as_trained.";
 
 // Keeps its memory from one snapshot to the next, since new pages cost ten times what the copy does.
 class SnapshotTaker {

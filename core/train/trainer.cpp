@@ -4,6 +4,7 @@
 #include "core/base/random.h"
 #include "core/comm/sharing.h"
 
+#include "core/train/opening_stages.h"
 #include <format>
 #include <numeric>
 #include <set>
@@ -15,7 +16,8 @@ Trainer::Trainer(const Plan& plan, Learner& learner, Callbacks callbacks, EventS
                  UpdateSource* updates)
     : m_plan(plan), m_learner(&learner), m_callbacks(std::move(callbacks)), m_sink(std::move(sink)),
       m_watcher(std::move(watcher)), m_updates(updates), m_task(makeTask(plan)), m_rate(plan.scheduleSetup()),
-      m_state{.threshold = plan.config.metrics.threshold} {
+      m_state{.threshold = plan.config.metrics.threshold},
+      m_opening(std::make_unique<OpeningStages>(*this, m_state, m_watcher)) {
     std::set<std::string> names;
     for (const auto& callback : m_callbacks)
         if (!names.insert(callback->name()).second)
@@ -29,6 +31,8 @@ Trainer::Trainer(const Plan& plan, UpdateSource& updates, TrainerState start, Ca
       m_updates(&updates), m_rate(plan.scheduleSetup()), m_state(std::move(start)) {
     notify(&Callback::onAfterTrainerInitialized);
 }
+
+Trainer::~Trainer() = default;
 
 bool Trainer::run() {
     setClock(m_state.seconds);
@@ -45,7 +49,8 @@ bool Trainer::run() {
     return finished;
 }
 
-// Does one batch, evaluation or epoch end. Only the state decides which, so a run can be saved between any two calls.
+// Does one opening stage, batch, evaluation or epoch end. Only the state decides which, so a run can be saved between
+// any two calls.
 bool Trainer::advance() {
     agreeWithRanks();
     if (m_state.evaluationDue)
@@ -56,6 +61,8 @@ bool Trainer::advance() {
         return false;
     else if (m_stopWanted)
         throw Stopped();
+    else if (m_opening && m_opening->pending())
+        m_opening->advance();
     else
         m_updates ? takeUpdate() : trainBatch();
     return true;
@@ -154,16 +161,19 @@ Update Trainer::applyUpdate() {
 void Trainer::evaluate() {
     notify(&Callback::onEvaluateBegin);
     Results results;
-    if (m_plan.valid.size() > 0) {
-        auto measured = m_task->measure(learner(), Split::Validation, m_state.threshold, m_watcher);
-        m_state.threshold = measured.threshold;
-        m_samples = std::move(measured.samples);
-        mergeResults(results, measured.metrics, "valid_");
+    if (auto measured = m_plan.valid.size() > 0
+                            ? m_task->measure(learner(), Split::Validation, m_state.threshold, m_watcher)
+                            : measureOutOfFold(batchesTrained())) {
+        m_state.threshold = measured->threshold;
+        m_state.thresholds = std::move(measured->thresholds);
+        m_state.calibration = std::move(measured->calibration);
+        m_samples = std::move(measured->samples);
+        mergeResults(results, measured->metrics, "valid_");
     } else if (m_updates) {
         results = m_updates->validation(*this);
     }
     if (m_plan.config.train.evalTest && m_plan.test.size() > 0)
-        mergeResults(results, m_task->measure(learner(), Split::Test, m_state.threshold, m_watcher).metrics, "test_");
+        mergeResults(results, m_task->measureWith(learner(), Split::Test, m_state.rule(), m_watcher).metrics, "test_");
     const double loss = m_state.epochLoss / m_state.epochMass;
     if (m_updates)
         results.emplace_back("loss", loss);
@@ -179,6 +189,12 @@ void Trainer::evaluate() {
     m_state.resultsStep = m_state.step;
     mergeResults(m_state.latest, results);
     notify(&Callback::onEvaluateEnd, results);
+}
+
+std::optional<Measurement> Trainer::measureOutOfFold(std::int64_t batches) const {
+    const auto logits = m_state.outOfFold.find(batches);
+    if (logits == m_state.outOfFold.end()) return std::nullopt;
+    return m_task->measureLogits(logits->second, rowOrder(m_plan.dataRows(), 0, 0, false), m_state.threshold);
 }
 
 void Trainer::endEpoch() {
@@ -202,10 +218,19 @@ bool Trainer::withinWindow() const {
 
 std::span<const std::int64_t> Trainer::rowsOfBatches(std::int64_t first, std::int64_t end) {
     const auto& config = m_plan.config;
-    if (std::exchange(m_orderEpoch, m_state.epoch) != m_state.epoch)
-        m_order = rowOrder(m_plan.train.size(), config.seed, m_state.epoch, config.train.shuffle);
+    const auto& foldRows = m_plan.foldRows;
+    const auto batches = m_plan.steps.batchesPerEpoch;
+    if (std::exchange(m_orderEpoch, m_state.epoch) != m_state.epoch) {
+        // A fold has as many batches as the whole run, so its rows come round again if they are fewer than that.
+        const auto count = foldRows.empty() ? m_plan.train.size() : std::max(std::ssize(foldRows), batches);
+        m_order = rowOrder(count, config.seed, m_state.epoch, config.train.shuffle);
+        if (!foldRows.empty())
+            for (auto& row : m_order) row = foldRows[row % foldRows.size()];
+        if (config.train.shuffle && m_task) m_task->arrange(m_order);
+    }
     const auto rowAt = [&](std::int64_t batch) {
-        return std::min(batch * m_plan.steps.batchRows, m_plan.train.size());
+        const auto count = std::ssize(m_order);
+        return std::min(foldRows.empty() ? batch * m_plan.steps.batchRows : batch * count / batches, count);
     };
     return std::span(m_order).subspan(rowAt(first), rowAt(end) - rowAt(first));
 }
@@ -238,9 +263,16 @@ Json Trainer::saveState() {
     return saved;
 }
 
-void Trainer::restoreState(const Json& saved, std::vector<float> epochLogits) {
+void Trainer::restoreState(const Json& saved, std::vector<float> epochLogits,
+                           std::map<std::int64_t, std::vector<float>> outOfFold) {
     m_state = trainerStateFrom(saved);
     m_state.epochLogits = std::move(epochLogits);
+    m_state.outOfFold = std::move(outOfFold);
+    for (const auto& [batches, logits] : m_state.outOfFold)
+        if (std::ssize(logits) != m_plan.dataRows() * m_task->outcomesPerRow())
+            throw std::invalid_argument("its cross-validation does not fit the data");
+    if (const auto shifts = std::ssize(m_state.calibration.shifts); shifts != 0 && shifts != m_plan.labelCount())
+        throw std::invalid_argument("its calibration does not fit the labels");
     if (m_state.epoch < 0 || m_state.batch < 0 || m_state.batch > m_plan.steps.batchesPerEpoch ||
         std::ssize(m_state.epochLogits) != std::ssize(rowsOfBatches(0, m_state.batch)) * m_task->outcomesPerRow())
         throw std::invalid_argument("its place in the epoch does not fit the data");
@@ -251,7 +283,9 @@ void Trainer::restoreState(const Json& saved, std::vector<float> epochLogits) {
 }
 
 void Trainer::setExtensions(std::int64_t extensions) {
-    if (std::exchange(m_state.extensions, extensions) != extensions) m_state.finishedEarly = false;
+    if (std::exchange(m_state.extensions, extensions) == extensions) return;
+    m_state.finishedEarly = false;
+    m_state.foldsTrained = 0;  // they have to reach the new steps too
 }
 
 }

@@ -9,6 +9,8 @@
 
 namespace trainyard {
 
+class OpeningStages;
+
 // The training loop. It writes no files; callbacks do all saving. Each rank runs its own Trainer, in lockstep.
 class Trainer {
 public:
@@ -17,6 +19,9 @@ public:
     // For a run with no model, task or data: `updates` does all the work, and the loop goes on from `start`.
     Trainer(const Plan& plan, UpdateSource& updates, TrainerState start, Callbacks callbacks, EventSink sink,
             Watcher watcher);
+    Trainer(const Trainer&) = delete;
+    Trainer& operator=(const Trainer&) = delete;
+    ~Trainer();
 
     // Trains to the end. Returns false if the run was stopped before that.
     bool run();
@@ -34,6 +39,9 @@ public:
     // Whether some batches' gradients are waiting for their update.
     bool withinWindow() const;
 
+    // Scores the logits that the folds gave after this many batches. Empty if they were not evaluated there.
+    std::optional<Measurement> measureOutOfFold(std::int64_t batches) const;
+
     void report(const Event& event) const { m_sink(event); }
     void log(std::string text) const { report(MessageEvent{.text = std::move(text)}); }
     // Ends the run as finished, after any pending evaluation and end of epoch.
@@ -43,7 +51,8 @@ public:
 
     // The state, with those of the schedules and the callbacks.
     Json saveState();
-    void restoreState(const Json& saved, std::vector<float> epochLogits);
+    void restoreState(const Json& saved, std::vector<float> epochLogits,
+                      std::map<std::int64_t, std::vector<float>> outOfFold = {});
     // Lets a run that finished early go on, if it has been extended since.
     void setExtensions(std::int64_t extensions);
 
@@ -83,6 +92,7 @@ private:
     std::int64_t m_orderEpoch = -1;
     std::chrono::steady_clock::time_point m_clockStart = std::chrono::steady_clock::now();
     double m_secondsBefore = 0;
+    std::unique_ptr<OpeningStages> m_opening;  // null for a run with no model
 };
 
 }

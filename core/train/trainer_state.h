@@ -2,8 +2,16 @@
 
 #include "core/base/json.h"
 #include "core/metrics/results.h"
+#include "core/tasks/measurement.h"
+#include <cmath>
+#include <map>
 
 namespace trainyard {
+
+struct ProbeFindings {
+    double penalty = 0;
+    double gainFromDoubling = NAN;  // in the headline score, from half of the rows to all
+};
 
 // A run's progress. With the weights, the optimizer and the callbacks' states, it determines the rest of the run.
 struct TrainerState {
@@ -22,8 +30,20 @@ struct TrainerState {
     Results results;  // of the latest evaluation
     std::int64_t resultsStep = -1;
     Results latest;  // the last value of every metric
-    std::vector<float>
-        epochLogits;  // the task's outcomes so far this epoch: too large for the JSON, and saved beside it
+    // The task's outcomes so far this epoch. They are too large for the JSON, and are saved beside it.
+    std::vector<float> epochLogits;
+
+    Results thresholds;  // with `threshold` and `calibration`, as the latest evaluation fitted them
+    Calibration calibration;
+    ProbeFindings probe;
+    bool baselineRecorded = false;
+    Results baseline;  // its valid_ and test_ metrics
+    std::int64_t foldsTrained = 0;
+    // Each training row's logits from the fold that held it out, by the number of batches trained. These are saved
+    // beside the JSON too.
+    std::map<std::int64_t, std::vector<float>> outOfFold;
+
+    DecisionRule rule() const { return {.threshold = threshold, .thresholds = thresholds, .calibration = calibration}; }
 };
 
 Json toJson(const TrainerState& state);

@@ -15,7 +15,8 @@ OptimizerSpec optimizerSpecFor(const OptimizerConfig& optimizer) {
             .epsilon = optimizer.epsilon.value_or(kind == OptimizerKind::BertAdam ? 1e-6 : 1e-8),
             .momentum = optimizer.momentum,
             .weightDecay = optimizer.weightDecay,
-            .maxGradientNorm = optimizer.maxGradNorm};
+            .maxGradientNorm = optimizer.maxGradNorm,
+            .headRateFactor = optimizer.headLr ? *optimizer.headLr / optimizer.lr : 1};
 }
 
 }

@@ -49,7 +49,8 @@ Family distilbertFamily() {
                         {"writer.output.bias", "vocab_projector.bias"}},
             .headModules = {"pre_classifier", "classifier"},
             .typeCountKey = "added_type_vocab_size",
-            .readSpec = distilbertSpec};
+            .readSpec = distilbertSpec,
+            .layerCountKey = "n_layers"};
 }
 
 }

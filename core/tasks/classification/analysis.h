@@ -13,9 +13,11 @@ struct Analysis {
         : rows(std::move(scoredRows)), evaluation(std::move(scores)), report(evaluation.report()),
           mistakes(evaluation.scores, evaluation.threshold) {}
 
-    Analysis at(double threshold) const {
+    // `thresholds` has one for each label, or is empty.
+    Analysis at(double threshold, std::vector<double> thresholds = {}) const {
         auto moved = evaluation;
         moved.threshold = threshold;
+        moved.scores.thresholds = std::move(thresholds);
         return {rows, std::move(moved)};
     }
 

@@ -3,6 +3,7 @@
 #include "core/data/labels.h"
 #include "core/tasks/classification/predictor.h"
 #include "core/tasks/classification/reading.h"
+#include "core/tasks/classification/recipe_hints.h"
 #include "core/tasks/classification/training.h"
 
 namespace trainyard {
@@ -30,6 +31,9 @@ public:
     Dataset readData(TrainingFile& file) const override { return loadLabelledDataset(file); }
 
     PreparedTask prepare(const TaskSetup& setup) const override { return prepareClassification(setup); }
+    RecipeHints recipeHints(const Config& config, const Dataset& dataset, const ModelSource& model) const override {
+        return classificationHints(config, dataset, model);
+    }
 
     bool isTaskOf(const ModelSource& model) const override { return isClassifier(model); }
     std::unique_ptr<TaskPredictor> makePredictor(const PredictorSetup& setup) const override {

@@ -1,6 +1,7 @@
 #include "core/tasks/classification/evaluation.h"
 
 #include "core/store/events.h"
+#include "core/tasks/classification/thresholds.h"
 
 namespace trainyard {
 
@@ -20,6 +21,7 @@ Json toJson(const Evaluation& evaluation, const Report& report) {
                                   {"auc", label.auc},
                                   {"support", label.support}});
     }
+    if (!scores.thresholds.empty()) json["thresholds"] = toJson(thresholdsByName(scores.thresholds, evaluation.labels));
     if (!scores.multiLabel && scores.labels <= largestMatrix)
         json["confusion"] = confusionMatrix(scores, evaluation.threshold);
     return json;

@@ -53,7 +53,8 @@ std::vector<float> classWeightsFor(const Config& config, const LabelSet& labels,
 LossSpec classificationLoss(const Config& config, const LabelSet& labels, const Examples& trainingRows) {
     return {.multiLabel = labels.multiLabel,
             .labelSmoothing = config.train.labelSmoothing,
-            .classWeights = classWeightsFor(config, labels, trainingRows)};
+            .classWeights = classWeightsFor(config, labels, trainingRows),
+            .contrastiveWeight = config.train.contrastive};
 }
 
 std::vector<float> priorLogits(const LossSpec& loss, const LabelSet& labels, const Examples& trainingRows) {

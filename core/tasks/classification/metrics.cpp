@@ -1,6 +1,7 @@
 #include "core/tasks/classification/metrics.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -150,6 +151,24 @@ double topKAccuracy(const Scores& scores, std::int64_t k) {
     return mean.value();
 }
 
+// The mean gap between confidence and being right, over 15 equal ranges of confidence. It goes by each row's most
+// probable label or, with several labels a row, by every cell.
+double calibrationError(const Scores& scores, const std::vector<double>& probabilities) {
+    constexpr int bins = 15;
+    std::array<double, bins> gaps{};
+    double count = 0;
+    const auto choices = scores.multiLabel ? 1 : scores.labels;
+    for (auto first = probabilities.begin(); first != probabilities.end(); first += choices, ++count) {
+        const auto top = std::max_element(first, first + choices);
+        if (std::isnan(*top)) return NAN;
+        const int bin = std::clamp(static_cast<int>(std::ceil(*top * bins)) - 1, 0, bins - 1);
+        gaps.at(bin) += *top - scores.truth[top - probabilities.begin()];
+    }
+    double sum = 0;
+    for (const double gap : gaps) sum += std::fabs(gap);
+    return sum / count;
+}
+
 void addRowMeans(Results& metrics, const Scores& scores, const std::vector<double>& probabilities,
                  const std::vector<std::uint8_t>& decisions) {
     Mean f1;
@@ -180,7 +199,9 @@ std::vector<double> probabilitiesOf(const Scores& scores) {
 std::vector<std::uint8_t> decide(const Scores& scores, std::span<const double> probabilities, double threshold) {
     std::vector<std::uint8_t> decisions(probabilities.size());
     if (scores.multiLabel) {
-        std::ranges::transform(probabilities, decisions.begin(), [&](double each) { return each > threshold ? 1 : 0; });
+        const auto& own = scores.thresholds;
+        for (std::size_t cell = 0; cell < decisions.size(); ++cell)
+            decisions[cell] = probabilities[cell] > (own.empty() ? threshold : own[cell % own.size()]) ? 1 : 0;
         return decisions;
     }
     for (std::int64_t first = 0; first < std::ssize(probabilities); first += scores.labels) {
@@ -226,6 +247,7 @@ Report reportOn(const Scores& scores, double threshold, std::int64_t topK) {
         addRowMeans(metrics, scores, probabilities, decisions);
     else if (topK > 0 && topK < scores.labels)
         metrics.emplace_back("accuracy_top" + std::to_string(topK), topKAccuracy(scores, topK));
+    metrics.emplace_back("ece", calibrationError(scores, probabilities));
     return report;
 }
 

@@ -13,6 +13,7 @@ struct Scores {
     bool multiLabel = false;
     std::vector<float> logits;
     std::vector<std::uint8_t> truth;  // 1 for each true label
+    std::vector<double> thresholds;   // for multiLabel: if not empty, each label's, in place of any other threshold
 
     std::int64_t rows() const { return std::ssize(logits) / labels; }
     // With more than two classes the largest logit decides.

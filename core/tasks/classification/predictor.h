@@ -24,12 +24,19 @@ public:
                                                const Watcher& watcher) const override;
     std::shared_ptr<const ScoreReport> evaluate(Learner& learner, std::shared_ptr<const Examples> rows,
                                                 const Watcher& watcher) const override;
+    std::shared_ptr<const ScoreReport> evaluateLogits(const std::shared_ptr<const Examples>& rows,
+                                                      const std::vector<float>& logits) const override;
+    Results thresholdsByLabel() const override;
 
 private:
+    std::vector<double> thresholds() const;
+    Evaluation evaluationOf(Scores scores) const;
+
     const Config& m_config;
     const ModelSource& m_model;
     LabelSet m_labels;
     LabelHead m_head;
+    Results m_storedThresholds;
 };
 
 }

@@ -66,13 +66,17 @@ std::string ClassificationReport::text() const {
     const auto& evaluation = m_analysis.evaluation;
     const auto& report = m_analysis.report;
     std::vector<Strings> labels{{"Label", "Precision", "Recall", "F1", "AUC", "Rows"}};
+    const auto& thresholds = evaluation.scores.thresholds;
+    if (!thresholds.empty()) labels.front().emplace_back("Threshold");
     for (std::size_t i = 0; i < report.labels.size(); ++i) {
         const auto& each = report.labels[i];
         labels.push_back({evaluation.labels.names[i], formatMetric(each.precision), formatMetric(each.recall),
                           formatMetric(each.f1), formatMetric(each.auc), std::to_string(each.support)});
+        if (!thresholds.empty()) labels.back().push_back(formatMetric(thresholds[i]));
     }
     std::vector<Strings> metrics{{"rows", std::to_string(evaluation.scores.rows())}};
-    if (evaluation.scores.usesThreshold()) metrics.push_back({"threshold", formatMetric(evaluation.threshold)});
+    if (evaluation.scores.usesThreshold() && thresholds.empty())
+        metrics.push_back({"threshold", formatMetric(evaluation.threshold)});
     for (const auto& [name, value] : report.metrics) metrics.push_back({name, formatMetric(value)});
     return formatTable(labels, 1) + "\n" + confusionText(m_analysis) + "\n" + formatTable(metrics, 1);
 }

@@ -5,7 +5,7 @@
 
 namespace trainyard {
 
-LabelHead classificationHead(const LabelSet& labels);
+LabelHead classificationHead(const LabelSet& labels, bool poolsByMean);
 PreparedTask prepareClassification(const TaskSetup& setup);
 
 }

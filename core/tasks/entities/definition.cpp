@@ -7,6 +7,7 @@
 #include "core/tasks/entities/reading.h"
 #include "core/tasks/entities/training.h"
 
+#include "core/tasks/entities/tags.h"
 #include <algorithm>
 #include <format>
 
@@ -49,7 +50,6 @@ public:
 
     void proposeSettings(TrainingFile& file, Config& config) const override {
         config.task = "entities";
-        config.checkpoint.monitor = "valid_f1";
         if (isConll(file.path(), config.data, TagEvidence::Spelled)) return;
         const auto table = previewTable(file);
         const auto columns = entityColumnsOf(table, config.data);
@@ -68,6 +68,12 @@ public:
     Dataset readData(TrainingFile& file) const override { return loadEntityDataset(file); }
 
     PreparedTask prepare(const TaskSetup& setup) const override { return prepareEntities(setup); }
+    RecipeHints recipeHints(const Config& /*config*/, const Dataset& dataset, const ModelSource& model) const override {
+        return {.headline = "f1",
+                .headlineReason = "it counts whole entities, where the loss counts mostly the words between them",
+                .headIsTrained = tokenHead(tagsOfTypes(dataset.labels.names)).isHeadOf(model),
+                .rateFactor = 1.5};
+    }
 
     bool isTaskOf(const ModelSource& model) const override { return isTokenClassifier(model); }
     std::unique_ptr<TaskPredictor> makePredictor(const PredictorSetup& setup) const override {

@@ -103,6 +103,28 @@ EntityReport reportOnEntities(std::vector<TaggedRow> rows, const Strings& types)
     return report;
 }
 
+Assessment assessEntities(const EntityReport& report) {
+    std::vector<EntityCounts> countsOfRow;
+    countsOfRow.reserve(report.rows.size());
+    for (const auto& row : report.rows) countsOfRow.push_back(reportOnEntities({row}, {}).total);
+    const auto f1Of = [&](std::span<const std::int64_t> rows) {
+        EntityCounts total;
+        for (const auto row : rows) {
+            total.right += countsOfRow[row].right;
+            total.predicted += countsOfRow[row].predicted;
+            total.support += countsOfRow[row].support;
+        }
+        return total.f1();
+    };
+    Assessment assessment{.metric = "f1",
+                          .interval = bootstrapInterval(std::ssize(countsOfRow), f1Of),
+                          .rows = std::ssize(countsOfRow),
+                          .guess = "finding no entities",
+                          .guessMetrics = EntityCounts().metrics()};
+    for (const auto& [type, counts] : report.types) assessment.labels.push_back({type, counts.f1(), counts.support});
+    return assessment;
+}
+
 Json entitiesJson(std::string_view text, const Entities& entities) {
     const CharacterOffsets offsets(text);
     auto list = Json::array();

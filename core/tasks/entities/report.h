@@ -4,6 +4,7 @@
 #include "core/metrics/results.h"
 #include "core/tasks/entities/spans.h"
 
+#include "core/tasks/measurement.h"
 #include <cstdint>
 #include <limits>
 
@@ -62,6 +63,7 @@ struct EntityReport {
 
 // Its types are `types`, and then any others that the rows have.
 EntityReport reportOnEntities(std::vector<TaggedRow> rows, const Strings& types);
+Assessment assessEntities(const EntityReport& report);
 
 // [{start, end, text, label, score}], with offsets in characters.
 Json entitiesJson(std::string_view text, const Entities& entities);

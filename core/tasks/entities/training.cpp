@@ -84,7 +84,8 @@ public:
         const auto report = windowed.reportOn(texts, logits, m_run.labels.names);
         return {.metrics = report.metrics(),
                 .threshold = threshold,
-                .report = split == Split::Test ? toJson(report) : Json()};
+                .report = split == Split::Test ? toJson(report) : Json(),
+                .assess = [report] { return assessEntities(report); }};
     }
 
     Strings metricNames(bool /*heldOut*/) const override { return namesOf(EntityReport().metrics()); }

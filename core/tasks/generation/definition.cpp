@@ -71,6 +71,19 @@ public:
     Dataset readData(TrainingFile& file) const override { return loadPairDataset(file); }
 
     PreparedTask prepare(const TaskSetup& setup) const override { return prepareGeneration(setup); }
+    RecipeHints recipeHints(const Config& config, const Dataset& dataset, const ModelSource& /*model*/) const override {
+        constexpr std::size_t mostDecoded = 200;
+        RecipeHints hints{.headline = "rougeL",
+                          .headlineReason = "it scores what is written, and unlike BLEU is not 0 for short texts",
+                          .hasProbe = false,
+                          .rateFactor = 3,
+                          .epochFactor = 2,
+                          .passesPerMeasuredRow = static_cast<double>(1 + config.generation.beamSize)};
+        if (dataset.valid.size() > mostDecoded)
+            hints.choices.push_back({"generation.eval_sources", std::to_string(mostDecoded),
+                                     "writing for every validation row would take long"});
+        return hints;
+    }
 
     // A masked language model from elsewhere has not learnt this layout of sources and targets.
     bool isTaskOf(const ModelSource& /*model*/) const override { return false; }

@@ -8,6 +8,25 @@
 namespace trainyard {
 namespace {
 
+Assessment assessWritings(std::vector<Writing> writings) {
+    std::vector<double> scores;
+    scores.reserve(writings.size());
+    for (auto& writing : writings) {
+        scores.push_back(rougeL(writing));
+        writing.output = writing.source;
+    }
+    const auto meanOf = [&](std::span<const std::int64_t> rows) {
+        double sum = 0;
+        for (const auto row : rows) sum += scores[row];
+        return sum / static_cast<double>(rows.size());
+    };
+    return {.metric = "rougeL",
+            .interval = bootstrapInterval(std::ssize(scores), meanOf),
+            .rows = std::ssize(scores),
+            .guess = "copying the source",
+            .guessMetrics = overlapMetrics(writings)};
+}
+
 class GenerationTask final : public Task {
 public:
     GenerationTask(const GenerationPlan& plan, const TaskContext& run) : m_plan(plan), m_run(run) {}
@@ -37,6 +56,7 @@ public:
         const auto report = Generator{learner, m_plan.infilling(), m_run.peers, watcher}.score(
             m_plan.referencesOf(split), test ? 0 : m_run.config.generation.evalSources, activityOf(split));
         Measurement measurement{report.metrics, threshold, {}, test ? toJson(report) : Json()};
+        measurement.assess = [writings = report.writings] { return assessWritings(writings); };
         const auto samples = std::min(mostSamples, report.writings.size());
         for (std::size_t i = 0; i < samples; ++i)
             measurement.samples.push_back(report.writings[i * report.writings.size() / samples]);

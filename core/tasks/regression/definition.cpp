@@ -44,6 +44,12 @@ public:
     Dataset readData(TrainingFile& file) const override { return loadScoredDataset(file); }
 
     PreparedTask prepare(const TaskSetup& setup) const override { return prepareRegression(setup); }
+    RecipeHints recipeHints(const Config& /*config*/, const Dataset& /*dataset*/,
+                            const ModelSource& model) const override {
+        return {.headline = "spearman",
+                .headlineReason = "it says how well the rows are ordered, in any units",
+                .headIsTrained = hasRegressionHead(model.config)};
+    }
 
     bool isTaskOf(const ModelSource& model) const override { return hasRegressionHead(model.config); }
     std::unique_ptr<TaskPredictor> makePredictor(const PredictorSetup& setup) const override {

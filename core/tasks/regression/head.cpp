@@ -45,9 +45,10 @@ double storedTargetScale(const Json& config) {
 }
 
 // A model that gives a number already keeps its name for it, and so its head.
-RegressionHead::RegressionHead(const ModelSource& model, double scale)
+RegressionHead::RegressionHead(const ModelSource& model, double scale, bool poolsByMean)
     : LabelHead({.labels = hasRegressionHead(model.config) ? headLabels(model) : Strings{"score"},
-                 .problemType = "regression"}),
+                 .problemType = "regression",
+                 .layers = sequenceHeadLayers(poolsByMean)}),
       m_scale(scale) {}
 
 std::vector<double> RegressionHead::valuesOf(const std::vector<float>& logits) const {

@@ -20,7 +20,7 @@ double storedTargetScale(const Json& config);
 // One output. The learner works in units of `scale`, and saved weights give the user's own units.
 class RegressionHead final : public LabelHead {
 public:
-    RegressionHead(const ModelSource& model, double scale);
+    RegressionHead(const ModelSource& model, double scale, bool poolsByMean);
 
     double scale() const { return m_scale; }
     // The learner's outputs in the user's units.

@@ -100,8 +100,8 @@ ColumnNumbers likelyTexts(const Table& table, const ColumnNumbers& free) {
     };
     const auto texts =
         freeWhere([](const TableColumn& column) { return !holdsCodes(column) && !holdsCategories(column); });
-    const auto known = freeWhere([](const TableColumn& column) { return isTextName(column.name); });
-    const auto running = freeWhere(holdsRunningText);
+    auto known = freeWhere([](const TableColumn& column) { return isTextName(column.name); });
+    auto running = freeWhere(holdsRunningText);
     if (running.size() == 2) return running;
     if (known.size() == 1) return known;
     if (running.size() == 1 && texts.size() > 2) return running;

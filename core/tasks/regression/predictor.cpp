@@ -13,7 +13,8 @@ namespace {
 class RegressionPredictor final : public TaskPredictor {
 public:
     explicit RegressionPredictor(const PredictorSetup& setup)
-        : m_config(setup.config), m_model(setup.model), m_head(m_model, storedTargetScale(m_model.config)) {}
+        : m_config(setup.config), m_model(setup.model),
+          m_head(m_model, storedTargetScale(m_model.config), m_model.poolsByMean) {}
 
     const Head& head() const override { return m_head; }
 
@@ -34,11 +35,21 @@ public:
     std::shared_ptr<const ScoreReport> evaluate(Learner& learner, std::shared_ptr<const Examples> rows,
                                                 const Watcher& watcher) const override {
         auto predicted = scores(learner, *rows, watcher);
+        return reportOn(std::move(rows), std::move(predicted));
+    }
+
+    std::shared_ptr<const ScoreReport> evaluateLogits(const std::shared_ptr<const Examples>& rows,
+                                                      const std::vector<float>& logits) const override {
+        return logits.size() == rows->size() ? reportOn(rows, m_head.valuesOf(logits)) : nullptr;
+    }
+
+private:
+    std::shared_ptr<const ScoreReport> reportOn(std::shared_ptr<const Examples> rows,
+                                                std::vector<double> predicted) const {
         auto metrics = m_head.score(predicted, trueValues(*rows));
         return std::make_shared<RegressionReport>(std::move(rows), std::move(predicted), std::move(metrics));
     }
 
-private:
     std::vector<double> scores(Learner& learner, const Examples& rows, const Watcher& watcher) const {
         const EncodedRows encoded(rows, m_model.tokenizer, m_config.data.maxLength, watcher);
         return m_head.valuesOf(predictLogits(learner, encoded, watcher, "Predicting", alone()));

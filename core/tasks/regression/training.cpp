@@ -20,6 +20,29 @@ struct SplitValues {
     std::vector<double> test;
 };
 
+double meanOf(const std::vector<double>& values) {
+    return values.empty() ? 0 : std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+Assessment assessRegression(const std::vector<double>& predicted, const std::vector<double>& truth, double usualValue) {
+    const auto spearmanOf = [&](std::span<const std::int64_t> rows) {
+        std::vector<double> drawnPredictions;
+        std::vector<double> drawnTruth;
+        for (const auto row : rows) {
+            drawnPredictions.push_back(predicted[row]);
+            drawnTruth.push_back(truth[row]);
+        }
+        return valueOf(regressionMetrics(drawnPredictions, drawnTruth), "spearman").value();
+    };
+    auto guessMetrics = regressionMetrics(std::vector(truth.size(), usualValue), truth);
+    mergeResults(guessMetrics, {{"spearman", 0}, {"pearson", 0}});  // a constant says nothing of the order
+    return {.metric = "spearman",
+            .interval = bootstrapInterval(std::ssize(truth), spearmanOf),
+            .rows = std::ssize(truth),
+            .guess = std::format("always answering the mean ({:.4g})", usualValue),
+            .guessMetrics = guessMetrics};
+}
+
 class RegressionTask final : public Task {
 public:
     RegressionTask(const RegressionHead& head, const SplitValues& truth, const TaskContext& run)
@@ -49,15 +72,27 @@ public:
     Measurement measure(Learner& learner, Split split, double threshold, const Watcher& watcher) const override {
         const auto logits = predictLogits(learner, m_run.rowsOf(split), watcher, activityOf(split), m_run.peers);
         const bool test = split == Split::Test;
-        Measurement measurement{.metrics = m_head.score(m_head.valuesOf(logits), test ? m_truth.test : m_truth.valid),
-                                .threshold = threshold};
+        auto measurement = score(logits, test ? m_truth.test : m_truth.valid, threshold);
         if (test) measurement.report = {{"rows", logits.size()}, {"metrics", toJson(measurement.metrics)}};
         return measurement;
+    }
+
+    Measurement measureLogits(std::vector<float> logits, Rows rows, double threshold) const override {
+        return score(logits, truthOf(rows), threshold);
     }
 
     Strings metricNames(bool /*heldOut*/) const override { return namesOf(m_head.score({}, {})); }
 
 private:
+    Measurement score(const std::vector<float>& logits, const std::vector<double>& truth, double threshold) const {
+        const auto predicted = m_head.valuesOf(logits);
+        return {.metrics = m_head.score(predicted, truth),
+                .threshold = threshold,
+                .assess = [predicted, truth, mean = meanOf(m_truth.train)] {
+                    return assessRegression(predicted, truth, mean);
+                }};
+    }
+
     std::vector<double> truthOf(Rows rows) const {
         std::vector<double> values;
         values.reserve(rows.size());
@@ -80,7 +115,7 @@ public:
         return std::make_unique<RegressionTask>(m_head, m_truth, context);
     }
     std::string describeRows(const LabelSet& /*labels*/) const override {
-        const std::string shape = m_pairs ? "a number for each pair of texts" : "a number for each text";
+        std::string shape = m_pairs ? "a number for each pair of texts" : "a number for each text";
         if (m_truth.train.empty()) return shape;
         const auto [least, most] = std::ranges::minmax(m_truth.train);
         return std::format("{}, from {} to {}", shape, least, most);
@@ -110,14 +145,12 @@ PreparedTask prepareRegression(const TaskSetup& setup) {
                           .test = encode(dataset.test),
                           .loss = {.kind = LossKind::SquaredError}};
     // A new head starts at the mean, so that the first updates go into what tells the rows apart.
-    if (!truth.train.empty()) {
-        const double sum = std::accumulate(truth.train.begin(), truth.train.end(), 0.0);
-        prepared.newHeadBias = {static_cast<float>(sum / static_cast<double>(truth.train.size()) / scale)};
-    }
+    if (!truth.train.empty()) prepared.newHeadBias = {static_cast<float>(meanOf(truth.train) / scale)};
     if (scale != 1)
         prepared.notes.push_back(
             std::format("The numbers are learnt in units of {}. Only the loss is in those units", scale));
-    prepared.plan = std::make_shared<RegressionPlan>(RegressionHead(setup.model, scale), std::move(truth),
+    const bool poolsByMean = settlePooling(setup.config, setup.model, hasRegressionHead(setup.model.config));
+    prepared.plan = std::make_shared<RegressionPlan>(RegressionHead(setup.model, scale, poolsByMean), std::move(truth),
                                                      setup.config.data.textPair.has_value());
     return prepared;
 }

@@ -65,6 +65,10 @@ void Checkpointing::onTrainStopped(Trainer& trainer) {
     trainer.defer([this, &trainer] { m_store.finishSaves(trainer); });
 }
 
+void Checkpointing::onFoldEnd(Trainer& trainer) {
+    if (policyOf(trainer).last) saveSoon(trainer, CheckpointKind::Last, "last");
+}
+
 void Checkpointing::saveSoon(Trainer& trainer, CheckpointKind kind, const std::string& name) {
     trainer.defer([this, &trainer, kind, name] {
         auto info = m_store.describe(trainer, kind);

@@ -18,6 +18,7 @@ public:
     void onTrainEpochEnd(Trainer& trainer) override;
     void onTrainEnd(Trainer& trainer) override;
     void onTrainStopped(Trainer& trainer) override;
+    void onFoldEnd(Trainer& trainer) override;
 
 private:
     void saveSoon(Trainer& trainer, CheckpointKind kind, const std::string& name);

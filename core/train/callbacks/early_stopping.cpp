@@ -27,6 +27,8 @@ void EarlyStopping::onTrainBegin(Trainer& trainer) {
 }
 
 void EarlyStopping::onEvaluateEnd(Trainer& trainer, const Results& results) {
+    // Training often falls below the baseline before it passes it.
+    if (trainer.batchesTrained() == 0) return;
     const auto value = m_monitor.valueIn(results);
     if (!value || !observe(*value)) return;
     trainer.log(std::format("Stopping early: {} has not improved on {} in {}", m_monitor.metric, formatMetric(m_best),

@@ -8,13 +8,15 @@ namespace trainyard {
 
 void PauseAndSave::onTrainBatchEnd(Trainer& trainer, const BatchOutcome& /*outcome*/) {
     if (trainer.withinWindow() && trainer.plan().group->size() > 1) return;  // the other ranks hold gradients
-    trainer.defer([this, &trainer] {
-        while (awaitOrders(trainer)) {
-            auto info = m_store.describe(trainer, CheckpointKind::Manual);
-            info.name = std::format("epoch_{}-batch_{}-manual", trainer.state().epoch, trainer.state().batch);
-            m_store.save(trainer, info);
-        }
-    });
+    trainer.defer([this, &trainer] { obey(trainer); });
+}
+
+void PauseAndSave::obey(Trainer& trainer) {
+    while (awaitOrders(trainer)) {
+        auto info = m_store.describe(trainer, CheckpointKind::Manual);
+        info.name = std::format("epoch_{}-batch_{}-manual", trainer.state().epoch, trainer.state().batch);
+        m_store.save(trainer, info);
+    }
 }
 
 bool PauseAndSave::awaitOrders(Trainer& trainer) {

@@ -14,8 +14,10 @@ public:
 
     std::string name() const override { return "steering"; }
     void onTrainBatchEnd(Trainer& trainer, const BatchOutcome& outcome) override;
+    void onFoldBatchEnd(Trainer& trainer) override { obey(trainer); }
 
 private:
+    void obey(Trainer& trainer);
     bool awaitOrders(Trainer& trainer);
 
     RunControl& m_control;

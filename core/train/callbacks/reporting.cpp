@@ -47,18 +47,22 @@ void ProgressReport::onEvaluateEnd(Trainer& trainer, const Results& /*results*/)
 void TrainingMonitor::onEvaluateEnd(Trainer& trainer, const Results& results) {
     const auto& state = trainer.state();
     const auto& plan = trainer.plan();
+    const bool isBaseline = trainer.batchesTrained() == 0;
     trainer.report(EvalEvent{.step = state.step,
-                             .epoch = state.epoch + 1,
+                             .epoch = isBaseline ? 0 : state.epoch + 1,
                              .seconds = trainer.seconds(),
                              .metrics = results,
                              .samples = trainer.samples()});
     if (results.empty()) return;
-    Strings also{plan.checkpointMonitor.metric, "threshold"};
+    Strings also{plan.checkpointMonitor.metric};
+    if (state.thresholds.empty()) also.emplace_back("threshold");
     for (const auto& metric : plan.metrics.derived) also.push_back(metric.name);
     const auto scores = describeTask(plan.config.task).loggedMetrics;
-    if (plan.valid.size() == 0) also.insert(also.end(), scores.begin(), scores.end());
-    trainer.log(std::format("{} {}/{}, step {}: {}", plan.config.coordinates() ? "Round" : "Epoch", state.epoch + 1,
-                            plan.steps.epochs, state.step, scoreLine(results, scores, also)));
+    if (plan.valid.size() == 0 && plan.config.train.folds == 0) also.insert(also.end(), scores.begin(), scores.end());
+    const auto place = isBaseline ? std::format("Baseline ({})", plan.config.train.baseline)
+                                  : std::format("{} {}/{}, step {}", plan.config.coordinates() ? "Round" : "Epoch",
+                                                state.epoch + 1, plan.steps.epochs, state.step);
+    trainer.log(place + ": " + scoreLine(results, scores, also));
 }
 
 std::string scoreLine(const Results& results, const Strings& scores, const Strings& also) {

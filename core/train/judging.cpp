@@ -1,0 +1,214 @@
+#include "core/train/judging.h"
+
+#include "core/base/numbers.h"
+#include "core/config/config.h"
+
+#include <algorithm>
+#include <format>
+
+namespace trainyard {
+namespace {
+
+// Every headline is at most 1, and a change below this is not worth acting on.
+constexpr double noticeableChange = 0.005;
+constexpr double noticeableLossChange = 0.03;  // as a share
+constexpr double nearlyPerfect = 0.98;
+
+enum class TrainingState { Unknown, Undertrained, Settled, Overtrained, NoBetterThanBaseline };
+
+std::string scoreText(double value) { return std::isnan(value) ? "undefined" : std::format("{:.3f}", value); }
+
+std::string headlineTitle(const std::string& metric) {
+    static const std::map<std::string, std::string> titles{{"accuracy", "Accuracy"},
+                                                           {"f1_macro", "Macro-F1"},
+                                                           {"f1", "F1"},
+                                                           {"spearman", "Spearman's correlation"},
+                                                           {"rougeL", "ROUGE-L"}};
+    return titles.contains(metric) ? titles.at(metric) : metric;
+}
+
+class Judge {
+public:
+    explicit Judge(const RunFindings& findings)
+        : m_run(findings), m_assessment(*findings.assessment),
+          m_prefix(findings.rows == HeldOutRows::Test ? "test_" : "valid_"),
+          m_score(valueOf(findings.metrics, m_assessment.metric).value_or(NAN)),
+          m_guess(valueOf(m_assessment.guessMetrics, m_assessment.metric).value_or(NAN)) {}
+
+    Verdict verdict() {
+        sayScore();
+        sayComparison();
+        sayTrainingState();
+        sayWeakestLabels();
+        sayWhetherDataWouldHelp();
+        sayNextStep();
+        return m_verdict;
+    }
+
+private:
+    void say(std::string sentence) { m_verdict.sentences.push_back(std::move(sentence)); }
+    bool beatsGuessing() const { return m_assessment.interval.low > m_guess; }
+
+    void sayScore() {
+        const auto rows =
+            formatCount(m_assessment.rows) + (m_run.rows == HeldOutRows::Test         ? " test"
+                                              : m_run.rows == HeldOutRows::Validation ? " validation"
+                                                                                      : " cross-validated");
+        auto sentence = std::format("{} is {} on {} {}", headlineTitle(m_assessment.metric), scoreText(m_score), rows,
+                                    m_assessment.rows == 1 ? "row" : "rows");
+        if (const auto [low, high] = m_assessment.interval; !std::isnan(low))
+            sentence += std::format(", with a 95% interval from {} to {}", scoreText(low), scoreText(high));
+        if (m_run.rows == HeldOutRows::Validation)
+            sentence += "; they also chose the checkpoint, so expect a little less";
+        if (m_run.rows == HeldOutRows::OutOfFold) sentence += "; the model that is kept has since trained on them all";
+        say(sentence + ".");
+    }
+
+    void sayComparison() {
+        auto sentence = "Guessing, by " + m_assessment.guess + ", scores " + scoreText(m_guess);
+        if (const auto baseline = valueOf(m_run.baselineMetrics, m_prefix + m_assessment.metric)) {
+            m_verdict.baselineName = m_run.baseline;
+            m_verdict.baselineMetrics = m_run.baselineMetrics;
+            sentence = std::format("The baseline, {}, scores {}; g{}",
+                                   m_run.baseline == "probe" ? "a probe on the frozen model" : "the untuned model",
+                                   scoreText(*baseline), sentence.substr(1));
+        } else {
+            m_verdict.baselineName = "guessing";
+            mergeResults(m_verdict.baselineMetrics, m_assessment.guessMetrics, m_prefix);
+        }
+        say(sentence + ".");
+        if (!beatsGuessing()) say("The model is not clearly better than guessing.");
+    }
+
+    TrainingState trainingState() const {
+        auto trained = m_run.curve;
+        std::erase_if(trained, [](const ValidationPoint& point) { return point.step == 0; });
+        if (m_run.keptStep == 0 && m_run.baseline != "none") return TrainingState::NoBetterThanBaseline;
+        if (trained.size() < 2) return TrainingState::Unknown;
+        const auto& last = trained.back();
+        const auto& before = trained[trained.size() - 2];
+        const double leastLoss = std::ranges::min(trained, {}, &ValidationPoint::loss).loss;
+        const double bestScore = std::ranges::max(trained, {}, &ValidationPoint::score).score;
+        if (last.loss > leastLoss * (1 + noticeableLossChange) && last.score < bestScore)
+            return TrainingState::Overtrained;
+        const bool lossFalls = last.loss < before.loss * (1 - noticeableLossChange);
+        const bool scoreRises = last.loss < before.loss && last.score > before.score + noticeableChange;
+        // A model that cannot tell its own training rows apart has hardly begun, however flat its curve is.
+        const bool hasNotBegun = !beatsGuessing() && !(m_run.trainingScore > m_guess + 0.1);
+        return (last.score < nearlyPerfect && (lossFalls || scoreRises)) || hasNotBegun ? TrainingState::Undertrained
+                                                                                        : TrainingState::Settled;
+    }
+
+    void sayTrainingState() {
+        switch (trainingState()) {
+        case TrainingState::Unknown:
+            return say("There were too few evaluations to tell whether it is under- or overtrained.");
+        case TrainingState::Undertrained:
+            return say("It is undertrained: it had not finished learning when the run ended.");
+        case TrainingState::Settled:
+            return say("It is neither under- nor overtrained: the validation scores had levelled off.");
+        case TrainingState::Overtrained:
+            return say(m_run.keptStep < m_run.curve.back().step
+                           ? std::format("The run overtrained towards its end, so the checkpoint of step {} is kept.",
+                                         formatCount(m_run.keptStep))
+                           : "It is overtrained: the validation scores were getting worse.");
+        case TrainingState::NoBetterThanBaseline:
+            return say("Training did not beat the baseline on the held-out rows, so the baseline is kept, which is "
+                       "neither under- nor overtrained.");
+        }
+    }
+
+    std::vector<LabelScore> weakestLabels() const {
+        constexpr std::size_t mostNamed = 3;
+        auto labels = m_assessment.labels;
+        std::erase_if(labels, [](const LabelScore& label) { return label.support == 0 || label.f1 >= nearlyPerfect; });
+        std::ranges::stable_sort(labels, {},
+                                 [](const LabelScore& label) { return std::pair(label.f1, -label.support); });
+        labels.resize(std::min({labels.size(), mostNamed, std::max<std::size_t>(1, m_assessment.labels.size() / 2)}));
+        return labels;
+    }
+
+    void sayWeakestLabels() {
+        if (m_assessment.labels.empty()) return;
+        Strings parts;
+        for (const auto& [name, f1, support] : weakestLabels())
+            parts.push_back(std::format("{} (F1 {:.2f} on {})", inQuotes(name), f1, countOf(support, "example")));
+        if (parts.empty()) return say("No label is weak.");
+        say((parts.size() == 1 ? "The weakest label is " : "The weakest labels are ") + join(parts, ", ") + ".");
+    }
+
+    bool probeGainsFromData() const { return m_run.gainFromDoubling >= 2 * noticeableChange; }
+    bool fitsTrainingRowsFarBetter() const { return m_run.trainingScore > m_score + 0.05; }
+
+    void sayWhetherDataWouldHelp() {
+        if (m_score >= nearlyPerfect) return say("More training rows could add little to such a score.");
+        if (probeGainsFromData())
+            return say(std::format("More rows would probably help: the probe gained {} from half of the rows to all.",
+                                   scoreText(m_run.gainFromDoubling)));
+        if (fitsTrainingRowsFarBetter())
+            return say(std::format("More rows would probably help: it scores {} on the rows that it trained on.",
+                                   scoreText(m_run.trainingScore)));
+        if (trainingState() == TrainingState::Undertrained)
+            return say("More rows would not help as much as more training on these.");
+        if (std::isnan(m_run.trainingScore) && std::isnan(m_run.gainFromDoubling))
+            return say(trainingState() == TrainingState::Overtrained
+                           ? "More rows would probably help, since it began to learn these by heart."
+                           : "This run does not show whether more rows would help.");
+        say("More rows of the same kind would probably help little: it does about as well on new rows as on its own.");
+    }
+
+    void propose(const std::string& advice, NextStep step) {
+        say("Next, " + advice + ".");
+        m_verdict.nextStep = std::move(step);
+    }
+
+    void proposeRun(const std::string& advice, const std::string& title, const std::string& key,
+                    const std::string& value) {
+        propose(advice, {.action = NextStep::Action::NewRun, .title = title, .settings = {{key, value}}});
+    }
+
+    void sayNextStep() {
+        const bool undertrained = trainingState() == TrainingState::Undertrained;
+        if (m_score >= nearlyPerfect)
+            return propose("try the model on texts of your own, and export it", {.title = "Try the Model"});
+        // One member cannot change how a federation trains.
+        if (!m_run.isFederated) {
+            if (!m_run.suggestedBase.empty())
+                return proposeRun("train a model that knows the script of your texts", "Use a Multilingual Model",
+                                  "model.base", m_run.suggestedBase);
+            if (!m_run.isPretrained)
+                return proposeRun("start from a pretrained model, which knows the language already",
+                                  "Use a Pretrained Model", "model.base", ModelConfig().base);
+            if (m_run.isPlain && (undertrained || !beatsGuessing()))
+                return proposeRun("let the auto recipe choose the settings that you have not set",
+                                  "Use the Auto Recipe", "train.recipe", "auto");
+            if (undertrained)
+                return propose("train it for " + countOf(m_run.epochs, "more epoch"),
+                               {.action = NextStep::Action::TrainFurther,
+                                .title = "Train " + countOf(m_run.epochs, "More Epoch"),
+                                .epochs = m_run.epochs});
+        }
+        const bool wantsRows = beatsGuessing() && (probeGainsFromData() || fitsTrainingRowsFarBetter());
+        propose(wantsRows ? "look at its mistakes, and add rows like them"
+                          : "look at its mistakes for wrong labels, or for texts that do not hold the answer",
+                {.title = "Look at the Mistakes"});
+    }
+
+    const RunFindings& m_run;
+    const Assessment& m_assessment;
+    std::string m_prefix;
+    double m_score;
+    double m_guess;
+    Verdict m_verdict;
+};
+
+}
+
+Verdict verdictOn(const RunFindings& findings) {
+    if (findings.assessment) return Judge(findings).verdict();
+    return {.sentences = {"No rows were held out here, so there is no telling how good the model is.",
+                          "Next, score it on a labelled file that it has not seen."},
+            .nextStep = {.title = "Open the Model"}};
+}
+
+}
