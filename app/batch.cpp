@@ -16,9 +16,9 @@ public:
     CommandLine() {
         m_app.add_flag("--json", m_options.json, "Put one JSON value on stdout");
         m_app.require_subcommand(1);
-        m_app.footer(
-            "With no command, it trains: trainyard --batch CONFIG.\nEmbedded examples: " + join(exampleNames(), " ") +
-            "\nExit codes: 0 done, 1 failed while running, 2 bad usage, configuration or data, 130 stopped.");
+        m_app.footer("With no command, it trains: trainyard --batch DATA_FILE, or CONFIG.\nEmbedded examples: " +
+                     join(exampleNames(), " ") +
+                     "\nExit codes: 0 done, 1 failed while running, 2 bad usage, configuration or data, 130 stopped.");
         const auto* checkpoint = "A checkpoint folder, or a run for its best one";
 
         auto* train = withConfig(add("train", trainCommand, "Train a model"));
@@ -87,7 +87,7 @@ private:
     }
 
     CLI::App* withConfig(CLI::App* parser) {
-        parser->add_option("CONFIG", m_options.subject, "A YAML file, or example");
+        parser->add_option("CONFIG", m_options.subject, "A data file, a YAML file, or example");
         parser->add_option("--param_path", m_options.paramPath, "An ERNIE-kit configuration, in place of CONFIG");
         return withSet(parser);
     }

@@ -11,7 +11,7 @@ constexpr const char* usage = R"(Fine-tunes text models on your own data.
 
 Usage:
   trainyard [CONFIG | RUN | FOLDER | DATA | example]   open the window
-  trainyard --batch CONFIG                             train with no display
+  trainyard --batch DATA | CONFIG                      train with no display
   trainyard --batch --help                             list the other commands
   trainyard --version
 )";

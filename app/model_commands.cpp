@@ -34,12 +34,15 @@ std::string answersText(const Predictions& predictions, std::size_t rows) {
 
 Reply evaluateCommand(const Options& options, Terminal& terminal) {
     LoadedModel model(options.subject, options.assignments, terminal.watcher());
-    Strings warnings;
-    const auto rows = std::make_shared<Examples>(
-        options.data.empty() ? heldOutRows(model.folder(), options.split == "test" ? Split::Test : Split::Validation)
-                             : model.readAnswered(options.data, warnings));
-    terminal.warn(warnings);
-    const auto report = model.evaluate(rows, terminal.watcher());
+    const auto report = [&] {
+        if (options.data.empty())
+            return evaluateHeldOut(model, options.split == "test" ? Split::Test : Split::Validation,
+                                   terminal.watcher());
+        Strings warnings;
+        const auto rows = std::make_shared<Examples>(model.readAnswered(options.data, warnings));
+        terminal.warn(warnings);
+        return model.evaluate(rows, terminal.watcher());
+    }();
     if (!options.json) return {report->text()};
     Json json{{"checkpoint", model.folder().string()}};
     json.update(report->json());

@@ -10,6 +10,8 @@
 #include "core/train/forecast.h"
 #include "core/train/overview.h"
 
+#include "core/predict/held_out.h"
+#include "core/tasks/proposal.h"
 #include <format>
 
 namespace trainyard::app {
@@ -29,9 +31,39 @@ std::string profileText(const DataProfile& profile, const TokenLengths& lengths,
 
 bool namesErnieKitFile(const Options& options) {
     if (options.subject.empty() == options.paramPath.empty())
-        throw InputError(
-            {.cause = "Name one configuration", .remedy = "Give a YAML file, example, or --param_path FILE.json"});
+        throw InputError({.cause = "Name one configuration",
+                          .remedy = "Give a data file, a YAML file, example, or --param_path FILE.json"});
     return !options.paramPath.empty() || isErnieKitFile(options.subject);
+}
+
+// A configuration may have any name, so one that parses and names its data stays one.
+bool namesData(const fs::path& subject) {
+    if (fs::is_directory(subject)) return !isRunFolder(subject);
+    if (!isTrainingFile(subject)) return false;
+    try {
+        return loadConfig(subject).data.train.empty();
+    } catch (const InputError&) {
+        return true;
+    }
+}
+
+std::string shellWord(const std::string& word) {
+    const auto rest = replaced(replaced(word, "/", ""), "=", "");
+    return safeFileName(rest) == rest ? word : "'" + replaced(word, "'", R"('\'')") + "'";
+}
+
+std::string commandFor(const NextStep& step, const RunSummary& run) {
+    const auto folder = shellWord(run.folder.string());
+    if (step.action == NextStep::Action::TrainFurther)
+        return std::format("trainyard --batch resume {} --more-epochs {}", folder, step.epochs);
+    if (step.action == NextStep::Action::OpenModel) {
+        const auto splits = run.best ? splitsOf(run.best->folder) : std::vector<Split>();
+        const auto* rows = splits.empty() ? " --data FILE" : splits.front() == Split::Test ? " --split test" : "";
+        return "trainyard --batch evaluate " + folder + rows;
+    }
+    std::string text = "Train again with";
+    for (const auto& [key, value] : step.settings) text += " --set " + shellWord(std::format("{}={}", key, value));
+    return text;
 }
 
 }
@@ -40,16 +72,22 @@ Reply replyFor(const RunSummary& run, const Options& options, Terminal& terminal
     const bool stopped = run.info.status == RunStatus::Stopped;
     if (stopped) terminal.say("To go on: trainyard --batch resume " + run.folder.string());
     const auto code = stopped ? StoppedByUser : Done;
-    if (options.json)
-        return {jsonText({{"run", run.folder.string()},
-                          {"status", statusName(run.info.status)},
-                          {"steps", run.info.steps},
-                          {"metrics", toJson(run.info.metrics)},
-                          {"best", bestJson(run)}}),
-                code};
+    const auto& verdict = run.info.verdict;
+    if (options.json) {
+        Json json{{"run", run.folder.string()},
+                  {"status", statusName(run.info.status)},
+                  {"steps", run.info.steps},
+                  {"metrics", toJson(run.info.metrics)},
+                  {"best", bestJson(run)}};
+        json.update(verdict ? toJson(*verdict)
+                            : Json{{"baseline", nullptr}, {"verdict", Json::array()}, {"next_step", nullptr}});
+        return {jsonText(json), code};
+    }
     auto text = std::format("{} after {}: {}\n", stopped ? "Stopped" : "Finished", countOf(run.info.steps, "step"),
                             run.folder.string());
     if (run.best) text += std::format("Best checkpoint: {}\n", run.best->name);
+    if (verdict)
+        text += std::format("\n{}\n  {}\n", join(verdict->sentences, "\n"), commandFor(verdict->nextStep, run));
     return {printable(text), code};
 }
 
@@ -62,11 +100,8 @@ Config configOf(const Options& options) {
                               .remedy = "Run it with trainyard --batch --param_path"});
         return job.config;
     }
-    if (isTrainingFile(options.subject))
-        throw InputError({.file = options.subject,
-                          .cause = "This is data, not a configuration",
-                          .remedy = std::format("Write a .yaml file that holds: data: {{train: {}}}",
-                                                fs::path(options.subject).filename().string())});
+    if (!isExampleName(options.subject) && namesData(options.subject))
+        return configForData(options.subject, options.assignments);
     return loadConfig(isExampleName(options.subject) ? unpackExample(options.subject) : fs::path(options.subject),
                       options.assignments);
 }
@@ -108,20 +143,21 @@ Reply checkCommand(const Options& options, Terminal& terminal) {
             "{}\n{}\nTime: about {}\n{}{}", modelSummary(plan, *learner), join(overview(plan, *learner), "\n"),
             formatEstimate(seconds), profileText(profile, lengths, plan.config.data.maxLength),
             plan.labels.names.empty() ? "" : "Labels: " + listOf(plan.labels.names, 100) + "\n"))};
-    return {
-        jsonText({{"task", plan.config.task},
-                  {"task_reason", plan.taskReason.empty() ? Json() : Json(plan.taskReason)},
-                  {"rows", {{"train", plan.train.size()}, {"valid", plan.valid.size()}, {"test", plan.test.size()}}},
-                  {"labels", plan.labels.names},
-                  {"total_steps", plan.steps.scheduled},
-                  {"updates", plan.steps.total},
-                  {"warmup_steps", plan.steps.warmup},
-                  {"warnings", plan.warnings},
-                  {"notes", plan.notes},
-                  {"monitor", plan.checkpointMonitor.metric},
-                  {"disk_bytes", diskNeeded(plan, *learner)},
-                  {"estimated_seconds", seconds},
-                  {"data", toJson(profile, lengths, plan.config.data.maxLength)}})};
+    return {jsonText({{"task", plan.config.task},
+                      {"task_reason", plan.taskReason.empty() ? Json() : Json(plan.taskReason)},
+                      {"rows", {{"train", plan.dataRows()}, {"valid", plan.valid.size()}, {"test", plan.test.size()}}},
+                      {"labels", plan.labels.names},
+                      {"total_steps", plan.steps.scheduled},
+                      {"updates", plan.steps.total},
+                      {"warmup_steps", plan.steps.warmup},
+                      {"warnings", plan.warnings},
+                      {"notes", plan.notes},
+                      {"recipe", plan.config.train.recipe},
+                      {"choices", toJson(plan.choices)},
+                      {"monitor", plan.checkpointMonitor.metric},
+                      {"disk_bytes", diskNeeded(plan, *learner)},
+                      {"estimated_seconds", seconds},
+                      {"data", toJson(profile, lengths, plan.config.data.maxLength)}})};
 }
 
 Reply referenceCommand(const Options& /*options*/, Terminal& /*terminal*/) { return {configurationReference()}; }
