@@ -165,6 +165,10 @@ void MainWindow::connectServices() {
     connect(&m_navigator, &Navigator::cloneWanted, this, [this](const fs::path& run, const fs::path& weights) {
         run.empty() ? startFrom(weights) : openFound([run] { return openTargetAt(run / "config.yaml"); }, weights);
     });
+    connect(&m_navigator, &Navigator::changedCloneWanted, this,
+            [this](const fs::path& run, const std::map<std::string, std::string>& changes) {
+                openFound([run, changes] { return cloneTarget(run, changes); });
+            });
     connect(&m_workspace, &WorkspaceWatcher::changed, this, &MainWindow::mentionWaitingRuns);
 
     connect(&m_trainer, &TrainController::preparing, this, [this](const fs::path& run) {

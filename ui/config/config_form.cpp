@@ -137,4 +137,11 @@ void ConfigForm::offerColumns(const QStringList& columns) {
     }
 }
 
+void ConfigForm::showChoices(const RecipeChoices& choices) {
+    for (auto* row : m_rows) {
+        const auto choice = std::ranges::find(choices, row->field().key, &RecipeChoice::key);
+        row->showChoice(choice == choices.end() || choice->reason.empty() ? nullptr : &*choice);
+    }
+}
+
 }

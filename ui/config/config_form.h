@@ -30,6 +30,7 @@ public:
     void offer(const std::string& key, const QStringList& suggestions);
     // The same for every setting that names a column.
     void offerColumns(const QStringList& columns);
+    void showChoices(const RecipeChoices& choices);
 
 signals:
     void helpWanted(const QString& text);

@@ -24,7 +24,6 @@ FieldRow::FieldRow(const Field& field, ConfigDocument& document)
     auto* editor = makeEditor();
     editor->setObjectName(toQt(field.key));
     editor->setAccessibleName(labelOf(field));
-    setToolTip(plainToolTip(helpOf(field) + "\n\n" + toQt(field.key)));
     setFocusProxy(editor);
     m_error->setObjectName(toQt(field.key + ":error"));
     m_error->setWordWrap(true);
@@ -35,7 +34,21 @@ FieldRow::FieldRow(const Field& field, ConfigDocument& document)
     layout->addWidget(m_error);
     connect(&document, &ConfigDocument::replaced, this, [this] { m_refused = false; });
     connect(&document, &ConfigDocument::changed, this, &FieldRow::refresh);
-    refresh();
+    showChoice(nullptr);
+}
+
+void FieldRow::showChoice(const RecipeChoice* choice) {
+    m_chosen = choice ? std::optional(toQt(choice->value)) : std::nullopt;
+    auto tip = helpOf(m_field) + "\n\n" + toQt(m_field.key);
+    if (choice) tip += "\n\n" + tr("The recipe chose %1, because %2.").arg(*m_chosen, toQt(choice->reason));
+    setToolTip(plainToolTip(tip));
+    const auto fallback = displayValue({}, m_field);
+    const auto placeholder = choice             ? tr("%1, by the recipe").arg(*m_chosen)
+                             : fallback.empty() ? tr("not set")
+                                                : toQt(fallback);
+    if (m_line) m_line->setPlaceholderText(placeholder);
+    if (m_choice) m_choice->setPlaceholderText(placeholder);
+    if (!m_line || !m_line->isModified()) refresh();  // not over what is being typed
 }
 
 QWidget* FieldRow::makeEditor() {
@@ -60,8 +73,6 @@ QWidget* FieldRow::makeEditor() {
 
 QWidget* FieldRow::makeLineEdit(bool browses) {
     m_line = new QLineEdit;
-    const auto fallback = displayValue({}, m_field);
-    m_line->setPlaceholderText(fallback.empty() ? tr("not set") : toQt(fallback));
     connect(m_line, &QLineEdit::editingFinished, this, &FieldRow::commit);
     if (browses) {
         auto* action = m_line->addAction(themedIcon("folder"), QLineEdit::TrailingPosition);
@@ -128,9 +139,12 @@ void FieldRow::refresh() {
     if (m_refused && isEnabled()) return;
     m_refused = false;
     m_error->hide();
-    const auto value = toQt(m_document.shownValue(m_field));
-    if (m_check) m_check->setChecked(value == "true");
-    if (m_choice) m_choice->setCurrentIndex(std::max(0, m_choice->findText(value)));
+    const bool isChosen = m_chosen && !isSetByUser(m_document.config(), m_field.key);
+    const auto value = isChosen ? QString() : toQt(m_document.shownValue(m_field));
+    if (m_check) m_check->setChecked((isChosen ? *m_chosen : value) == "true");
+    // With no current item, the box shows its placeholder.
+    const bool unsetIsAuto = m_field.choices.empty();
+    if (m_choice) m_choice->setCurrentIndex(unsetIsAuto && value.isEmpty() ? 0 : m_choice->findText(value));
     if (m_line && m_line->text() != value) {
         m_line->setText(value);
         if (!value.startsWith('/')) m_line->setCursorPosition(0);  // show the end of a path

@@ -2,6 +2,7 @@
 
 #include "ui/config/config_document.h"
 
+#include "core/config/recipe.h"
 #include <QWidget>
 
 class QCheckBox;
@@ -28,6 +29,8 @@ public:
     void showProblem(const Problem& problem);
     // Lists values to pick from, with the mouse or Alt+Down. Any other may still be typed.
     void offer(const QStringList& suggestions);
+    // Shows what the recipe has chosen, for as long as the user leaves the field unset. Null for no choice.
+    void showChoice(const RecipeChoice* choice);
 
 private:
     QWidget* makeEditor();
@@ -46,6 +49,7 @@ private:
     QAction* m_pick = nullptr;
     QStringList m_suggestions;
     QString m_shown;
+    std::optional<QString> m_chosen;
     bool m_refused = false;
 };
 

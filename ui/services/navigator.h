@@ -4,6 +4,8 @@
 #include <QStringList>
 
 #include <filesystem>
+#include <map>
+#include <string>
 
 namespace trainyard::ui {
 
@@ -18,6 +20,8 @@ signals:
     void modelWanted(const std::filesystem::path& model, const std::filesystem::path& data);
     // Starts an experiment from a run's settings and a checkpoint's weights. Either may be empty.
     void cloneWanted(const std::filesystem::path& run, const std::filesystem::path& weights);
+    // Starts an experiment from a run's settings with these changes: keys and their YAML values.
+    void changedCloneWanted(const std::filesystem::path& run, const std::map<std::string, std::string>& changes);
     void comparisonWanted(const QStringList& runs);
     void queueWanted();
 };

@@ -11,6 +11,8 @@
 #include "core/tasks/proposal.h"
 #include "ui/common/text.h"
 
+#include "core/config/values.h"
+#include "core/config/yaml_edit.h"
 #include <QFileInfo>
 
 namespace trainyard::ui {
@@ -48,6 +50,15 @@ OpenTarget experiment(ConfigDocument::Source config, fs::path workspace = {}) {
     return target;
 }
 
+// A run's config.yaml spells out every default, and the auto recipe would take each for the user's own choice.
+std::string withoutDefaults(std::string text, const fs::path& file) {
+    const auto config = parseConfig(text, file);
+    for (const auto& field : fields())
+        if (yamlValue(config, field) == yamlValue({}, field) && !field.isSwitch())
+            text = withSetting(text, field.key, "null");
+    return withSetting(text, "model.pooling", "null");
+}
+
 // An ERNIE-kit file opens as a proposal, so saving writes our YAML and leaves theirs alone.
 OpenTarget translated(const fs::path& file, const fs::path& yamlFile) {
     const auto job = readErnieKit(file);
@@ -67,10 +78,7 @@ OpenTarget openTargetAt(const fs::path& given) {
     const auto folder = path.parent_path();
     if (fs::is_directory(path)) return folderTarget(path);
     if (isRunFolder(folder) && path.filename() == "run.json") return folderTarget(folder);
-    if (isRunFolder(folder) && path.filename() == "config.yaml")
-        return experiment({fs::exists(path) ? readConfigText(path) : toYaml(configFrom(readRunInfo(folder).settings)),
-                           path, false, path},
-                          folderTarget(folder).workspace);
+    if (isRunFolder(folder) && path.filename() == "config.yaml") return cloneTarget(folder, {});
     const auto besideData = folder / (path.stem().string() + ".yaml");
     if (!fs::exists(path) && draftFor(path))
         return experiment({"", isTrainingFile(path) ? besideData : path, false, path});
@@ -88,9 +96,21 @@ OpenTarget exampleTarget(const std::string& name) {
     return experiment({readConfigText(file), file, false, file});
 }
 
+OpenTarget cloneTarget(const fs::path& run, const std::map<std::string, std::string>& changes) {
+    const auto file = run / "config.yaml";
+    const auto info = readRunInfo(run);
+    auto text =
+        withoutChoices(fs::exists(file) ? readConfigText(file) : toYaml(configFrom(info.settings)), info.choices);
+    if (changes.contains("train.recipe")) text = withoutDefaults(text, file);
+    for (const auto& [key, value] : changes) text = editedConfig(text, file, fieldFor(key), value);
+    auto target = experiment({text, file, false, file}, folderTarget(run).workspace);
+    if (!changes.empty()) target.unsavedText.reset();  // an older draft would undo them
+    return target;
+}
+
 ConfigDocument::Source untitledConfig() {
     const auto file = homeFolder() / localTime("untitled-%Y%m%d-%H%M%S.yaml");
-    return {"", file, false, file};
+    return {"train:\n  recipe: auto\n", file, false, file};
 }
 
 }

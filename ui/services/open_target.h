@@ -19,7 +19,9 @@ struct OpenTarget {
 // Throws InputError. A run's config.yaml must not be edited, so it opens as a proposal for a new run.
 OpenTarget openTargetAt(const std::filesystem::path& given);
 OpenTarget exampleTarget(const std::string& name);
-// An empty configuration that has no file yet.
+// A proposal with a run's settings, less those that the recipe chose, and with `changes`: keys and their YAML values.
+OpenTarget cloneTarget(const std::filesystem::path& run, const std::map<std::string, std::string>& changes);
+// A configuration with only its recipe, and no file yet.
 ConfigDocument::Source untitledConfig();
 
 }

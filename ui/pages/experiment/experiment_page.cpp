@@ -40,6 +40,11 @@ ExperimentPage::ExperimentPage(const Services& services)
     form.offer("model.base", toQt(suggestedModels()));
     connect(m_preview, &PreviewPane::columnsFound, &form, &ConfigForm::offerColumns);
     connect(m_preview, &PreviewPane::taskFound, &form, &ConfigForm::setFoundTask);
+    connect(m_preview, &PreviewPane::choicesFound, &form, &ConfigForm::showChoices);
+    connect(m_preview, &PreviewPane::baseModelWanted, this, [this](const std::string& name) {
+        if (const auto problem = m_document.setField(fieldFor("model.base"), name))
+            emit m_services.notifier.failed(*problem);
+    });
     connect(m_preview, &PreviewPane::failed, &form, &ConfigForm::showProblem);
     connect(&m_saver, &ConfigSaver::failed, &services.notifier, &Notifier::failed);
     connect(&m_document, &ConfigDocument::changed, this, &ExperimentPage::updatePreview);

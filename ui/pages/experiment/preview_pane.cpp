@@ -33,10 +33,14 @@ PreviewPane::PreviewPane()
                              {},
                              "save"},
                             [this] { previewRun(true); })),
-      m_downloadButton(buttonFor(m_download)), m_tabs(new QTabWidget), m_overview(new QTabWidget),
-      m_rows(new DataTable("firstRows", tr("First rows"))),
-      m_duplicates(new TableOf<DuplicateRow>("twins", tr("Repeats and leaks"))), m_lengths(new LengthPlot),
-      m_rates(new CurvePlot) {
+      m_downloadButton(buttonFor(m_download)),
+      m_multilingualButton(buttonFor(makeAction(this,
+                                                {"useMultilingual", tr("Use a Multilingual Model"),
+                                                 tr("Change the base model to one that knows this script")},
+                                                [this] { emit baseModelWanted(std::string(m_suggestedBase)); }))),
+      m_tabs(new QTabWidget), m_overview(new QTabWidget), m_rows(new DataTable("firstRows", tr("First rows"))),
+      m_duplicates(new TableOf<DuplicateRow>("twins", tr("Repeats and leaks"))),
+      m_choices(new TableOf<RecipeChoice>("choices", tr("Recipe"))), m_lengths(new LengthPlot), m_rates(new CurvePlot) {
     m_banner->setObjectName("previewBanner");
     m_summary->setObjectName("dataSummary");
     m_taskChoice->setObjectName("taskChoice");
@@ -49,11 +53,13 @@ PreviewPane::PreviewPane()
     m_tabs->setDocumentMode(true);
     m_tabs->addTab(m_rows, tr("First rows"));
     m_tabs->addTab(m_duplicates, {});
+    m_tabs->addTab(m_choices, tr("Recipe"));
+    m_choices->setWideColumn(2);
     m_overview->setDocumentMode(true);
 
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    layout->addLayout(rowOf({m_forecast, m_downloadButton}, m_forecast));
+    layout->addLayout(rowOf({m_forecast, m_multilingualButton, m_downloadButton}, m_forecast));
     layout->addWidget(m_summary);
     layout->addWidget(m_taskChoice);
     layout->addWidget(m_banner);
@@ -166,6 +172,10 @@ void PreviewPane::showData(const DataPreview& preview) {
     const auto profile = preview.profile ? preview.profile : std::make_shared<DataProfile>();
     m_steps = preview.profile ? std::optional(preview.steps) : std::nullopt;
     showTask(preview.dataset);
+    m_stepsAwaitModel = preview.usesAutoRecipe;
+    m_tabs->setTabVisible(m_tabs->indexOf(m_choices), preview.usesAutoRecipe);
+    if (!preview.usesAutoRecipe) showChoices({});
+    m_multilingualButton->hide();
     const QStringList facts{
         tr("%L1 training, %L2 validation and %L3 test rows")
             .arg(profile->trainRows)
@@ -235,16 +245,31 @@ void PreviewPane::showRates(const std::shared_ptr<const Series>& rates) {
 void PreviewPane::showRun(const std::optional<RunPreview>& preview) {
     m_downloadButton->setVisible(!preview);
     m_lengths->present(preview ? preview->lengths : nullptr, preview ? preview->maxLength : 0);
+    showChoices(preview ? preview->choices : RecipeChoices());
     if (!preview) {
         m_lengths->setEmptyText(tr("Download the model to see the rows' lengths in its tokens."));
         showForecast({tr("time and disk space are known once the model is here")});
         return;
     }
+    m_steps = preview->steps;
+    m_stepsAwaitModel = false;
+    m_suggestedBase = preview->suggestedBase;
+    m_multilingualButton->setVisible(!m_suggestedBase.empty());
     showRates(preview->rates);
     m_banner->showWarnings(toQt(preview->warnings));
     showForecast({preview->seconds ? tr("about %1").arg(toQt(formatEstimate(*preview->seconds)))
                                    : tr("not timed while a run is training"),
                   tr("up to %1 of checkpoints").arg(toQt(formatBytes(preview->diskBytes)))});
+}
+
+void PreviewPane::showChoices(RecipeChoices choices) {
+    emit choicesFound(choices);
+    std::erase_if(choices, [](const RecipeChoice& choice) { return choice.reason.empty(); });
+    m_choices->setEmptyState(tr("The recipe's choices appear once the model is here."));
+    m_choices->setRows(std::move(choices),
+                       {{tr("Setting"), [](const RecipeChoice& choice) { return textCell(choice.key); }},
+                        {tr("Chosen"), [](const RecipeChoice& choice) { return textCell(choice.value); }},
+                        {tr("Because"), [](const RecipeChoice& choice) { return textCell(choice.reason); }}});
 }
 
 void PreviewPane::showForecast(const QStringList& facts) {
@@ -253,7 +278,8 @@ void PreviewPane::showForecast(const QStringList& facts) {
         m_forecast->setText(tr("%L1 steps a round, for as many rounds as the coordinator says").arg(steps));
         return;
     }
-    m_forecast->setText(dotted((m_steps ? QStringList{tr("%L1 steps").arg(m_steps->total)} : QStringList()) + facts));
+    const auto steps = m_steps && !m_stepsAwaitModel ? QStringList{tr("%L1 steps").arg(m_steps->total)} : QStringList();
+    m_forecast->setText(dotted(steps + facts));
 }
 
 void PreviewPane::showEvent(QShowEvent* /*event*/) {

@@ -29,6 +29,9 @@ signals:
     void columnsFound(const QStringList& choices);
     // The task that the data was read for. Empty while the data cannot be read.
     void taskFound(const std::string& task);
+    // What the auto recipe chooses. Empty for the plain one, and until the model is here.
+    void choicesFound(const trainyard::RecipeChoices& choices);
+    void baseModelWanted(const std::string& name);
     void failed(const trainyard::Problem& problem);
 
 protected:
@@ -44,6 +47,7 @@ private:
     void showDuplicates(const DataProfile& profile);
     void showRates(const std::shared_ptr<const Series>& rates);
     void showRun(const std::optional<RunPreview>& preview);
+    void showChoices(RecipeChoices choices);
     void showForecast(const QStringList& facts);
     void showFailure(const Problem& problem);
 
@@ -52,6 +56,8 @@ private:
     bool m_outdated = false;
     RowsPreview m_firstRows;
     std::optional<StepCounts> m_steps;
+    bool m_stepsAwaitModel = false;  // the auto recipe chooses them
+    std::string m_suggestedBase;
     std::shared_ptr<const Dataset> m_dataset;
     QString m_answers;
     Banner* m_banner;
@@ -60,10 +66,12 @@ private:
     QLabel* m_forecast;
     QAction* m_download;
     QToolButton* m_downloadButton;
+    QToolButton* m_multilingualButton;
     QTabWidget* m_tabs;
     QTabWidget* m_overview;
     DataTable* m_rows;
     TableOf<DuplicateRow>* m_duplicates;
+    TableOf<RecipeChoice>* m_choices;
     QWidget* m_taskRows = nullptr;
     LengthPlot* m_lengths;
     CurvePlot* m_rates;

@@ -58,7 +58,7 @@ void AnswerPanel::predict() {
     const auto row = exampleOf(texts);
     m_background.run(
         [model = m_model, row, threshold = m_threshold](const Watcher& watcher) {
-            if (threshold) model->setThreshold(*threshold);
+            threshold ? model->setThreshold(*threshold) : model->resetThreshold();
             return model->predict({row}, watcher);
         },
         [this, row](const std::shared_ptr<const Predictions>& predictions) {

@@ -126,8 +126,9 @@ void ModelPage::useModel(const Loaded& loaded, const fs::path& data) {
     m_try->setThreshold(m_analysis->threshold());
 
     if (!data.empty()) m_rows->addItem(toQt(data.filename()), toQt(data));
+    const auto validation = fs::exists(folder / outOfFoldFile) ? tr("Cross-validated rows") : tr("Validation rows");
     for (const auto split : loaded.splits)
-        m_rows->addItem(split == Split::Test ? tr("Test rows") : tr("Validation rows"), static_cast<int>(split));
+        m_rows->addItem(split == Split::Test ? tr("Test rows") : validation, static_cast<int>(split));
     if (m_rows->count() == 0) m_rows->addItem(tr("No rows"));
     m_rows->addItem(tr("A labelled file…"));
     score();
@@ -174,9 +175,9 @@ void ModelPage::score() {
         [model = m_model, choice](const Watcher& watcher) {
             Strings warnings;
             watcher.report({"Reading the data"});
-            auto rows = std::make_shared<const Examples>(
-                choice.typeId() == QMetaType::Int ? heldOutRows(model->folder(), static_cast<Split>(choice.toInt()))
-                                                  : model->readAnswered(toPath(choice.toString()), warnings));
+            if (choice.typeId() == QMetaType::Int)
+                return std::pair(evaluateHeldOut(*model, static_cast<Split>(choice.toInt()), watcher), warnings);
+            auto rows = std::make_shared<const Examples>(model->readAnswered(toPath(choice.toString()), warnings));
             return std::pair(model->evaluate(std::move(rows), watcher), warnings);
         },
         [this](const auto& answer) {

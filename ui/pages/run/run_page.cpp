@@ -14,6 +14,7 @@
 #include "ui/services/train_controller.h"
 #include "ui/tasks/registry.h"
 
+#include "ui/pages/run/verdict_panel.h"
 #include <QFontDatabase>
 #include <QPlainTextEdit>
 #include <QSplitter>
@@ -40,7 +41,7 @@ RunPage::RunPage(const Services& services)
           this,
           {"cloneShown", tr("Clone"), tr("Start a new experiment from this run's settings"), Qt::CTRL | Qt::Key_D},
           [this] { emit m_services.navigator.cloneWanted(m_folder, {}); })),
-      m_dashboard(new Dashboard("runCurves", services.exporter)), m_tabs(new QTabWidget),
+      m_verdict(new VerdictPanel), m_dashboard(new Dashboard("runCurves", services.exporter)), m_tabs(new QTabWidget),
       m_checkpoints(new CheckpointPanel(services)), m_samples(new SamplesPanel), m_sites(new SitesPanel),
       m_log(new QPlainTextEdit) {
     m_status->setObjectName("status");
@@ -57,9 +58,11 @@ RunPage::RunPage(const Services& services)
     layout->setContentsMargins({});
     layout->addLayout(rowOf({m_title, m_status, m_facts, buttonFor(m_resume), buttonFor(m_clone)}, m_facts));
     layout->addWidget(m_error);
+    layout->addWidget(m_verdict);
     layout->addWidget(makeSplitter("runSplit", Qt::Vertical, m_dashboard, m_tabs, 72), 1);
 
     connect(&m_follower, &RunFollower::changed, this, &RunPage::refresh);
+    connect(m_verdict, &VerdictPanel::stepWanted, this, &RunPage::takeStep);
     connect(&m_follower, &RunFollower::failed, this, [this](const Problem& problem) {
         const bool isGone = problem.file == m_folder;  // a deleted run is not an error
         if (!isGone) emit m_services.notifier.failed(problem);
@@ -202,6 +205,19 @@ void RunPage::refreshActions() {
     m_resume->setEnabled(status != RunStatus::Running && !federationIsOver && !m_services.trainer.running());
     m_resume->setText(status == RunStatus::Finished ? tr("Train &Further…") : tr("&Resume"));
     m_clone->setEnabled(m_run.has_value());
+    m_verdict->present(status == RunStatus::Finished ? m_run->summary.info.verdict : std::nullopt,
+                       m_resume->isEnabled(), m_run && m_run->summary.best);
+}
+
+void RunPage::takeStep(const NextStep& step) {
+    const auto run = m_run->summary;
+    switch (step.action) {
+    case NextStep::Action::OpenModel: emit m_services.navigator.modelWanted(run.best->folder, {}); break;
+    case NextStep::Action::TrainFurther:
+        m_services.trainer.resume({.folder = run.folder, .moreEpochs = step.epochs});
+        break;
+    case NextStep::Action::NewRun: emit m_services.navigator.changedCloneWanted(run.folder, step.settings); break;
+    }
 }
 
 void RunPage::showEvent(QShowEvent* /*event*/) { m_follower.setActive(true); }

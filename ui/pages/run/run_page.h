@@ -14,6 +14,7 @@ namespace trainyard::ui {
 class Dashboard;
 class SamplesPanel;
 class SitesPanel;
+class VerdictPanel;
 
 // One run's curves, checkpoints and log, whether it is over or is being trained here or elsewhere.
 class RunPage : public QWidget {
@@ -40,6 +41,7 @@ private:
     void refreshTabs();
     void refreshLog();
     void refreshActions();
+    void takeStep(const NextStep& step);
     QString factsText() const;
 
     Services m_services;
@@ -54,6 +56,7 @@ private:
     QLabel* m_error;
     QAction* m_resume;
     QAction* m_clone;
+    VerdictPanel* m_verdict;
     Dashboard* m_dashboard;
     QTabWidget* m_tabs;
     CheckpointPanel* m_checkpoints;

@@ -21,7 +21,8 @@ constexpr double sliderSteps = 100;
 
 ClassificationAnalysis::ClassificationAnalysis()
     : m_controls(new QWidget), m_sliderTitle(makeLabel()), m_slider(new QSlider(Qt::Horizontal)),
-      m_sliderValue(makeLabel()), m_matrix(new ConfusionMatrix), m_whole(new QCheckBox(tr("Whole matrix"))),
+      m_sliderValue(makeLabel()), m_byLabel(new QCheckBox(tr("Each label's own"))), m_matrix(new ConfusionMatrix),
+      m_whole(new QCheckBox(tr("Whole matrix"))),
       m_pairs(new TableOf<Mistakes::Pair>("pairs", tr("Most confused pairs"))),
       m_rowsTitle(shrinkable(makeLabel({}, Tone::Heading))),
       m_cellRows(new TableOf<std::int64_t>("cellRows", tr("Rows behind the cell"))),
@@ -32,7 +33,9 @@ ClassificationAnalysis::ClassificationAnalysis()
     m_slider->setRange(0, static_cast<int>(sliderSteps) - 1);
     m_slider->setFixedWidth(unit * 9);
     m_sliderTitle->setBuddy(m_slider);
-    m_controls->setLayout(rowOf({m_sliderTitle, m_slider, m_sliderValue}));
+    m_byLabel->setObjectName("ownThresholds");
+    m_byLabel->setToolTip(tr("Use the threshold that was found for each label, as the Labels tab lists them"));
+    m_controls->setLayout(rowOf({m_sliderTitle, m_byLabel, m_slider, m_sliderValue}));
     m_controls->layout()->setContentsMargins({});
 
     auto* caption = makeLabel(tr("True label down, predicted across"), Tone::Heading);
@@ -46,6 +49,11 @@ ClassificationAnalysis::ClassificationAnalysis()
     m_confusion->setContentsMargins(0, unit / 2, 0, 0);
     m_pairs->followFirstRow();
     connect(m_slider, &QSlider::valueChanged, this, &ClassificationAnalysis::moveSlider);
+    connect(m_byLabel, &QCheckBox::clicked, this, [this] {
+        showSlider();
+        emit thresholdChanged();
+        rescore();
+    });
     connect(m_whole, &QCheckBox::toggled, m_matrix, &ConfusionMatrix::setWhole);
     connect(m_matrix, &ConfusionMatrix::cellPicked, this, &ClassificationAnalysis::showCell);
     connect(m_pairs, &DataTable::picked, this, &ClassificationAnalysis::showPair);
@@ -67,23 +75,42 @@ void ClassificationAnalysis::setModel(const LoadedModel& model) {
     m_slider->setToolTip(
         m_threshold ? tr("A label counts when its probability is above this")
                     : tr("See how many rows are answered, and how well, if less sure answers are left to a person"));
+    m_ownThresholds.clear();
+    for (const auto& [label, threshold] : model.thresholds()) m_ownThresholds.push_back(threshold);
+    m_byLabel->setVisible(!m_ownThresholds.empty());
+    m_byLabel->setChecked(!m_ownThresholds.empty());
+    showSlider();
+}
+
+bool ClassificationAnalysis::usesOwnThresholds() const { return m_byLabel->isChecked(); }
+
+std::optional<double> ClassificationAnalysis::threshold() const {
+    return usesOwnThresholds() ? std::nullopt : m_threshold;
+}
+
+void ClassificationAnalysis::showSlider() {
     m_sliderValue->setText(numberCell(sliderPosition(), 2).text);
+    m_slider->setEnabled(!usesOwnThresholds());
+    m_sliderValue->setEnabled(!usesOwnThresholds());
 }
 
 double ClassificationAnalysis::sliderPosition() const { return m_threshold.value_or(m_slider->value() / sliderSteps); }
 
 void ClassificationAnalysis::moveSlider() {
     if (m_threshold) m_threshold = m_slider->value() / sliderSteps;
-    m_sliderValue->setText(numberCell(sliderPosition(), 2).text);
+    showSlider();
     emit thresholdChanged();
     emit figuresChanged();
     rescore();
 }
 
 void ClassificationAnalysis::rescore() {
-    if (!m_analysis || !m_threshold || m_threshold == m_analysis->evaluation.threshold || m_rescoring.busy()) return;
-    m_rescoring.run([analysis = m_analysis, threshold = *m_threshold](
-                        const Watcher&) { return std::make_shared<const Analysis>(analysis->at(threshold)); },
+    if (!m_analysis || !m_threshold || m_rescoring.busy()) return;
+    const auto& shown = m_analysis->evaluation;
+    const auto own = usesOwnThresholds() ? m_ownThresholds : std::vector<double>();
+    if (m_threshold == shown.threshold && own == shown.scores.thresholds) return;
+    m_rescoring.run([analysis = m_analysis, threshold = *m_threshold,
+                     own](const Watcher&) { return std::make_shared<const Analysis>(analysis->at(threshold, own)); },
                     [this](const SharedAnalysis& analysis) { showAnalysis(analysis); });
 }
 
@@ -157,18 +184,21 @@ void ClassificationAnalysis::showLabels() {
     const auto score = [analysis](double LabelReport::* member) {
         return [analysis, member](int label) { return numberCell(analysis->report.labels[label].*member); };
     };
-    m_labels->setRows(
-        labels,
-        {{tr("Label, the weakest first"),
-          [analysis](int label) {
-              return withBar(textCell(analysis->namesOf({label})), analysis->report.labels[label].f1);
-          }},
-         {tr("F1"), score(&LabelReport::f1)},
-         {tr("Precision"), score(&LabelReport::precision)},
-         {tr("Recall"), score(&LabelReport::recall)},
-         {tr("AUC"), score(&LabelReport::auc)},
-         {tr("Rows"), [analysis](int label) { return countCell(analysis->report.labels[label].support); }}},
-        [](int label) { return QString::number(label); });
+    TableOf<int>::Columns columns{
+        {tr("Label, the weakest first"),
+         [analysis](int label) {
+             return withBar(textCell(analysis->namesOf({label})), analysis->report.labels[label].f1);
+         }},
+        {tr("F1"), score(&LabelReport::f1)},
+        {tr("Precision"), score(&LabelReport::precision)},
+        {tr("Recall"), score(&LabelReport::recall)},
+        {tr("AUC"), score(&LabelReport::auc)},
+        {tr("Rows"), [analysis](int label) { return countCell(analysis->report.labels[label].support); }}};
+    if (!analysis->evaluation.scores.thresholds.empty())
+        columns.push_back({tr("Threshold"), [analysis](int label) {
+                               return numberCell(analysis->evaluation.scores.thresholds[label], 3);
+                           }});
+    m_labels->setRows(labels, std::move(columns), [](int label) { return QString::number(label); });
 }
 
 void ClassificationAnalysis::showRows(TableOf<std::int64_t>& table, std::vector<std::int64_t> rows, bool withLabels) {

@@ -24,10 +24,12 @@ public:
     void present(std::shared_ptr<const ScoreReport> report) override;
     void showNothing(const QString& reason) override;
     QStringList figures() const override;
-    std::optional<double> threshold() const override { return m_threshold; }
+    std::optional<double> threshold() const override;
 
 private:
     double sliderPosition() const;
+    bool usesOwnThresholds() const;
+    void showSlider();
     void moveSlider();
     void rescore();
     void showAnalysis(SharedAnalysis analysis);
@@ -39,10 +41,12 @@ private:
 
     SharedAnalysis m_analysis;
     std::optional<double> m_threshold;
+    std::vector<double> m_ownThresholds;  // each label's, if the model has them
     QWidget* m_controls;
     QLabel* m_sliderTitle;
     QSlider* m_slider;
     QLabel* m_sliderValue;
+    QCheckBox* m_byLabel;
     QWidget* m_confusion = nullptr;
     ConfusionMatrix* m_matrix;
     QCheckBox* m_whole;
