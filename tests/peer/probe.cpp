@@ -10,6 +10,10 @@
 #include "core/train/plan.h"
 #include "tests/peer/timings.h"
 
+#include "core/backend/linear_probe.h"
+#include "core/tasks/classification/calibration.h"
+#include "core/tasks/classification/thresholds.h"
+#include "core/text/scripts.h"
 #include <iostream>
 
 namespace {
@@ -74,6 +78,31 @@ Json logits(const Json& request) {
     return classifier.score(model.learner(), rowsOf(request), {}).scores.logits;
 }
 
+// The logits of the rows that it was fitted on.
+Json linearProbe(const Json& request) {
+    const std::int64_t count = request.at("rows");
+    LabelledVectors data{.vectors = request.at("vectors"), .targets = request.at("targets")};
+    data.width = std::ssize(data.vectors) / count;
+    data.outputs = std::ssize(data.targets) / count;
+    const LossSpec loss{.multiLabel = request.at("loss") == "multi_label",
+                        .kind = request.at("loss") == "regression" ? LossKind::SquaredError : LossKind::CrossEntropy};
+    const auto rows = rowOrder(count, 0, 0, false);
+    return logitsOf(fitLinearProbe(data, rows, {.loss = loss, .penalty = request.at("penalty")}), data, rows);
+}
+
+Json calibration(const Json& request) {
+    Scores scores{request.at("labels"), request.at("multi_label"), request.at("logits"), request.at("truth")};
+    const auto found = fitCalibration(scores);
+    scores.logits = calibrated(scores.logits, found);
+    return {{"scale", found.scale}, {"shifts", found.shifts}, {"thresholds", searchThresholds(scores)}};
+}
+
+Json unknownScript(const Json& request) {
+    const Strings texts = request.at("texts");
+    const auto script = scriptUnknownTo(openModel(request.at("model"), "", {}).tokenizer, {texts.begin(), texts.end()});
+    return script ? Json(*script) : Json();
+}
+
 Json overlap(const Json& request) {
     std::vector<Writing> writings;
     for (const auto& output : request.at("outputs"))
@@ -110,6 +139,9 @@ int main(int argc, char** argv) {
                                                                      {"batches", batches},
                                                                      {"logits", logits},
                                                                      {"metrics", metrics},
+                                                                     {"linear_probe", linearProbe},
+                                                                     {"calibration", calibration},
+                                                                     {"unknown_script", unknownScript},
                                                                      {"overlap", overlap},
                                                                      {"decoded", decoded},
                                                                      {"time_generation", tests::timeGeneration},

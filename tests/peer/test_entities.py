@@ -121,7 +121,7 @@ def write_config(tmp_path, base, train=EXAMPLE, **model):
     config = {
         "data": {"train": str(train), "valid_fraction": 0},
         "model": {"base": str(base), **model},
-        "train": {"max_steps": STEPS, "batch_size": BATCH, "precision": "fp32", "shuffle": False},
+        "train": {"recipe": "plain", "max_steps": STEPS, "batch_size": BATCH, "precision": "fp32", "shuffle": False},
         "optimizer": {"lr": RATE, "weight_decay": 0},
         "schedule": {"warmup_steps": WARMUP},
     }

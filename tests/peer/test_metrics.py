@@ -29,6 +29,11 @@ def areas(truth, probabilities):
     return {name: sk.roc_auc_score(truth, probabilities, average=kind) for name, kind in names.items()}
 
 
+def calibration_error(confidence, right):
+    bins = np.digitize(confidence, np.linspace(0, 1, 16)[1:-1], right=True)
+    return sum(np.mean(bins == i) * abs(confidence[bins == i].mean() - right[bins == i].mean()) for i in set(bins))
+
+
 def check_labels(answer, truth, decided, probabilities):
     columns = dict(
         zip(
@@ -54,6 +59,7 @@ def test_single_label(classes, threshold):
         "loss": sk.log_loss(labels, probabilities),
         "accuracy": sk.accuracy_score(labels, decided),
         "mcc": sk.matthews_corrcoef(labels, decided),
+        "ece": calibration_error(probabilities.max(axis=1), logits.argmax(axis=1) == labels),
         **averages(labels, decided, ["macro", "micro", "weighted"] + ["binary"] * (classes == 2)),
         **areas(truth, probabilities),
     }
@@ -79,6 +85,7 @@ def test_multi_label(labels, threshold):
         "accuracy": 1 - sk.hamming_loss(truth, decided),
         "exact_match": sk.accuracy_score(truth, decided),
         "mcc": sk.matthews_corrcoef(truth.ravel(), decided.ravel()),
+        "ece": calibration_error(probabilities.ravel(), truth.ravel()),
         "f1_samples": sk.f1_score(truth, decided, average="samples", zero_division=0),
         "auc_samples": sk.roc_auc_score(truth[mixed], probabilities[mixed], average="samples"),
         **averages(truth, decided, ["macro", "micro", "weighted"]),

@@ -30,7 +30,7 @@ def write_config(folder, base, unit=1, **model):
     config = {
         "data": {"train": "train.csv", "valid_fraction": 0},
         "model": {"base": str(base), "dropout": 0, **model},
-        "train": {"epochs": 1, "batch_size": BATCH, "shuffle": False, "precision": "fp32"},
+        "train": {"recipe": "plain", "epochs": 1, "batch_size": BATCH, "shuffle": False, "precision": "fp32"},
         "optimizer": {"lr": RATE, "weight_decay": 0},
         "schedule": {"type": "constant", "warmup_proportion": 0},
     }

@@ -62,6 +62,23 @@ fs::path Sandbox::configFile(int rows) const {
                                 "optimizer: {lr: 1.0e-3}\n");
 }
 
+fs::path Sandbox::autoConfigFile(int rows) const {
+    configFile(rows);
+    return write("auto.yaml", "data: {train: train.csv}\nmodel: {base: scratch/tiny}\ntrain: {threads: 1}\n");
+}
+
+fs::path Sandbox::multiLabelFile(int rows) const {
+    std::string text = "text,label\n";
+    for (int row = 0; row < rows; ++row) {
+        const bool isRare = row % 10 == 3;
+        // Only every other rare row shows it, so the label's probabilities stay low.
+        text += std::format("{} {} note {},\"{}{}\"\n", row % 2 == 0 ? "wet rain" : "hot sun",
+                            row % 20 == 3 || row % 7 == 0 ? "odd" : "usual", row % 9, row % 2 == 0 ? "wet" : "dry",
+                            isRare ? ",rare" : "");
+    }
+    return write("tags.csv", text);
+}
+
 fs::path Sandbox::pairsConfigFile() const {
     std::string rows = "source,target\n";
     for (const auto* pair : {"wet,dry", "hot,cold", "up,down", "old,new", "big,small", "day,night", "in,out", "on,off"})

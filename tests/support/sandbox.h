@@ -17,6 +17,10 @@ public:
     // Writes config.yaml for scratch/tiny, with `rows` training rows of three easy labels and 12 to validate on.
     std::filesystem::path configFile(int rows = 40) const;
     Config config(const Strings& assignments = {}, int rows = 40) const;
+    // Writes the same rows, and auto.yaml, which sets only the training file, scratch/tiny and one thread.
+    std::filesystem::path autoConfigFile(int rows = 40) const;
+    // Writes tags.csv: rows with any of three labels, of which "rare" has a tenth.
+    std::filesystem::path multiLabelFile(int rows) const;
     // Writes pairs.yaml for scratch/tiny: eight words and their opposites, to train and to validate on.
     std::filesystem::path pairsConfigFile() const;
     RunSummary train(const std::string& run, const Strings& assignments = {}, const RunHooks& hooks = {},

@@ -48,7 +48,9 @@ private slots:
         QCOMPARE(user.find<QTableView>("confusion").currentIndex().data().toInt(), user.rows("cellRows"));
         const auto workspace = homeFolder() / "Trainyard/runs";
         const auto winner = rankedRuns(listRuns(workspace)).at(0);
-        QCOMPARE(user.rows("mistakes"), qRound(60 * (1 - valueOf(winner.best->metrics, "valid_accuracy").value_or(1))));
+        // All 600 rows are cross-validated.
+        QCOMPARE(user.rows("mistakes"),
+                 qRound(600 * (1 - valueOf(winner.best->metrics, "valid_accuracy").value_or(1))));
 
         user.goTo("queue");
         user.selectRow("sweep", 1);

@@ -230,7 +230,7 @@ private slots:
             "quite a long text\t1\tid1\nanother long text\t2\tid2\nand one more\t1,2\tid3\nthe last\t1\tid4\n");
         QCOMPARE(proposeConfig(file),
                  "name: moods\ndata:\n  train: train.tsv\n  valid: dev.tsv\n  text: 0\n  label: 1\n"
-                 "  label_separator: \",\"\n  header: false\n");
+                 "  label_separator: \",\"\n  header: false\ntrain:\n  recipe: auto\n");
     }
 };
 

@@ -205,8 +205,8 @@ private slots:
         const auto config = parseConfig(proposeConfig(file) + "model: {base: scratch/tiny}\n", sandbox / "a.yaml");
         const auto plan = makePlan(config, {});
         QCOMPARE(plan.config.task, "generation");
-        QCOMPARE(plan.train.size(), 54);
-        QCOMPARE(plan.validReferences.writings.size(), 2U);
+        QCOMPARE(plan.train.size(), 48);  // the recipe holds out a fifth of so few
+        QCOMPARE(plan.validReferences.writings.size(), 4U);
         QCOMPARE(plan.validReferences.writings[0].references.size(), 3U);
     }
 };
