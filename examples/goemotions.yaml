@@ -9,12 +9,3 @@ data:
   label: 1
   label_separator: ","
   label_names: goemotions/labels.txt
-  max_length: 64
-train:
-  epochs: 3
-optimizer:
-  lr: 2.0e-4
-metrics:
-  threshold_search: f1_macro
-checkpoint:
-  monitor: valid_f1_macro

@@ -1,3 +1,3 @@
 # How alike two sentences are, from 0 to 5. docs/results.md says where the files come from.
 data: {train: stsb/train.csv, valid: stsb/dev.csv, test: stsb/test.csv}
-checkpoint: {monitor: valid_spearman}
+model: {base: cross-encoder/ms-marco-MiniLM-L6-v2}
