@@ -6,12 +6,12 @@
 #include "core/config/reference.h"
 #include "core/data/profile.h"
 #include "core/federation/availability.h"
+#include "core/predict/held_out.h"
 #include "core/tasks/choice.h"
+#include "core/tasks/proposal.h"
 #include "core/train/forecast.h"
 #include "core/train/overview.h"
 
-#include "core/predict/held_out.h"
-#include "core/tasks/proposal.h"
 #include <format>
 
 namespace trainyard::app {

@@ -1,10 +1,10 @@
 #include "core/backend/cached_decoding.h"
 #include "core/backend/learner.h"
 #include "core/backend/nn/classifier.h"
+#include "core/backend/nn/contrastive.h"
 #include "core/backend/optim/gradient_sync.h"
 #include "core/backend/optim/optimizer.h"
 
-#include "core/backend/nn/contrastive.h"
 #include <ATen/Parallel.h>
 #include <c10/core/InferenceMode.h>
 

@@ -4,8 +4,8 @@
 #include "core/base/files.h"
 #include "core/hub/repository.h"
 #include "core/models/paddle_ports.h"
-
 #include "core/models/weights.h"
+
 #include <format>
 #include <set>
 

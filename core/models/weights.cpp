@@ -2,8 +2,8 @@
 
 #include "core/formats/safetensors.h"
 #include "core/formats/torch_file.h"
-
 #include "core/models/pooling_layer.h"
+
 #include <format>
 
 namespace trainyard {

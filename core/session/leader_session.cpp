@@ -6,9 +6,9 @@
 #include "core/train/callbacks/early_stopping.h"
 #include "core/train/callbacks/pause_and_save.h"
 #include "core/train/callbacks/reporting.h"
+#include "core/train/judging.h"
 #include "core/train/overview.h"
 
-#include "core/train/judging.h"
 #include <format>
 
 namespace trainyard {

@@ -5,6 +5,7 @@
 #include "core/data/columns.h"
 #include "core/tasks/choice.h"
 #include "core/train/overview.h"
+
 #include <format>
 
 namespace trainyard {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/store/events.h"
-
 #include "core/config/recipe.h"
+#include "core/store/events.h"
 #include "core/store/verdict.h"
+
 #include <map>
 
 namespace trainyard {

@@ -1,8 +1,8 @@
 #include "core/tasks/encoding.h"
 
 #include "core/comm/sharing.h"
-
 #include "core/models/pooling_layer.h"
+
 #include <algorithm>
 #include <format>
 

@@ -6,6 +6,7 @@
 #include "core/config/yaml_edit.h"
 #include "core/data/columns.h"
 #include "core/tasks/choice.h"
+
 #include <format>
 #include <set>
 

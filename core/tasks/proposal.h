@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/config/config.h"
+
 #include <filesystem>
 #include <string>
 

@@ -6,6 +6,7 @@
 #include "core/data/batches.h"
 #include "core/metrics/text_overlap.h"
 #include "core/tasks/measurement.h"
+
 #include <cmath>
 
 namespace trainyard {

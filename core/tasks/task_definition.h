@@ -1,10 +1,10 @@
 #pragma once
 
+#include "core/config/recipe.h"
 #include "core/tasks/task.h"
 #include "core/tasks/task_predictor.h"
 #include "core/tasks/training_file.h"
 
-#include "core/config/recipe.h"
 #include <map>
 
 namespace trainyard {

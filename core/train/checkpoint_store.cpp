@@ -2,12 +2,12 @@
 
 #include "core/base/files.h"
 #include "core/config/config_file.h"
+#include "core/config/values.h"
 #include "core/formats/safetensors.h"
 #include "core/store/retention.h"
 #include "core/tasks/task_definition.h"
 #include "core/train/restoring.h"
 
-#include "core/config/values.h"
 #include <format>
 
 namespace trainyard {

@@ -9,12 +9,12 @@
 #include "core/store/checkpoints.h"
 #include "core/tasks/choice.h"
 #include "core/tasks/loading.h"
+#include "core/text/scripts.h"
+#include "core/train/auto_recipe.h"
 #include "core/train/compute.h"
 #include "core/train/memory_check.h"
 #include "core/train/training_spec.h"
 
-#include "core/text/scripts.h"
-#include "core/train/auto_recipe.h"
 #include <format>
 
 namespace trainyard {

@@ -1,12 +1,12 @@
 #include "core/train/restoring.h"
 
+#include "core/base/numbers.h"
 #include "core/comm/sharing.h"
 #include "core/formats/safetensors.h"
 #include "core/models/weights.h"
 #include "core/tasks/task_definition.h"
 #include "core/train/snapshot.h"
 
-#include "core/base/numbers.h"
 #include <thread>
 
 namespace trainyard {

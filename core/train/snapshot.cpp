@@ -1,9 +1,9 @@
 #include "core/train/snapshot.h"
 
 #include "core/base/platform.h"
+#include "core/tasks/task_definition.h"
 #include "core/train/trainer.h"
 
-#include "core/tasks/task_definition.h"
 #include <array>
 #include <cstring>
 #include <format>

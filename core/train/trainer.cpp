@@ -3,8 +3,8 @@
 #include "core/base/numbers.h"
 #include "core/base/random.h"
 #include "core/comm/sharing.h"
-
 #include "core/train/opening_stages.h"
+
 #include <format>
 #include <numeric>
 #include <set>

@@ -3,6 +3,7 @@
 #include "core/base/json.h"
 #include "core/metrics/results.h"
 #include "core/tasks/measurement.h"
+
 #include <cmath>
 #include <map>
 

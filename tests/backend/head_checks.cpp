@@ -1,4 +1,5 @@
 #include "tests/backend/checks.h"
+
 #include <numeric>
 
 namespace trainyard::tests {

@@ -36,9 +36,11 @@ def run_to_end(command: list[str], work: Path, environment: dict[str, str] | Non
     return started, usage.ru_maxrss * 1024 / 1e6
 
 
-def ask_peer(task: str, job: dict[str, Any], work: Path, tuned: bool = False) -> tuple[Any, float, float]:
+def ask_peer(
+    task: str, job: dict[str, Any], work: Path, tuned: bool = False, script: str = "benchmark_peers.py"
+) -> tuple[Any, float, float]:
     (work / "job.json").write_text(json.dumps(job | {"threads": THREADS}))
-    command = [sys.executable, str(Path(__file__).with_name("benchmark_peers.py")), task, str(work)]
+    command = [sys.executable, str(Path(__file__).with_name(script)), task, str(work)]
     started, megabytes = run_to_end(command, work, KEEP_MEMORY if tuned else None)
     return json.loads((work / "answer.json").read_text()), started, megabytes
 

@@ -1,19 +1,19 @@
 // Shows the Python checks what the trainyard command keeps to itself. It reads a JSON request on stdin.
+#include "core/backend/linear_probe.h"
 #include "core/base/platform.h"
 #include "core/config/config_file.h"
 #include "core/data/dataset.h"
 #include "core/predict/loaded_model.h"
 #include "core/store/events.h"
+#include "core/tasks/classification/calibration.h"
 #include "core/tasks/classification/predictor.h"
+#include "core/tasks/classification/thresholds.h"
 #include "core/tasks/loading.h"
 #include "core/text/characters.h"
+#include "core/text/scripts.h"
 #include "core/train/plan.h"
 #include "tests/peer/timings.h"
 
-#include "core/backend/linear_probe.h"
-#include "core/tasks/classification/calibration.h"
-#include "core/tasks/classification/thresholds.h"
-#include "core/text/scripts.h"
 #include <iostream>
 
 namespace {

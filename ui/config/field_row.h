@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/config/recipe.h"
 #include "ui/config/config_document.h"
 
-#include "core/config/recipe.h"
 #include <QWidget>
 
 class QCheckBox;

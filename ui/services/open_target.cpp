@@ -5,14 +5,14 @@
 #include "core/config/config_file.h"
 #include "core/config/drafts.h"
 #include "core/config/example.h"
+#include "core/config/values.h"
+#include "core/config/yaml_edit.h"
 #include "core/erniekit/erniekit.h"
 #include "core/store/foreign_checkpoints.h"
 #include "core/tasks/choice.h"
 #include "core/tasks/proposal.h"
 #include "ui/common/text.h"
 
-#include "core/config/values.h"
-#include "core/config/yaml_edit.h"
 #include <QFileInfo>
 
 namespace trainyard::ui {

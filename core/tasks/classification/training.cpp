@@ -1,14 +1,14 @@
 #include "core/tasks/classification/training.h"
 
-#include "core/tasks/classification/evaluation.h"
-#include "core/tasks/classification/loss.h"
-#include "core/tasks/classification/scoring.h"
-#include "core/tasks/encoding.h"
-
 #include "core/tasks/classification/assessment.h"
 #include "core/tasks/classification/calibration.h"
+#include "core/tasks/classification/evaluation.h"
 #include "core/tasks/classification/label_names.h"
+#include "core/tasks/classification/loss.h"
+#include "core/tasks/classification/scoring.h"
 #include "core/tasks/classification/thresholds.h"
+#include "core/tasks/encoding.h"
+
 #include <format>
 
 namespace trainyard {

@@ -5,9 +5,9 @@
 #include "core/tasks/entities/entity_tables.h"
 #include "core/tasks/entities/predictor.h"
 #include "core/tasks/entities/reading.h"
+#include "core/tasks/entities/tags.h"
 #include "core/tasks/entities/training.h"
 
-#include "core/tasks/entities/tags.h"
 #include <algorithm>
 #include <format>
 

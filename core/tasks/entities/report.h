@@ -3,8 +3,8 @@
 #include "core/base/json.h"
 #include "core/metrics/results.h"
 #include "core/tasks/entities/spans.h"
-
 #include "core/tasks/measurement.h"
+
 #include <cstdint>
 #include <limits>
 

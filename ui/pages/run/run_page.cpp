@@ -6,6 +6,7 @@
 #include "ui/pages/run/checkpoint_panel.h"
 #include "ui/pages/run/samples_panel.h"
 #include "ui/pages/run/sites_panel.h"
+#include "ui/pages/run/verdict_panel.h"
 #include "ui/pages/shared/dashboard.h"
 #include "ui/pages/shared/status_text.h"
 #include "ui/services/dialogs.h"
@@ -14,7 +15,6 @@
 #include "ui/services/train_controller.h"
 #include "ui/tasks/registry.h"
 
-#include "ui/pages/run/verdict_panel.h"
 #include <QFontDatabase>
 #include <QPlainTextEdit>
 #include <QSplitter>
