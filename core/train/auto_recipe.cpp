@@ -57,7 +57,8 @@ public:
         for (const auto* key :
              {"data.valid_fraction", "train.folds", "train.label_name_rows", "train.contrastive", "model.pooling",
               "train.eval_every_n_batches", "train.eval_every_n_steps", "optimizer.head_lr", "metrics.calibrate",
-              "metrics.threshold_search", "generation.eval_sources"})
+              "metrics.threshold", "metrics.threshold_search", "generation.eval_sources", "checkpoint.monitor",
+              "early_stopping.enabled", "early_stopping.monitor", "early_stopping.patience"})
             if (std::ranges::count(m_choices, key, &RecipeChoice::key) == 0)
                 choose(key, yamlValue(m_config, fieldFor(key)), "");
         return m_choices;
@@ -110,7 +111,7 @@ private:
         choose("train.batch_size", std::max<std::int64_t>(4, divideRoundingUp(batch, processes)),
                std::string(few ? "few rows need small batches to give enough updates" : "that is quick and steady") +
                    (processes > 1 ? std::format(", and {} ranks each take a batch", processes) : ""));
-        if (isSet("train.max_steps")) return;
+        if (m_config.train.maxSteps > 0) return;
 
         // Ten times the rows need about half the epochs.
         double epochs = 5 * std::pow(static_cast<double>(m_rows) / 770, -0.25) * m_hints.epochFactor;
@@ -172,7 +173,7 @@ private:
         // The folds have trained to the end by the time their scores are looked at, so stopping would save little.
         if (m_config.train.folds > 0 || (isSet("early_stopping.enabled") && !m_requested.earlyStopping.enabled)) return;
         choose("early_stopping.enabled", true, "");
-        if (!isSet("early_stopping.mode") && !isSet("early_stopping.baseline"))
+        if (m_config.earlyStopping.mode == "auto" && !isSet("early_stopping.baseline"))
             choose("early_stopping.monitor", metric, "");
         choose("early_stopping.patience", 4, "a score often dips while the rate is high, and recovers as it falls");
     }

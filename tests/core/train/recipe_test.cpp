@@ -124,6 +124,18 @@ private slots:
         QCOMPARE(makePlan(clone, {}).config.optimizer.lr, configFrom(run.info.settings).optimizer.lr);
     }
 
+    void cloneChoosesAsANewConfigurationWould() {
+        const Sandbox sandbox;
+        const auto settings = multiLabelSettings(sandbox);
+        const auto first = planByRecipe(sandbox, settings, 40);
+        const auto clone = sandbox.write("clone.yaml", withoutChoices(toYaml(first.config), first.choices));
+        for (const std::string change : {"seed=1", "data.valid_fraction=0.25"}) {
+            const auto fresh = planByRecipe(sandbox, {settings[0], settings[1], change}, 40);
+            QCOMPARE(fresh.config.metrics.thresholdSearch, "per_label");
+            QCOMPARE(toYaml(makePlan(loadConfig(clone, {change}), {}).config), toYaml(fresh.config));
+        }
+    }
+
     void foldsHoldEachRowOutOnceAndShareEachLabel() {
         const Sandbox sandbox;
         const auto plan = planByRecipe(sandbox, {"train={recipe: auto, label_name_rows: true}"}, 60);
