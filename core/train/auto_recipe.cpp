@@ -21,6 +21,16 @@ bool taskUses(Config config, const std::string& task, const std::string& key) {
     return fieldFor(key).mattersToTask(config);
 }
 
+// A fold never trains on the label of such a row, so it cannot get the row right.
+bool mostRowsAreAloneInTheirLabel(const Dataset& dataset) {
+    std::vector<std::int64_t> rowsOfLabel(dataset.labels.names.size());
+    for (const auto* split : {&dataset.train, &dataset.valid})
+        for (const auto& row : *split)
+            for (const int label : row.labels) ++rowsOfLabel[label];
+    return !dataset.labels.multiLabel &&
+           2 * std::ranges::count(rowsOfLabel, 1) > std::ssize(dataset.train) + std::ssize(dataset.valid);
+}
+
 // Whether a tenth of the rows is too few to judge by, and training three times over is affordable.
 bool deservesCrossValidation(const Config& config, const Dataset& dataset) {
     constexpr std::int64_t fewestRows = 6;
@@ -28,6 +38,7 @@ bool deservesCrossValidation(const Config& config, const Dataset& dataset) {
     constexpr std::size_t mostBytes = 400'000;
     const auto rows = std::ssize(dataset.train) + std::ssize(dataset.valid);
     if (!taskUses(config, dataset.task, "train.folds") || rows < fewestRows) return false;
+    if (waitsForPlateau(config.schedule) || mostRowsAreAloneInTheirLabel(dataset)) return false;
     if (rows >= std::clamp<std::int64_t>(50 * std::ssize(dataset.labels.names), 3000, 5000)) return false;
     std::size_t bytes = 0;
     for (const auto* split : {&dataset.train, &dataset.valid})
@@ -161,7 +172,7 @@ private:
         if (perEpoch >= 2)
             choose("train.eval_every_n_batches", divideRoundingUp(steps.batchesPerEpoch, perEpoch),
                    std::format("{} evaluations an epoch show the curve, and cost little", perEpoch));
-        else if (steps.epochs > mostEvaluations)
+        else if (steps.epochs > mostEvaluations && !waitsForPlateau(m_config.schedule))
             choose("train.eval_every_n_steps", divideRoundingUp(steps.epochs, mostEvaluations) * steps.updatesPerEpoch,
                    "the epochs are too short to evaluate after each");
     }
@@ -187,6 +198,10 @@ private:
     RecipeChoices m_choices;
 };
 
+}
+
+bool waitsForPlateau(const ScheduleConfig& schedule) {
+    return schedule.type == "plateau" || schedule.second == "plateau";
 }
 
 double validationShareFor(const Config& config, const Dataset& dataset) {

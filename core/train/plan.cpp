@@ -56,7 +56,7 @@ void settleMonitors(Plan& plan, const PlanOptions& options) {
         "early_stopping.monitor", stopping.monitor,
         stopping.mode == "auto" ? std::nullopt : std::optional(stopping.mode == "max"), warningsIf(stopping.enabled));
     plan.plateauMonitor = plan.metrics.monitor("schedule.plateau.monitor", schedule.plateau.monitor, std::nullopt,
-                                               warningsIf(schedule.type == "plateau" || schedule.second == "plateau"));
+                                               warningsIf(waitsForPlateau(schedule)));
 }
 
 void warnOfOddSettings(Plan& plan) {
@@ -131,6 +131,8 @@ void checkOpeningStages(const Plan& plan, const RecipeHints& hints) {
         throw refuse(std::format("the task {} is not cross-validated", config.task), "Leave it out");
     if (plan.valid.size() > 0)
         throw refuse("there are validation rows", "Leave out either it, or data.valid and data.valid_fraction");
+    if (waitsForPlateau(config.schedule))
+        throw refuse("a fold has no validation score for the plateau schedule to watch", "Leave out either");
     if (train.folds < 2 || train.folds > plan.dataRows())
         throw refuse("every fold needs rows to train on and rows to hold out",
                      std::format("Use 0, or from 2 to {}", std::max<std::int64_t>(2, plan.dataRows())));

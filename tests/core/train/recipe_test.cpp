@@ -89,6 +89,20 @@ private slots:
         VERIFY_HAS(errorOf([&] { planByRecipe(sandbox, {"train.folds=61"}, 60); }), "from 2 to 60");
     }
 
+    void foldsAreLeftOutWhereTheyWouldMislead() {
+        const Sandbox sandbox;
+        const auto plateau = planByRecipe(sandbox, {"train.recipe=auto", "schedule.type=plateau"}, 60).config.train;
+        QVERIFY(plateau.folds == 0 && plateau.evalEveryNSteps == 0);
+        VERIFY_HAS(errorOf([&] { planByRecipe(sandbox, {"train.folds=2", "schedule.type=plateau"}, 60); }), "plateau");
+
+        std::string rows = "text,label\n";
+        for (const auto* word : {"rain", "sun", "snow", "fog", "wind", "hail", "frost", "heat"})
+            rows += std::format("there is {0} today,{0}\n", word);
+        const auto file = "data.train=" + sandbox.write("once.csv", rows).string();
+        const auto once = planByRecipe(sandbox, {file, "task=single_label"}, 40);
+        QVERIFY(!once.validates() && !once.config.metrics.calibrate && once.dataRows() == 8);
+    }
+
     void usersValuesWinEvenIfTheyAreTheDefaults() {
         const Sandbox sandbox;
         const Strings given{"train.epochs=3",
