@@ -117,9 +117,12 @@ void settleRecipe(Plan& plan, const Dataset& dataset, const PlanOptions& options
 void checkOpeningStages(const Plan& plan, const RecipeHints& hints) {
     const auto& config = plan.config;
     const auto& train = config.train;
-    if (config.federation.enabled && (train.baseline != "none" || train.folds > 0 || config.model.pooling == "mean"))
-        throw config.errorAt("federation.enabled", "A federation has no baseline, cross-validation or mean pooling",
-                             "Leave out train.baseline, train.folds and model.pooling");
+    if (config.federation.enabled && (train.baseline != "none" || train.folds > 0))
+        throw config.errorAt("federation.enabled", "A federation has no baseline or cross-validation",
+                             "Leave out train.baseline and train.folds");
+    if (config.federation.enabled && config.model.pooling == "mean")
+        throw config.errorAt("model.pooling", "A federation has no mean pooling, which this model would have",
+                             "Set model.pooling to first at every site, which trains a new head");
     if (train.baseline == "probe" && !hints.hasProbe)
         throw config.errorAt("train.baseline", std::format("The task {} has no probe", config.task),
                              "Set train.baseline to untuned or none");
