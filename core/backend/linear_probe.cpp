@@ -16,7 +16,7 @@
 namespace trainyard {
 namespace {
 
-// Keeps the bias of a label with no rows finite, and is too weak to matter otherwise.
+// Keeps the bias of a label with no rows finite, and is too weak to matter otherwise. A number's bias may be large.
 constexpr double biasPenalty = 1e-3;
 
 at::Tensor matrixOf(const std::vector<float>& values, std::int64_t columns) {
@@ -57,7 +57,7 @@ LinearLayer fitLinearProbe(const LabelledVectors& data, std::span<const std::int
     // The bias is the weight of one more input, which is always 1.
     inputs = at::cat({inputs.div_(spread), inputs.new_ones({inputs.size(0), 1})}, 1);
     const auto penalties = inputs.new_full({width + 1}, settings.penalty / count);
-    penalties[width].fill_(biasPenalty / count);
+    penalties[width].fill_(settings.loss.kind == LossKind::SquaredError ? 0 : biasPenalty / count);
 
     // The mean loss of a multi-label task is over cells, and here it is over rows.
     const double perRow = settings.loss.multiLabel ? static_cast<double>(data.outputs) : 1;

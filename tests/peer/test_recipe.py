@@ -45,8 +45,9 @@ def test_the_probe_is_logistic_regression(vectors):
     assert expit(probe_logits(vectors, flags, "multi_label")) == pytest.approx(expected, abs=0.01)
 
 
-def test_the_probe_is_ridge_regression(vectors):
-    values = vectors @ np.linspace(-0.2, 0.2, 12)
+@pytest.mark.parametrize("offset", [0, 1e4])
+def test_the_probe_is_ridge_regression(vectors, offset):
+    values = offset + vectors @ np.linspace(-0.2, 0.2, 12)
     inputs = standardized(vectors)
     expected = Ridge(alpha=PENALTY / 2).fit(inputs, values).predict(inputs)
     assert probe_logits(vectors, values[:, None], "regression").ravel() == pytest.approx(expected, abs=0.01)
