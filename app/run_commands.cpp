@@ -57,7 +57,9 @@ std::string commandFor(const NextStep& step, const RunSummary& run) {
     if (step.action == NextStep::Action::TrainFurther)
         return std::format("trainyard --batch resume {} --more-epochs {}", folder, step.epochs);
     if (step.action == NextStep::Action::OpenModel) {
-        const auto splits = run.best ? splitsOf(run.best->folder) : std::vector<Split>();
+        // A verdict has no baseline only if the run has no rows of its own to judge by.
+        const bool wasJudged = run.best && !run.info.verdict->baselineName.empty();
+        const auto splits = wasJudged ? splitsOf(run.best->folder) : std::vector<Split>();
         const auto* rows = splits.empty() ? " --data FILE" : splits.front() == Split::Test ? " --split test" : "";
         return "trainyard --batch evaluate " + folder + rows;
     }

@@ -8,6 +8,7 @@
 #include "core/train/callbacks/reporting.h"
 #include "core/train/judging.h"
 #include "core/train/overview.h"
+#include "core/train/run_identity.h"
 
 #include <format>
 
@@ -137,6 +138,7 @@ void LeaderSession::recordVerdict() {
                    .isPlain = config.train.recipe == "plain",
                    .isFederated = config.federation.enabled,
                    .isPretrained = config.model.base != scratchModelName,
+                   .baseKnowsValidationRows = baseKnowsHeldOutRows(m_plan),
                    .suggestedBase = m_plan.suggestedBase});
     m_run.info().verdict = verdict;
     // Only to the log: the terminal and the window show it from the run's summary.

@@ -13,6 +13,7 @@ namespace {
 constexpr double noticeableChange = 0.005;
 constexpr double noticeableLossChange = 0.03;  // as a share
 constexpr double nearlyPerfect = 0.98;
+constexpr const char* scoreOnUnseenRows = "Next, score it on a labelled file that it has not seen.";
 
 enum class TrainingState { Unknown, Undertrained, Settled, Overtrained, NoBetterThanBaseline };
 
@@ -37,6 +38,12 @@ public:
 
     Verdict verdict() {
         sayScore();
+        if (m_run.baseKnowsValidationRows && m_run.rows != HeldOutRows::Test)
+            return {.sentences =
+                        {m_verdict.sentences.front(),
+                         "That is too high by an unknown amount, because the base model had trained on those rows.",
+                         scoreOnUnseenRows},
+                    .nextStep = {.title = "Open the Model"}};
         sayComparison();
         sayTrainingState();
         sayWeakestLabels();
@@ -206,9 +213,9 @@ private:
 
 Verdict verdictOn(const RunFindings& findings) {
     if (findings.assessment) return Judge(findings).verdict();
-    return {.sentences = {"No rows were held out here, so there is no telling how good the model is.",
-                          "Next, score it on a labelled file that it has not seen."},
-            .nextStep = {.title = "Open the Model"}};
+    return {
+        .sentences = {"No rows were held out here, so there is no telling how good the model is.", scoreOnUnseenRows},
+        .nextStep = {.title = "Open the Model"}};
 }
 
 }

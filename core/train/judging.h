@@ -30,6 +30,7 @@ struct RunFindings {
     bool isPlain = false;
     bool isFederated = false;
     bool isPretrained = true;
+    bool baseKnowsValidationRows = false;
     std::string suggestedBase;  // see Plan
 };
 

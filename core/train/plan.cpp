@@ -13,6 +13,7 @@
 #include "core/train/auto_recipe.h"
 #include "core/train/compute.h"
 #include "core/train/memory_check.h"
+#include "core/train/run_identity.h"
 #include "core/train/training_spec.h"
 
 #include <format>
@@ -66,6 +67,10 @@ void warnOfOddSettings(Plan& plan) {
     };
     warn(config.checkpoint.topk != 0 && !plan.validates(),
          "There is no validation data, so checkpoint.topk keeps no checkpoint. Set data.valid or data.valid_fraction");
+    warn(
+        baseKnowsHeldOutRows(plan),
+        "model.base was trained on this file, so it knows the rows that are held out of it, and the valid_ scores will "
+        "be too high. Set data.valid to rows that it has not seen, or start from the model that it started from");
     warn(!plan.keepsBest() && !config.checkpoint.last &&
              config.checkpoint.everyNEpochs + config.checkpoint.everyNBatches + config.checkpoint.everyNSteps == 0,
          "These checkpoint settings save nothing, so the trained model will be lost");

@@ -77,6 +77,23 @@ RunInfo describeRun(const Plan& plan, const fs::path& run) {
     return info;
 }
 
+bool baseKnowsHeldOutRows(const Plan& plan) {
+    const auto& config = plan.config;
+    const auto baseRun = fs::path(config.model.base).parent_path().parent_path();
+    if (!config.data.valid.empty() || !plan.validates() || baseRun.empty() || !isRunFolder(baseRun)) return false;
+    try {
+        const auto info = readRunInfo(baseRun);
+        const auto base = configFrom(info.settings);
+        // A file that has been edited keeps most of its rows, and is split differently.
+        if (factOr(info.data, "train") != hashOfData(config.data.train)) return base.data.train == config.data.train;
+        const bool sameSplit = base.data.valid.empty() && config.train.folds == 0 && base.seed == config.seed &&
+                               base.data.validFraction == config.data.validFraction;
+        return !sameSplit;
+    } catch (const InputError&) {
+        return false;  // the weights are usable even if their run's record is not
+    }
+}
+
 Config storedConfig(const fs::path& run, const RunInfo& info) {
     const auto file = run / "config.yaml";
     const bool usable = fs::exists(file) && sha256OfFile(file) != info.outdatedConfig;

@@ -14,6 +14,9 @@ std::filesystem::path storedCheckpointFolder(const Config& config, const std::fi
 // The run's config.yaml, or the settings in run.json if a killed process left config.yaml missing or outdated.
 Config storedConfig(const std::filesystem::path& run, const RunInfo& info);
 
+// Whether the base model is a run's checkpoint that has trained on rows which this plan holds out of data.train.
+bool baseKnowsHeldOutRows(const Plan& plan);
+
 // Each throws InputError, naming what has changed.
 void checkSameSettings(const RunInfo& info, const Config& config);
 void checkSameFiles(const RunInfo& info, const Config& config);

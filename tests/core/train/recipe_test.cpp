@@ -201,6 +201,21 @@ private slots:
         QVERIFY(config["num_hidden_layers"] == 2 && !config.contains("trainyard_pooling"));
     }
 
+    void rowsThatTheBaseModelTrainedOnAreNotTrusted() {
+        const Sandbox sandbox;
+        const std::string split = "data.valid_fraction=0.25";
+        const auto base = "model.base=" + trainByRecipe(sandbox, "first", {split}).folder.string();
+        const auto warningsWith = [&](const Strings& settings, int rows) {
+            return QString::fromStdString(join(planByRecipe(sandbox, settings, rows).warnings, "\n"));
+        };
+        QVERIFY(!warningsWith({base, split}, 40).contains("too high"));
+        VERIFY_HAS(warningsWith({base, split, "seed=1"}, 40), "too high");
+        VERIFY_HAS(warningsWith({base, split}, 50), "too high");
+        const auto verdict = trainByRecipe(sandbox, "second", {base}).info.verdict;
+        VERIFY_HAS(verdict->sentences.at(1).c_str(), "the base model had trained on those rows");
+        QVERIFY(verdict->baselineName.empty());
+    }
+
     // The labels have nothing to do with the texts, so only a model that has seen a row can know its label.
     void crossValidationNeverSeesItsRows() {
         const Sandbox sandbox;
