@@ -122,6 +122,9 @@ void LeaderSession::recordVerdict() {
     const auto& state = m_session.trainer().state();
     const auto& best = m_session.bestCheckpoint();
     const auto& scores = m_session.finalScores();
+    // Training rows are scored with one threshold, so their score cannot be set beside one from a threshold for each
+    // label.
+    const double trainingScore = state.thresholds.empty() ? valueOf(state.latest, m_plan.headline).value_or(NAN) : NAN;
     const auto verdict =
         verdictOn({.rows = m_plan.test.size() > 0    ? HeldOutRows::Test
                            : m_plan.valid.size() > 0 ? HeldOutRows::Validation
@@ -132,7 +135,7 @@ void LeaderSession::recordVerdict() {
                    .baselineMetrics = state.baseline,
                    .curve = validationCurveOf(m_run.folder(), m_plan.headline),
                    .keptStep = best ? best->step : state.step,
-                   .trainingScore = valueOf(state.latest, m_plan.headline).value_or(NAN),
+                   .trainingScore = trainingScore,
                    .gainFromDoubling = state.probe.gainFromDoubling,
                    .epochs = m_plan.steps.epochs,
                    .isPlain = config.train.recipe == "plain",

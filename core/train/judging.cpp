@@ -161,7 +161,9 @@ private:
             return say(trainingState() == TrainingState::Overtrained
                            ? "More rows would probably help, since it began to learn these by heart."
                            : "This run does not show whether more rows would help.");
-        say("More rows of the same kind would probably help little: it does about as well on new rows as on its own.");
+        say(std::string("More rows of the same kind would probably help little: ") +
+            (std::isnan(m_run.trainingScore) ? "the probe did about as well with half of them."
+                                             : "it does about as well on new rows as on its own."));
     }
 
     void propose(const std::string& advice, NextStep step) {
