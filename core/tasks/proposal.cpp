@@ -8,6 +8,7 @@
 #include "core/tasks/choice.h"
 
 #include <format>
+#include <regex>
 #include <set>
 
 namespace trainyard {
@@ -30,6 +31,54 @@ void addSiblings(DataConfig& data) {
     };
     data.valid = beside({"valid", "validation", "val", "dev"});
     data.test = beside({"test"});
+}
+
+// A folder of splits stands for its training file, since reading all its files would train on the test rows.
+fs::path trainingFileIn(const fs::path& path) {
+    if (!fs::is_directory(path)) return path;
+    static const std::regex heldOutName(R"(([^a-z]|^)(test|valid|validation|val|dev)([^a-z]|$))", std::regex::icase);
+    const auto files = filesAt(path);
+    const auto heldOut = std::ranges::find_if(
+        files, [](const fs::path& file) { return std::regex_search(file.filename().string(), heldOutName); });
+    if (heldOut == files.end()) return path;
+    const auto isTrain = [](const fs::path& file) { return file.filename().string().starts_with("train."); };
+    if (std::ranges::count_if(files, isTrain) == 1) return *std::ranges::find_if(files, isTrain);
+    throw InputError(
+        {.file = path,
+         .cause = std::format("This folder holds {}, which would be trained on", heldOut->filename().string()),
+         .remedy = "Name the training file, or a folder that holds only training files"});
+}
+
+// Competitions give test rows without their answers.
+bool lacksColumns(const fs::path& other, const Config& config, const TaskDefinition& task) {
+    auto withOther = config;
+    withOther.data.train = other;
+    TrainingFile file(config);
+    TrainingFile otherFile(withOther);
+    try {
+        return task.previewTable(otherFile).columns.size() < task.previewTable(file).columns.size();
+    } catch (const InputError&) {
+        return true;
+    }
+}
+
+// Says which files are used although the user did not name them, and drops those that cannot be meant.
+void settleSiblings(Config& config, const DataConfig& found, const TaskDefinition& task) {
+    const bool holdsOutRows = config.given("data.valid_fraction") || config.train.folds > 0;
+    for (const auto& [key, member] : {std::pair{"data.valid", &DataConfig::valid}, {"data.test", &DataConfig::test}}) {
+        auto& file = config.data.*member;
+        if (file.empty() || file != found.*member || config.given(key)) continue;
+        const auto notice = file.filename().string() + " lies beside the training file, ";
+        if (member == &DataConfig::valid && holdsOutRows) {
+            file.clear();
+        } else if (lacksColumns(file, config, task)) {
+            config.notices.push_back(notice + "but lacks some of its columns, and is not used");
+            file.clear();
+        } else {
+            config.notices.push_back(
+                std::format("{0}and is used as {1}. To do without it, add --set {1}=null", notice, key));
+        }
+    }
 }
 
 // Whether a column cannot be the texts or the labels: it has one value, or an id on every row.
@@ -88,28 +137,29 @@ std::string proposeConfig(const fs::path& dataFile) {
 Config configForData(const fs::path& dataFile, const Strings& assignments) {
     Config config;
     auto& data = config.data;
-    data.train = resolvePath(dataFile);
+    data.train = trainingFileIn(resolvePath(dataFile));
     if (!fs::exists(data.train)) throw InputError({.file = dataFile, .cause = "There is no such file"});
     config.name = nameFor(data.train);
     config.train.recipe = "auto";
     addSiblings(data);
     const auto found = data;
     for (const auto& assignment : assignments) assign(config, assignment);
-    for (const auto& [key, file] : {std::pair{"data.valid", found.valid}, {"data.test", found.test}})
-        if (!file.empty() && yamlValue(config, fieldFor(key)) == yamlText(file.string()) && !config.given(key))
-            config.notices.push_back(std::format("{} lies beside the training file, and is used as {}. To do without "
-                                                 "it, add --set {}=null",
-                                                 file.filename().string(), key, key));
 
     // A proposal guesses, for the user to check. Here unclear columns stay unset, so that reading refuses the file.
     auto proposed = config;
     TrainingFile file(config);
     const auto& task = *chooseTask(file).task;
     task.proposeSettings(file, proposed);
+    settleSiblings(config, found, task);
     adoptEvidentColumns(config, proposed.data, task);
     const bool sameColumn = data.label.empty() || data.label == proposed.data.label;
-    if (data.labelSeparator.empty() && config.task != "single_label" && sameColumn)
-        data.labelSeparator = proposed.data.labelSeparator;
+    const auto& separator = proposed.data.labelSeparator;
+    if (data.labelSeparator.empty() && !separator.empty() && config.task != "single_label" && sameColumn) {
+        data.labelSeparator = separator;
+        config.notices.push_back(std::format("Labels that hold {} are taken to be lists of labels. If each is one "
+                                             "label, add --set task=single_label",
+                                             inQuotes(separator)));
+    }
     return config;
 }
 

@@ -39,6 +39,22 @@ private slots:
         const auto json = batchOnData({"check", file, "--set", "train.epochs=2", "--json"}).json();
         QVERIFY(json["task"] == "multi_label" && json["labels"].size() == 3);
         QVERIFY(json["recipe"] == "auto" && json["rows"]["train"] == 41 && json["updates"] == 6);
+        VERIFY_HAS(json["warnings"].dump().c_str(), "--set task=single_label");
+    }
+
+    void heldOutFilesAreNeverTrainedOnAndGiveWayToSettings() {
+        const Sandbox sandbox;
+        sandbox.configFile();
+        sandbox.write("test.csv", "text\na flight to the sea\na room with a view\n");
+        const auto rowsWith = [&](const std::string& setting) {
+            return batchOnData({"check", sandbox / "", "--set", setting, "--json"}).json()["rows"];
+        };
+        QVERIFY(rowsWith("seed=1") == Json({{"train", 40}, {"valid", 12}, {"test", 0}}));
+        QVERIFY(rowsWith("train.folds=2") == Json({{"train", 40}, {"valid", 0}, {"test", 0}}));
+        QVERIFY(rowsWith("data.valid_fraction=0.5")["train"] < 25);
+
+        std::filesystem::rename(sandbox / "train.csv", sandbox / "rows.csv");
+        VERIFY_HAS(batchOnData({"check", sandbox / ""}).err, "holds test.csv, which would be trained on");
     }
 
     void unclearColumnsAreRefusedAndAConfigurationStaysOne() {
