@@ -53,8 +53,8 @@ RowsPreview Previewer::rows(const Config& config) {
 
 const Dataset& Previewer::datasetFor(const Config& config) {
     // With auto, the base model has a say in the task.
-    auto basis = basisOf(
-        config, {config.task == "auto" ? "model.base" : "task", "train.folds", "train.recipe", "federation.enabled"});
+    auto basis = basisOf(config, {config.task == "auto" ? "model.base" : "task", "train.folds", "train.recipe",
+                                  "federation.enabled", "schedule.type", "schedule.second"});
     // The recipe has a say in the split.
     basis["given"] = std::format("{} {} {}", settingThatImpliesPlain(config).has_value(),
                                  config.given("data.valid_fraction"), config.given("train.folds"));
@@ -87,7 +87,8 @@ RunPreview Previewer::run(const Config& config, bool mayTime, const Watcher& wat
                        plan.warnings,
                        plan.steps,
                        plan.choices,
-                       plan.suggestedBase};
+                       plan.suggestedBase,
+                       plan.config.train.folds};
     const auto basis = basisOf(
         config, {"model.", "optimizer.type", "train.batch_size", "train.device", "train.precision", "train.threads"});
     if (mayTime || m_timings.basis == basis)

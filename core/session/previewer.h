@@ -32,6 +32,7 @@ struct RunPreview {
     StepCounts steps;
     RecipeChoices choices;
     std::string suggestedBase;  // see Plan
+    std::int64_t folds = 0;
 };
 
 // Tells what a configuration will do while it is being edited, and repeats only the work that an edit has outdated.

@@ -128,10 +128,11 @@ private:
         double epochs = 5 * std::pow(static_cast<double>(m_rows) / 770, -0.25) * m_hints.epochFactor;
         if (!isPretrained()) epochs *= 2;
         const auto whole = std::clamp<std::int64_t>(std::llround(epochs), 1, 30);
+        const auto nameRows = m_config.train.labelNameRows ? std::ssize(m_dataset.labels.names) : 0;
         choose("train.epochs", whole,
                std::format("{} rows{} need about {} updates", formatCount(m_rows),
                            isPretrained() ? "" : " and an untrained model",
-                           formatCount(whole * countSteps(m_config, m_rows).updatesPerEpoch)));
+                           formatCount(whole * countSteps(m_config, m_rows + nameRows).updatesPerEpoch)));
     }
 
     void chooseRates() {

@@ -25,6 +25,7 @@ private slots:
         VERIFY_HAS(user.cell("choices", 0, "Because"), "61 rows are too few");
         user.type("train.epochs", "2\r");
         EVENTUALLY(user.text("forecast").startsWith("8 steps"));
+        VERIFY_HAS(user.text("forecast"), "cross-validated in 5 folds");
 
         user.click("trainButton");
         EVENTUALLY(user.sees("Finished") && user.find<QWidget>("verdict").isVisible() && user.rows("checkpoints") > 0);

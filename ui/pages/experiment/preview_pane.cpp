@@ -71,6 +71,7 @@ PreviewPane::PreviewPane()
     m_timer.setSingleShot(true);
     m_timer.setInterval(std::chrono::milliseconds(250));
     connect(&m_timer, &QTimer::timeout, this, &PreviewPane::start);
+    connect(m_tabs, &QTabWidget::currentChanged, this, &PreviewPane::updateOverview);
     connect(m_rates, &CurvePlot::readingWanted, m_rates, &CurvePlot::setReadingAt);
     connect(&m_background, &Background::progressed, this,
             [this](const Progress& progress) { showForecast({toQt(progress)}); });
@@ -210,13 +211,18 @@ void PreviewPane::showTask(const std::shared_ptr<const Dataset>& dataset) {
 
     delete m_overview->widget(0);
     if (summary.overview.page) m_overview->addTab(summary.overview.page, summary.overview.title);
-    m_overview->setVisible(summary.overview.page != nullptr);
+    updateOverview();
 
     const bool opensOnRows = !m_taskRows || m_tabs->currentWidget() == m_taskRows;
     delete std::exchange(m_taskRows, summary.rows.page);
     if (m_taskRows) m_tabs->insertTab(0, m_taskRows, summary.rows.title);
     if (m_taskRows && opensOnRows) m_tabs->setCurrentIndex(0);
     emit taskFound(dataset ? dataset->task : "");
+}
+
+// The recipe's reasons need the whole width.
+void PreviewPane::updateOverview() {
+    m_overview->setVisible(m_overview->count() > 0 && m_tabs->currentWidget() != m_choices);
 }
 
 void PreviewPane::showDuplicates(const DataProfile& profile) {
@@ -257,9 +263,11 @@ void PreviewPane::showRun(const std::optional<RunPreview>& preview) {
     m_multilingualButton->setVisible(!m_suggestedBase.empty());
     showRates(preview->rates);
     m_banner->showWarnings(toQt(preview->warnings));
-    showForecast({preview->seconds ? tr("about %1").arg(toQt(formatEstimate(*preview->seconds)))
-                                   : tr("not timed while a run is training"),
-                  tr("up to %1 of checkpoints").arg(toQt(formatBytes(preview->diskBytes)))});
+    QStringList facts{preview->seconds ? tr("about %1").arg(toQt(formatEstimate(*preview->seconds)))
+                                       : tr("not timed while a run is training"),
+                      tr("up to %1 of checkpoints").arg(toQt(formatBytes(preview->diskBytes)))};
+    if (preview->folds > 0) facts.prepend(tr("cross-validated in %1 folds").arg(preview->folds));
+    showForecast(facts);
 }
 
 void PreviewPane::showChoices(RecipeChoices choices) {

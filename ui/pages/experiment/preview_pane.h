@@ -44,6 +44,7 @@ private:
     void showRows(const RowsPreview& preview, const DataConfig& settings);
     void showData(const DataPreview& preview);
     void showTask(const std::shared_ptr<const Dataset>& dataset);
+    void updateOverview();
     void showDuplicates(const DataProfile& profile);
     void showRates(const std::shared_ptr<const Series>& rates);
     void showRun(const std::optional<RunPreview>& preview);
