@@ -35,7 +35,9 @@ const std::vector<TaskSettings>& taskSettings() {
         {.task = "single_label", .trait = labelling, .predatesAutoRecipe = true},
         {.task = "multi_label", .trait = labelling, .predatesAutoRecipe = true},
         {.task = "generation", .trait = writing, .predatesAutoRecipe = true},
-        {.task = "entities", .alsoUses = {"data.label", "data.label_names"}, .ignores = {"data.text_pair"}},
+        {.task = "entities",
+         .alsoUses = {"data.label", "data.label_names", "metrics.calibrate"},
+         .ignores = {"data.text_pair"}},
         {.task = "regression",
          .alsoUses = {"data.label", "model.pooling", "train.folds"},
          .ignores = {"train.label_smoothing"}},
@@ -284,8 +286,8 @@ std::vector<Field> makeFields() {
          "each label. It is stored with each checkpoint and used for testing and prediction.",
          labelling, anyValue, {"none", "f1_micro", "f1_macro", "per_label"}},
         {"metrics.calibrate", "Calibrate", AT(metrics.calibrate),
-         "Rescales the logits at each evaluation, so that the probabilities fit the validation rows. Checkpoints and "
-         "exports have this in their weights.", labelling},
+         "Rescales the logits at each evaluation, so that the probabilities fit the validation rows; for entities, "
+         "shifts the logit of O to the best F1. Checkpoints and exports have this in their weights.", labelling},
         {"metrics.top_k", "Top-k accuracy", AT(metrics.topK),
          "Reports accuracy_topK for single_label with more than K labels. 0 is off.", labelling, zeroOrMore},
         {"metrics.derived", "Derived metrics", AT(metrics.derived),

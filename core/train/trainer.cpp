@@ -271,7 +271,10 @@ void Trainer::restoreState(const Json& saved, std::vector<float> epochLogits,
     for (const auto& [batches, logits] : m_state.outOfFold)
         if (std::ssize(logits) != m_plan.dataRows() * m_task->outcomesPerRow())
             throw std::invalid_argument("its cross-validation does not fit the data");
-    if (const auto shifts = std::ssize(m_state.calibration.shifts); shifts != 0 && shifts != m_plan.labelCount())
+    const auto parameters = learner().parameters();
+    const auto bias = std::ranges::find(parameters, m_plan.task->head().outputBiasName(), &ParameterInfo::name);
+    if (const auto shifts = std::ssize(m_state.calibration.shifts);
+        shifts != 0 && (bias == parameters.end() || bias->shape != Shape{shifts}))
         throw std::invalid_argument("its calibration does not fit the labels");
     if (m_state.epoch < 0 || m_state.batch < 0 || m_state.batch > m_plan.steps.batchesPerEpoch ||
         std::ssize(m_state.epochLogits) != std::ssize(rowsOfBatches(0, m_state.batch)) * m_task->outcomesPerRow())

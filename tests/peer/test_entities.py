@@ -9,7 +9,7 @@ import torch
 from models import FAMILIES
 from peft import PeftModel
 from product import steps_of, trainyard
-from seqeval.metrics import classification_report
+from seqeval.metrics import classification_report, f1_score
 from transformers import (
     AutoConfig,
     AutoModelForTokenClassification,
@@ -182,6 +182,35 @@ def test_twenty_steps_and_the_export(family, tmp_path):
     assert torch.allclose(exported(**inputs).logits[..., order], theirs(**inputs).logits, atol=5e-3)
     if "roberta" not in family:  # for the others, the pipeline splits words only at spaces
         check_like_pipeline(tmp_path / "export", exported)
+
+
+def test_calibration_finds_the_shift_of_o_with_the_best_f1_and_exports_it(tmp_path):
+    rows = list(rows_of_plain_words())[:60]
+    data = write_lines(tmp_path / "rows.jsonl", rows)
+    base = save_tagger("distilbert", tmp_path / "base")
+    config = write_config(tmp_path, base, data)
+    settings = ["--set", f"data.valid={data}", "--set", f"data.test={data}", "--set", "train.max_steps=8"]
+    trainyard(config, *settings, "--output", tmp_path / "raw")
+    ours = trainyard(config, *settings, "--set", "metrics.calibrate=true", "--output", tmp_path / "run")["metrics"]
+    tokenizer = AutoTokenizer.from_pretrained(base)
+    inputs = tokenizer([" ".join(row["tokens"]) for row in rows], padding=True, return_tensors="pt")
+
+    def f1_scores(run, shifts):
+        model = load(tmp_path / run / "checkpoints/last")
+        logits = model(input_ids=inputs["input_ids"], attention_mask=inputs["attention_mask"]).logits
+        outside = torch.eye(len(TAGS))[model.config.label2id["O"]]
+        for shift in shifts:
+            best = (logits + shift * outside).argmax(-1).tolist()
+            found = [
+                [model.config.id2label[best[i][inputs.word_ids(i).index(word)]] for word in range(len(row["tags"]))]
+                for i, row in enumerate(rows)
+            ]
+            yield f1_score([row["tags"] for row in rows], found, zero_division=0)
+
+    best = max(f1_scores("raw", [step / 4 for step in range(-12, 13)]))
+    assert best > next(f1_scores("raw", [0]))
+    assert [ours["valid_f1"], ours["test_f1"], *f1_scores("run", [0])] == pytest.approx([best] * 3, abs=1e-9)
+    assert trainyard("resume", tmp_path / "run", "--more-epochs", "1")["steps"] > 8
 
 
 @pytest.mark.parametrize("family", ["roberta", "xlm-roberta"])

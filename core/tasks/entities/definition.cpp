@@ -69,10 +69,15 @@ public:
 
     PreparedTask prepare(const TaskSetup& setup) const override { return prepareEntities(setup); }
     RecipeHints recipeHints(const Config& /*config*/, const Dataset& dataset, const ModelSource& model) const override {
-        return {.headline = "f1",
-                .headlineReason = "it counts whole entities, where the loss counts mostly the words between them",
-                .headIsTrained = tokenHead(tagsOfTypes(dataset.labels.names)).isHeadOf(model),
-                .rateFactor = 1.5};
+        constexpr std::size_t fewestRowsToCalibrate = 100;
+        RecipeHints hints{.headline = "f1",
+                          .headlineReason =
+                              "it counts whole entities, where the loss counts mostly the words between them",
+                          .headIsTrained = tokenHead(tagsOfTypes(dataset.labels.names)).isHeadOf(model),
+                          .rateFactor = 1.5};
+        if (dataset.valid.size() >= fewestRowsToCalibrate)
+            hints.choices.push_back({"metrics.calibrate", "true", "a model that is unsure of a name tends to miss it"});
+        return hints;
     }
 
     bool isTaskOf(const ModelSource& model) const override { return isTokenClassifier(model); }

@@ -21,6 +21,7 @@ public:
           m_valid{setup.dataset.valid, windowed(setup, setup.dataset.valid)},
           m_test{setup.dataset.test, windowed(setup, setup.dataset.test)} {}
 
+    const Strings& tags() const { return m_head.labels(); }
     const WindowedTexts& train() const { return m_train; }
     const HeldOutTexts& heldOut(Split split) const { return split == Split::Test ? m_test : m_valid; }
 
@@ -79,18 +80,65 @@ public:
     }
 
     Measurement measure(Learner& learner, Split split, double threshold, const Watcher& watcher) const override {
+        const auto logits = predict(learner, split, watcher);
+        const bool calibrates = split == Split::Validation && m_run.config.metrics.calibrate;
+        return score(logits, split,
+                     {.threshold = threshold, .calibration = calibrates ? bestOutsideShift(logits) : Calibration()});
+    }
+
+    Measurement measureWith(Learner& learner, Split split, const DecisionRule& rule,
+                            const Watcher& watcher) const override {
+        return score(predict(learner, split, watcher), split, rule);
+    }
+
+    Strings metricNames(bool /*heldOut*/) const override {
+        if (m_run.config.metrics.calibrate && m_run.valid.size() == 0)
+            throw m_run.config.errorAt("metrics.calibrate", "Calibrating needs validation rows",
+                                       "Set data.valid or data.valid_fraction");
+        return namesOf(EntityReport().metrics());
+    }
+
+private:
+    std::vector<float> predict(Learner& learner, Split split, const Watcher& watcher) const {
+        return m_plan.heldOut(split).windowed.predict(learner, watcher, activityOf(split), m_run.peers);
+    }
+
+    EntityReport reportOn(const std::vector<float>& logits, Split split, const Calibration& calibration) const {
         const auto& [texts, windowed] = m_plan.heldOut(split);
-        const auto logits = windowed.predict(learner, watcher, activityOf(split), m_run.peers);
-        const auto report = windowed.reportOn(texts, logits, m_run.labels.names);
+        return windowed.reportOn(texts, calibrated(logits, calibration), m_run.labels.names);
+    }
+
+    Measurement score(const std::vector<float>& logits, Split split, const DecisionRule& rule) const {
+        const auto report = reportOn(logits, split, rule.calibration);
         return {.metrics = report.metrics(),
-                .threshold = threshold,
+                .threshold = rule.threshold,
                 .report = split == Split::Test ? toJson(report) : Json(),
+                .calibration = rule.calibration,
                 .assess = [report] { return assessEntities(report); }};
     }
 
-    Strings metricNames(bool /*heldOut*/) const override { return namesOf(EntityReport().metrics()); }
+    // Most words are outside any entity, so a model gives O to names that it has not met, and misses them.
+    Calibration bestOutsideShift(const std::vector<float>& logits) const {
+        constexpr double step = 0.25;
+        constexpr int mostSteps = 12;
+        const auto f1With = [&](const Calibration& calibration) {
+            return valueOf(reportOn(logits, Split::Validation, calibration).metrics(), "f1").value();
+        };
+        Calibration best;
+        double bestF1 = f1With(best);
+        // Small shifts come first, so that they win ties.
+        for (int steps = 1; steps <= mostSteps; ++steps)
+            for (const double shift : {-steps * step, steps * step}) {
+                Calibration trial;
+                for (const auto& tag : m_plan.tags()) trial.shifts.push_back(tag == "O" ? shift : 0);
+                if (const double f1 = f1With(trial); f1 > bestF1) {
+                    bestF1 = f1;
+                    best = std::move(trial);
+                }
+            }
+        return best;
+    }
 
-private:
     const EntityPlan& m_plan;
     TaskContext m_run;
 };
