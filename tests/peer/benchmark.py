@@ -36,6 +36,20 @@ def run_to_end(command: list[str], work: Path, environment: dict[str, str] | Non
     return started, usage.ru_maxrss * 1024 / 1e6
 
 
+def watch_for_event(run: Path, kind: str) -> list[float]:
+    """Returns a list that gets the time at which the run writes its first event of this type."""
+    seen: list[float] = []
+
+    def watch() -> None:
+        events = run / "events.jsonl"
+        while not (events.exists() and f'"type":"{kind}"' in events.read_text()):
+            time.sleep(0.01)
+        seen.append(time.time())
+
+    threading.Thread(target=watch, daemon=True).start()
+    return seen
+
+
 def ask_peer(
     task: str, job: dict[str, Any], work: Path, tuned: bool = False, script: str = "benchmark_peers.py"
 ) -> tuple[Any, float, float]:
@@ -54,15 +68,7 @@ def train_ours(load: Workload, config: Path, precision: str) -> Figures:
     settings = {"max_steps": WARM_STEPS + load.timed_steps, "precision": precision, "threads": THREADS}
     command = ["trainyard", "--batch", str(config), "--output", str(run)]
     command += [word for key, value in settings.items() for word in ("--set", f"train.{key}={value}")]
-    stepped: list[float] = []
-
-    def watch_for_first_step() -> None:
-        events = run / "events.jsonl"
-        while not (events.exists() and '"type":"step"' in events.read_text()):
-            time.sleep(0.01)
-        stepped.append(time.time())
-
-    threading.Thread(target=watch_for_first_step, daemon=True).start()
+    stepped = watch_for_event(run, "step")
     started, megabytes = run_to_end(command, config.parent)
     times = [step["seconds"] for step in steps_of(run)]
     return {"speed": speed(times, load), "start": stepped[0] - started, "mb": megabytes}

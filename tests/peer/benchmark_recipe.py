@@ -5,14 +5,13 @@ import json
 import statistics
 import sys
 import tempfile
-import threading
 import time
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from benchmark import ask_peer, run_to_end
+from benchmark import ask_peer, run_to_end, watch_for_event
 from benchmark_work import MODELS
 
 PEERS = "benchmark_recipe_peers.py"
@@ -82,15 +81,7 @@ def time_ours(name: str, options: argparse.Namespace) -> dict[str, dict[str, flo
     """The seconds from the program's start until its first checkpoint is on disk, and until it ends."""
     work = options.output / f"{name}-seed-{options.seeds[0]}"
     work.mkdir(parents=True)
-    saved: list[float] = []
-
-    def watch_for_first_checkpoint() -> None:
-        events = work / "run/events.jsonl"
-        while not (events.exists() and '"type":"checkpoint"' in events.read_text()):
-            time.sleep(0.1)
-        saved.append(time.time())
-
-    threading.Thread(target=watch_for_first_checkpoint, daemon=True).start()
+    saved = watch_for_event(work / "run", "checkpoint")
     started, _ = run_to_end(DATA_SETS[name].command(options.data, work, options.seeds[0]), work)
     ended = time.time()
     scores = scores_in(work / "run", "accuracy")
