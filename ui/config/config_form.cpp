@@ -95,6 +95,12 @@ void ConfigForm::reveal(FieldRow* row) {
     QMetaObject::invokeMethod(this, [this, row] { ensureWidgetVisible(row); }, Qt::QueuedConnection);  // once laid out
 }
 
+bool ConfigForm::showField(const std::string& key) {
+    auto* row = rowFor(key);
+    if (row) reveal(row);
+    return row != nullptr;
+}
+
 void ConfigForm::showSection(const std::string& key) {
     auto* row = rowFor(key);
     emit revealed();

@@ -22,6 +22,8 @@ public:
     // It shows the keys in `alsoCommon` with the common ones.
     void setFoundTask(const std::string& task, const Strings& alsoCommon);
     void focusFirstRow() { m_rows.front()->setFocus(); }
+    // Shows the row of this key, even if it is not a common one, and puts the focus on it. False if there is none.
+    bool showField(const std::string& key);
     // Scrolls to the section of this key, and puts the focus on the key.
     void showSection(const std::string& key);
     // False, with the focus on it, if some field holds a value that is not valid.

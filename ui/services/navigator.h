@@ -25,6 +25,8 @@ signals:
     void changedCloneWanted(const std::filesystem::path& run, const std::map<std::string, std::string>& changes);
     void comparisonWanted(const QStringList& runs);
     void queueWanted();
+    // Shows the Setup page with the focus on this setting's field.
+    void fieldWanted(const std::string& key);
 };
 
 }

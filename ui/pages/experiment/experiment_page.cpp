@@ -53,6 +53,9 @@ ExperimentPage::ExperimentPage(const Services& services)
     connect(m_preview, &PreviewPane::failed, &form, &ConfigForm::showProblem);
     connect(&m_saver, &ConfigSaver::failed, &services.notifier, &Notifier::failed);
     connect(&m_document, &ConfigDocument::changed, this, &ExperimentPage::updatePreview);
+    connect(&m_document, &ConfigDocument::changed, this, [this] {
+        if (!m_document.problem()) emit configChanged(m_document.config());
+    });
     connect(&m_document, &ConfigDocument::opened, m_preview, &PreviewPane::clear);
     connect(&m_document, &ConfigDocument::saved, this, &ExperimentPage::refresh);
     connect(&services.trainer, &TrainController::changed, this, [this] {
@@ -86,6 +89,14 @@ void ExperimentPage::makeActions() {
 }
 
 QAction* ExperimentPage::hostAction() const { return m_federation->all().front(); }
+
+void ExperimentPage::showField(const std::string& key) {
+    // The form is closed while the text is not valid, and the text then shows its own fault.
+    if (m_document.problem())
+        m_editor->commit();
+    else
+        m_editor->form().showField(key);
+}
 
 void ExperimentPage::refresh() {
     const auto& source = m_document.source();

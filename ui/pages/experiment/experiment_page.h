@@ -36,10 +36,17 @@ public:
     // Commits the field being typed, then does as ConfigSaver::leave.
     bool leave(const std::function<void()>& retry);
 
+    // Reveals the form's field for this key and puts the focus on it. Call it once the page is showing.
+    void showField(const std::string& key);
+
     QAction* hostAction() const;
     QList<QAction*> fileActions() const { return {m_save, m_saveAs}; }
     QList<QAction*> editActions() const { return {m_undo, m_redo}; }
     QList<QAction*> trainingActions() const { return {m_train, m_queue, m_sweep}; }
+
+signals:
+    // After each opening or edit that leaves a valid configuration.
+    void configChanged(const trainyard::Config& config);
 
 protected:
     void showEvent(QShowEvent* event) override;
