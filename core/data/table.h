@@ -7,12 +7,23 @@ namespace trainyard {
 // Joins the items of a list-valued cell. An item that is an object, or a list of mixed types, is written as JSON.
 inline constexpr std::string_view listSeparator = "\x1f";
 
+// What a file says that a column's cells, or the items of its lists, are. Delimited text says nothing.
+enum class CellType { Unknown, Text, Integer, Real, Boolean };
+
+// The type of a column that has cells of both.
+constexpr CellType commonType(CellType first, CellType second) {
+    using enum CellType;
+    if (first == Unknown || second == Unknown || first == second) return first == Unknown ? second : first;
+    return (first == Integer || first == Real) && (second == Integer || second == Real) ? Real : Text;
+}
+
 struct TableColumn {
     std::string name;  // empty without a header
     Strings cells;
     bool holdsLists = false;
     Strings classNames;             // what the numbers in it stand for, if the file says so
     bool wrapsLoneAnswers = false;  // it is from an annotation tool, which writes even one label as a list
+    CellType type = CellType::Unknown;
 };
 
 // A row with nothing in it.
