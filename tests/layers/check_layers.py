@@ -22,7 +22,7 @@ LAYERS = [
     ["core/curves"],
     ["core/train"],
     ["core/predict"],
-    ["core/cluster", "core/federation"],
+    ["core/cluster", "core/federation", "core/curation"],
     ["core/session"],
     ["core/sweep", "core/erniekit"],
     ["ui/common"],
