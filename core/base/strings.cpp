@@ -8,8 +8,6 @@
 namespace trainyard {
 namespace {
 
-bool continuesCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; }
-
 std::size_t editDistance(const std::string& from, const std::string& to) {
     std::vector<std::size_t> costs(to.size() + 1);
     std::iota(costs.begin(), costs.end(), 0);

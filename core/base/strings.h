@@ -9,6 +9,9 @@ namespace trainyard {
 
 using Strings = std::vector<std::string>;
 
+// Whether a byte of UTF-8 is not the first of its character.
+inline bool continuesCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; }
+
 // Also strips the no-break spaces that come with text pasted from the web.
 std::string_view trimmed(std::string_view text);
 std::string lowerAscii(std::string_view text);

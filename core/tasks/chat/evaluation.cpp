@@ -15,7 +15,7 @@ std::string_view textStart(std::string_view text, std::size_t most) {
     if (text.size() <= most) return text;
     if (const auto space = text.rfind(' ', most); space != std::string_view::npos && space > 0)
         return text.substr(0, space);
-    while (most > 0 && (static_cast<unsigned char>(text[most]) & 0xc0U) == 0x80U) --most;
+    while (most > 0 && continuesCharacter(text[most])) --most;
     return text.substr(0, most);
 }
 

@@ -12,7 +12,7 @@ std::string withoutLongMiddle(const std::string& text) {
     constexpr std::size_t keptAtEachEnd = 200;
     if (text.size() <= 3 * keptAtEachEnd) return text;
     const auto characterStart = [&](std::size_t place) {
-        while (place > 0 && (static_cast<unsigned char>(text[place]) & 0xc0U) == 0x80U) --place;
+        while (place > 0 && continuesCharacter(text[place])) --place;
         return place;
     };
     return text.substr(0, characterStart(keptAtEachEnd)) + " … " +

@@ -60,7 +60,7 @@ TextRange contextAround(std::string_view text, TextRange focus, std::size_t marg
         part.begin = start;
     if (const auto end = std::min(text.find(' ', part.end), text.size()); end <= part.end + longestWord) part.end = end;
 
-    const auto isInsideCharacter = [&](std::size_t at) { return at < text.size() && (text[at] & 0xc0) == 0x80; };
+    const auto isInsideCharacter = [&](std::size_t at) { return at < text.size() && continuesCharacter(text[at]); };
     while (part.begin > 0 && isInsideCharacter(part.begin)) --part.begin;
     while (isInsideCharacter(part.end)) ++part.end;
     return part;
