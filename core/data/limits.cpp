@@ -22,7 +22,7 @@ void checkTextSize(const std::filesystem::path& file, std::uintmax_t bytes) {
 void checkDocumentSize(const std::filesystem::path& file, std::uintmax_t bytes) {
     if (bytes > 300'000'000)
         throw InputError({.file = file,
-                          .cause = "This holds over 300 MB, which is the limit for a workbook or a JSON array",
+                          .cause = "This holds over 300 MB, which is the limit for a workbook, a JSON array or a DocBin",
                           .remedy = "Save it as CSV, JSON Lines or Parquet"});
 }
 

@@ -8,7 +8,7 @@ namespace trainyard {
 inline constexpr std::size_t largestCell = 10'000'000;
 
 void checkTextSize(const std::filesystem::path& file, std::uintmax_t bytes);
-// For a JSON array or a workbook's XML, which take several times their size in memory.
+// For a JSON array, a workbook's XML or a DocBin, which take several times their size in memory.
 void checkDocumentSize(const std::filesystem::path& file, std::uintmax_t bytes);
 void checkTableSize(const std::filesystem::path& file, std::uint64_t rows, std::uint64_t columns);
 // Every key becomes a column, with a cell in every row.

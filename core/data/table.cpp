@@ -28,7 +28,7 @@ std::string dataFormatOf(const fs::path& file) {
 const Strings& tableExtensions() {
     // fastText's tutorials name files after their split.
     static const Strings extensions{".csv",     ".tsv", ".txt", ".xlsx",  ".xlsm",  ".json", ".jsonl", ".ndjson",
-                                    ".parquet", ".tab", ".dat", ".train", ".valid", ".dev",  ".test"};
+                                    ".parquet", ".tab", ".dat", ".train", ".valid", ".dev",  ".test",  ".spacy"};
     return extensions;
 }
 

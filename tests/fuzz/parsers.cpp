@@ -12,6 +12,7 @@
 #include "core/tasks/proposal.h"
 #include "core/text/jinja/template.h"
 #include "core/text/tokenizer.h"
+#include "tests/support/gzipped.h"
 #include "tests/support/workbook_file.h"
 
 #include <fstream>
@@ -61,6 +62,9 @@ void readSheetXml(const Input& input) {
                   {.sheets = {{"Sheet1", lines[0]}}, .sharedTexts = lines[1], .styles = lines[2]});
     readDataFile(input.scratch / "data.xlsx");
 }
+
+// The bytes are the MessagePack, for the same reason.
+void readDocBinMessage(const Input& input) { readData({gzipped(input.bytes), input.scratch}, "data.spacy"); }
 
 void useTensors(const NamedTensors& tensors) {
     for (const auto& [name, tensor] : tensors)
@@ -141,6 +145,7 @@ bool feedParser(const std::string& parser, const std::string& bytes, const fs::p
         {"fasttext", [](const Input& input) { readData(input, "data.txt"); }},
         {"conll", [](const Input& input) { readData(input, "data.conll"); }},
         {"xlsx", readSheetXml},
+        {"spacy", readDocBinMessage},
         {"safetensors", [](const Input& input) { useTensors(readSafetensors(input.asFile("model.safetensors"))); }},
         {"pickle", [](const Input& input) { useTensors(readTorchFile(input.asFile("pytorch_model.bin"))); }},
         {"events", readEvents},

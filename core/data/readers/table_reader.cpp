@@ -43,11 +43,12 @@ bool isParquet(const fs::path& file) {
     return dataFormatOf(file) == ".parquet" || lacksFormatAndStartsWith(file, "PAR1");
 }
 
+bool isDocBin(const fs::path& file) { return dataFormatOf(file) == ".spacy"; }
+
 InputError unknownFormat(const fs::path& file) {
     const auto format = dataFormatOf(file);
     const auto* remedy = "Save it as .csv, .tsv, .txt, .xlsx, .json, .jsonl or .parquet";
     if (format == ".xls" || format == ".ods" || format == ".numbers") remedy = "Save it as .xlsx or .csv";
-    if (format == ".spacy") remedy = "Write each document's to_json() on a line of a .jsonl file";
     if (format == ".zip") remedy = "Unpack it first";
     return InputError({.file = file, .cause = "Trainyard does not read this kind of file", .remedy = remedy});
 }
@@ -76,6 +77,7 @@ std::unique_ptr<TableReader> chooseReader(const fs::path& file, const DataConfig
     if (fs::is_directory(file)) return std::make_unique<OnePart>(readClassFolders(file, format));
     if (!isDataFile(file)) throw unknownFormat(file);
     if (isParquet(file)) return openParquet(file, format, options);
+    if (isDocBin(file)) return std::make_unique<OnePart>(readSpacyDocuments(file, format, options));
     if (isWorkbook(file)) return std::make_unique<OnePart>(readWorkbook(file, format, options));
     if (options.partBytes == wholeFile && fs::is_regular_file(file)) checkTextSize(file, fs::file_size(file));
     return openTextTable(file, format, options);
@@ -88,7 +90,9 @@ bool isWorkbook(const fs::path& file) {
     return format == ".xlsx" || format == ".xlsm" || lacksFormatAndStartsWith(file, "PK\3\4");
 }
 
-bool isTextFile(const fs::path& file) { return fs::is_regular_file(file) && !isParquet(file) && !isWorkbook(file); }
+bool isTextFile(const fs::path& file) {
+    return fs::is_regular_file(file) && !isParquet(file) && !isWorkbook(file) && !isDocBin(file);
+}
 
 std::unique_ptr<TableReader> openTableReader(const fs::path& file, const DataConfig& format,
                                              const ReadOptions& options) {

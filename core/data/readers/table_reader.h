@@ -44,6 +44,7 @@ std::unique_ptr<TableReader> openParquet(const std::filesystem::path& file, cons
                                          const ReadOptions& options);
 Table readJsonDocument(const std::filesystem::path& file, const DataConfig& format, const ReadOptions& options);
 Table readWorkbook(const std::filesystem::path& file, const DataConfig& format, const ReadOptions& options);
+Table readSpacyDocuments(const std::filesystem::path& file, const DataConfig& format, const ReadOptions& options);
 Table readClassFolders(const std::filesystem::path& folder, const DataConfig& format);
 
 // `start` is the start of a file's text.

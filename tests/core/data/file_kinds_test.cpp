@@ -153,7 +153,7 @@ private slots:
         QTest::newRow("one key") << "a.json" << R"([{"text": "a"}, {"text": "b"}])" << "" << "Its columns are \"text\"";
         QTest::newRow("a repeated key") << "a.jsonl" << "{\"text\": \"a\"}\n{\"text\": \"a\", \"text\": \"b\"}" << ""
                                         << "a.jsonl:2: The key \"text\" is repeated";
-        QTest::newRow("spaCy's binary") << "a.spacy" << "x" << "" << "to_json()";
+        QTest::newRow("text named as spaCy's binary") << "a.spacy" << "x" << "" << "not a DocBin";
         QTest::newRow("pairs for an embedding model")
             << "a.csv" << "anchor,positive\nwhere is my card now,how can I find my card\n"
             << "" << "Set task to generation";

@@ -1,28 +1,16 @@
 #include "core/base/files.h"
 #include "core/tasks/loading.h"
+#include "tests/support/gzipped.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
 
 #include <rapidcheck.h>
-#pragma push_macro("signals")
-#undef signals  // Arrow uses the word as a name
-#include <arrow/util/compression.h>
-#pragma pop_macro("signals")
 
 namespace trainyard::tests {
 namespace {
 
 const Strings texts{"so, good",  "a 12\" pizza; cold", "two\nlines", "N/A",
                     "tab\there", "naïve 茶",           "=1+1",       "plain | bar"};
-
-std::string gzipped(const std::string& text) {
-    const auto codec = *arrow::util::Codec::Create(arrow::Compression::GZIP);
-    const auto* input = reinterpret_cast<const std::uint8_t*>(text.data());
-    std::string packed(codec->MaxCompressedLen(std::ssize(text), input), '\0');
-    packed.resize(
-        *codec->Compress(std::ssize(text), input, std::ssize(packed), reinterpret_cast<std::uint8_t*>(packed.data())));
-    return packed;
-}
 
 bool chance() { return *rc::gen::arbitrary<bool>(); }
 
