@@ -25,3 +25,4 @@ target_include_directories(trainyard_fuzz PRIVATE "${root}")
 # Core's objects each hold several files, and so define some parsers again. The first definition, from here, is used.
 target_link_options(trainyard_fuzz PRIVATE ${checks} LINKER:--allow-multiple-definition)
 target_link_libraries(trainyard_fuzz PRIVATE Trainyard::core PkgConfig::LibZip pugixml::pugixml yaml-cpp::yaml-cpp)
+include("${root}/cmake/UnityBuild.cmake")
