@@ -63,10 +63,17 @@ struct DataConfig {
     std::optional<Column> chosen;
     std::optional<Column> rejected;
     std::optional<bool> plainText;
+    std::filesystem::path corrections;  // empty for the file beside the data, if there is one; or "none"
+    // Not a setting: the text of a run's own corrections, which takes the place of any file.
+    std::optional<std::string> storedCorrections;
+    // For one run of a cross-validation.
+    std::int64_t fold = 0;
+    std::int64_t foldCount = 5;
 
     bool isSetForFile(const std::string& key) const { return std::ranges::count(keysSetForFile, key) > 0; }
     // A run keeps the rules that it was trained with, or it could not be resumed.
     bool readsAsFirstRelease() const { return readingVersion == 1; }
+    bool ignoresCorrections() const { return corrections == "none"; }
     std::vector<Column> sources() const {
         auto columns = text;
         if (textPair) columns.push_back(*textPair);

@@ -85,6 +85,11 @@ std::vector<Field> makeFields() {
          "Scored once at the end, with the best checkpoint.", common | movable},
         {"data.valid_fraction", "Validation share", AT(data.validFraction),
          "The share of training rows held out, label by label, when there is no validation file.", 0, belowOne},
+        {"data.fold", "Held-out fold", AT(data.fold),
+         "Holds out this one of data.fold_count equal parts of the training rows, counted from 1, in place of a "
+         "share. The crossval command sets it for each of its runs. 0 is off.", 0, zeroOrMore},
+        {"data.fold_count", "Folds to choose from", AT(data.foldCount),
+         "How many parts data.fold chooses from.", 0, {2, 1000}},
         {"data.text", "Text column", AT(data.text),
          "A column's name, or its position from 0. Put a name that is a number in quotes. Generation takes a list "
          "of up to 16. For chat and preference it holds the prompts or the conversations.", common},
@@ -139,6 +144,9 @@ std::vector<Field> makeFields() {
          "The name of the sheet to read in an .xlsx workbook. It is needed if several sheets hold data."},
         {"data.subset", "Subset", AT(data.subset),
          "Which subset of a hub data set to use, if it has several."},
+        {"data.corrections", "Corrections file", AT(data.corrections),
+         "Rows to relabel, drop or add, and labels to rename. Unset, it is the training file's name with "
+         ".corrections.jsonl added, if there is such a file. With none, the data is used as it is."},
         {"data.valid_layout", "Validation file's layout", AT(data.validLayout),
          "Where that file differs from the training file, such as {encoding: UTF-8, skip_rows: 0}. It takes header, "
          "delimiter, quote, skip_rows, encoding, sheet, text, text_pair, label, label_format, target, chosen and "

@@ -53,7 +53,13 @@ public:
             fail("not one of its choices", "Use one of " + join(m_field.choices, ", "));
     }
 
-    void read(fs::path& value) const { value = scalar().empty() ? fs::path() : resolvePath(scalar(), m_base); }
+    void read(fs::path& value) const {
+        const auto word = m_field.key == "data.corrections" ? lowerAscii(scalar()) : "";
+        if (scalar().empty() || word == "auto")
+            value.clear();
+        else
+            value = word == "none" ? fs::path(word) : resolvePath(scalar(), m_base);
+    }
 
     void read(Column& value) const {
         const auto position = isQuoted() ? std::nullopt : parseInteger(scalar());

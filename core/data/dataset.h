@@ -15,6 +15,9 @@ struct Dataset {
     std::int64_t skippedRows = 0;  // of the training file
     std::string task;              // never auto
     std::string taskReason;        // why auto chose it; empty if the configuration names it
+    std::int64_t addedRows = 0;    // the last rows of `train`, which corrections added and which are never held out
+    std::string corrections;       // those that were applied, as their file would have them
+    Strings notes;
 };
 
 // Renumbers the rows' labels for `names`, which has to hold them all.

@@ -123,6 +123,13 @@ public:
     virtual bool needsDecoder() const { return false; }
     // Whether it needs LoRA, which even scratch/tiny then gets.
     virtual bool needsAdapter() const { return false; }
+
+    // Those warnings of readData that depend on the rows' answers, so that they can be renewed after corrections.
+    virtual Strings answerWarnings(const Dataset& /*dataset*/) const { return {}; }
+
+    // How a list of rows shows their answers: the columns' names, and a row's cells in them.
+    virtual Strings answerColumns(const LabelSet& labels) const;
+    virtual Strings answerCells(const Example& row, const LabelSet& labels) const;
 };
 
 }

@@ -41,6 +41,8 @@ struct Plan {
     std::int64_t addedRows = 0;                // see PreparedTask
     std::vector<std::int64_t> foldRows;        // in a fold's copy of the plan: the only training rows that it trains on
     std::shared_ptr<const KeptRows> keptRows;  // if PlanOptions::keepsRows
+    std::string corrections;                   // see Dataset
+    std::int64_t rowsFromCorrections = 0;      // the first of addedRows
 
     // The training rows that come from the user's file.
     std::int64_t dataRows() const { return train.size() - addedRows; }
@@ -71,7 +73,7 @@ struct PlanOptions {
 Plan makePlan(Config config, const Watcher& watcher, const PlanOptions& options = {});
 // Downloads the weights that a plan has postponed, if any.
 void fetchWeights(Plan& plan, const Watcher& watcher);
-// With the validation split that the recipe asks for.
+// With the validation split that the recipe asks for, and then corrected.
 Dataset readPlannedData(const Config& config, const Watcher& watcher = {});
 std::string vocabularyOf(const Examples& rows, std::string_view alsoFrom = {});
 // The plan must outlive the task.
