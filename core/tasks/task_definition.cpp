@@ -15,4 +15,17 @@ void TaskDefinition::adoptLabels(Dataset& dataset, const std::string& task, cons
     relabel(dataset, labels);
 }
 
+Strings TaskDefinition::answerColumns(const LabelSet& labels) const {
+    if (labels.names.empty()) return {"target"};
+    return {labels.multiLabel ? "labels" : "label"};
+}
+
+Strings TaskDefinition::answerCells(const Example& row, const LabelSet& labels) const {
+    if (labels.names.empty()) return {join(row.targets, "\n")};
+    Strings names;
+    names.reserve(row.labels.size());
+    for (const int label : row.labels) names.push_back(labels.names.at(label));
+    return {join(names, ",")};
+}
+
 }

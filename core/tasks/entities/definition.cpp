@@ -76,6 +76,15 @@ public:
         return Annotation::of(restoredEntityAnnotation(stored, text));
     }
 
+    Strings answerColumns(const LabelSet& /*labels*/) const override { return {"entities"}; }
+    Strings answerCells(const Example& row, const LabelSet& /*labels*/) const override {
+        Strings named;
+        if (const auto* annotation = row.annotation.as<EntityAnnotation>())
+            for (const auto& entity : annotation->entities)
+                named.push_back(entity.type + ": " + std::string(entity.range.of(row.text)));
+        return {join(named, "; ")};
+    }
+
     PreparedTask prepare(const TaskSetup& setup) const override { return prepareEntities(setup); }
     RecipeHints recipeHints(const Config& /*config*/, const Dataset& dataset, const ModelSource& model) const override {
         constexpr std::size_t fewestRowsToCalibrate = 100;

@@ -29,6 +29,12 @@ public:
         return restorePreferenceRow(stored);
     }
 
+    Strings answerColumns(const LabelSet& /*labels*/) const override { return {"chosen", "rejected"}; }
+    Strings answerCells(const Example& row, const LabelSet& /*labels*/) const override {
+        const auto& pair = *preferenceRowOf(row);
+        return {pair.chosen.front().content, pair.rejected.front().content};
+    }
+
     PreparedTask prepare(const TaskSetup& setup) const override { return preparePreference(setup); }
     RecipeHints recipeHints(const Config& /*config*/, const Dataset& /*dataset*/,
                             const ModelSource& /*model*/) const override {

@@ -8,6 +8,8 @@
 #include "core/tasks/regression/recognition.h"
 #include "core/tasks/regression/training.h"
 
+#include <format>
+
 namespace trainyard {
 namespace {
 
@@ -46,6 +48,11 @@ public:
     Json storeAnnotation(const Example& row) const override { return trueValue(row); }
     Annotation restoreAnnotation(const Json& stored, std::string_view /*text*/) const override {
         return Annotation::of(stored.get<double>());
+    }
+
+    Strings answerColumns(const LabelSet& /*labels*/) const override { return {"score"}; }
+    Strings answerCells(const Example& row, const LabelSet& /*labels*/) const override {
+        return {std::format("{}", trueValue(row))};
     }
 
     PreparedTask prepare(const TaskSetup& setup) const override { return prepareRegression(setup); }
