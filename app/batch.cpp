@@ -39,11 +39,11 @@ public:
 
         auto* predict =
             withSet(add("predict", predictCommand, "Label texts, or write from them", "CHECKPOINT", checkpoint));
-        predict->add_option("--data", m_options.data, "A data file");
+        addPredictionColumns(predict, predict->add_option("--data", m_options.data, "A data file"));
         predict->add_option("--text", m_options.texts, "A text; may be repeated")->allow_extra_args(false);
         predict->add_option("--text-pair", m_options.pairs, "The second text of a pair")->allow_extra_args(false);
         predict->add_option("--output", m_options.output,
-                            "A .csv, .tsv, .jsonl, .json or .parquet file (default: stdout)");
+                            "A .csv, .tsv, .jsonl, .json, .parquet or .xlsx file (default: stdout)");
 
         withSet(add("chat", chatCommand, "Talk with a chat model, a line of stdin a turn", "CHECKPOINT", checkpoint))
             ->add_option("--system", m_options.system, "The system prompt (default: the one that it was trained with)");
@@ -62,8 +62,11 @@ public:
             ->check(CLI::Range(1, 1'000'000));
         sweep->add_option("--output", m_options.output, "The folder for its runs (default: runs)");
 
+        addComparingCommands();
+        addCorrectCommand();
         addWorkspaceCommands();
         addFederationCommands();
+        withSet(add("models", modelsCommand, "List base models with their size, languages and speed on this machine"));
         add("reference", referenceCommand, "Print every configuration key, as Markdown");
     }
 
@@ -99,6 +102,51 @@ private:
         return withSet(parser);
     }
 
+    void addPredictionColumns(CLI::App* predict, CLI::Option* data) {
+        repeatable(predict, "--keep", m_options.keep, "Add these columns of the file, and the confidence")
+            ->type_name("all|COLUMN,...")
+            ->needs(data);
+        predict->add_option("--min-confidence", m_options.minConfidence, "Mark the rows below this as unsure")
+            ->check(CLI::Range(0.0, 1.0))
+            ->needs(data);
+        predict->add_flag("--file-first", m_options.fileFirst, "Put the file's columns first, under their own names")
+            ->needs(data);
+        predict->add_flag("--no-probabilities", m_options.noProbabilities, "Leave out each label's probability")
+            ->needs(data);
+    }
+
+    void addCorrectCommand() {
+        auto& asked = m_options.correct;
+        auto* parser = withConfig(add("correct", correctCommand, "List the data's corrections, or make some"));
+        auto* lines = parser->add_option("--line", asked.lines, "The rows that start on these lines, such as 7,12");
+        lines->delimiter(',')->allow_extra_args(false);
+        repeatable(parser, "--text", m_options.texts, "The rows with this text");
+        repeatable(parser, "--text-pair", m_options.pairs, "The second text of a pair");
+        auto* file = parser->add_option("--in", asked.file, "The file that rows and the copy are of (default: train)")
+                         ->check(CLI::IsMember({"train", "valid", "test"}));
+        auto* label = repeatable(parser, "--label", asked.labels, "Give the rows this label or number");
+        auto* drop = parser->add_flag("--drop", asked.drop, "Drop the rows")->excludes(label);
+        auto* confirm = parser->add_flag("--confirm", asked.confirm, "Mark the rows as right")->excludes(label, drop);
+        auto* restore = parser->add_flag("--restore", asked.restore, "Take back the rows' corrections");
+        parser->add_flag("--add", asked.add, "Add each --text as a training row")->needs(label)->excludes(lines, file);
+        auto* rename = repeatable(parser, "--rename", asked.renamed, "A label to rename");
+        rename->needs(parser->add_option("--to", asked.newName, "Its new name, or a label to merge it into")->needs(rename));
+        auto* audit = parser->add_option("--accept", asked.auditFile, "Take the suggestions in a file that audit wrote");
+        auto* rows = parser->add_option("--add-rows", asked.labelledFile, "Add the rows of a file with text and label");
+        restore->excludes(label, drop, confirm, audit, rows);
+        parser->add_option("--encoding", asked.encoding, "Of those two files (default: UTF-8)");
+        parser->add_flag("--new-labels", asked.allowsNewLabels, "Allow labels that the data does not have yet");
+        parser->add_option("--drop-duplicates", asked.duplicates, "Drop repeats, conflicts, leaks, or all three")
+            ->delimiter(',')
+            ->allow_extra_args(false)
+            ->check(CLI::IsMember({"repeats", "conflicts", "leaks", "all"}));
+        parser->add_option("--undo", asked.undone, "Take back this many of the last corrections")
+            ->check(CLI::Range(1, 1'000'000'000));
+        parser->add_flag("--prune", asked.prune, "Remove the corrections that do nothing");
+        auto* output = parser->add_option("--output", m_options.output, "Write a corrected copy, with all its columns");
+        parser->add_flag("--dry-run", asked.dryRun, "Say what would change, and write nothing")->excludes(output);
+    }
+
     void addFederationCommands() {
         withSet(add("coordinate", coordinateCommand, "Average the weights of a federation's sites", "CONFIG",
                     "A YAML file"))
@@ -111,6 +159,25 @@ private:
         repeatable(credentials, "--host", m_options.hosts, "A name or address that sites reach the coordinator by");
         repeatable(credentials, "--site", m_options.sites, "A site's id")->required();
         credentials->add_option("--output", m_options.output, "A folder")->required();
+    }
+
+    void addComparingCommands() {
+        auto* crossval = withSet(add("crossval", crossvalCommand, "Train a run for each fold, for a mean and a spread",
+                                     "CONFIG", "A data file, a YAML file, or example"));
+        crossval->add_option("--folds", m_options.folds, "How many parts to deal the rows into (default: 5)")
+            ->check(CLI::Range(2, 1000));
+        crossval->add_option("--output", m_options.output, "The folder for its runs (default: runs)");
+
+        auto* compare = withSet(add("compare", compareCommand, "Tell whether one run is really better than another",
+                                    "FIRST", "A run, for its best checkpoint, or a checkpoint"));
+        compare->add_option("SECOND", m_options.secondSubject, "Another. A difference is its score less the first's")
+            ->required();
+        auto* data = compare->add_option("--data", m_options.data, "A labelled file (default: their held-out rows)");
+        compare->add_option("--split", m_options.comparedSplit, "Which held-out rows (default: test, if they have any)")
+            ->check(CLI::IsMember({"valid", "test"}))
+            ->excludes(data);
+        compare->add_option("--metric", m_options.comparedMetric, "The score to go by (default: the main one)");
+        compare->add_option("--output", m_options.output, "A file for the rows whose prediction changed");
     }
 
     void addWorkspaceCommands() {

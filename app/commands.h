@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/correct_options.h"
 #include "app/exit_code.h"
 #include "app/terminal.h"
 #include "core/curves/series.h"
@@ -22,6 +23,10 @@ struct Options {
     std::string format;
     std::string quantize;
     std::optional<std::string> system;
+    Strings keep;
+    std::optional<double> minConfidence;
+    bool fileFirst = false;
+    bool noProbabilities = false;
 
     Strings toDelete;
     Strings toPin;
@@ -34,6 +39,11 @@ struct Options {
     Strings axes;
     std::int64_t randomTrials = 0;
 
+    std::string secondSubject;
+    std::string comparedSplit;
+    std::string comparedMetric;
+    std::int64_t folds = 0;
+
     Strings runs;
     Strings metrics;
     Axis axis = Axis::Step;
@@ -43,6 +53,8 @@ struct Options {
 
     Strings hosts;
     Strings sites;
+
+    CorrectOptions correct;
 
     bool json = false;
 };
@@ -58,6 +70,9 @@ using Command = Reply(const Options&, Terminal&);
 Command trainCommand, resumeCommand, checkCommand, referenceCommand, sweepCommand;
 Command checkpointsCommand, runsCommand, plotCommand;
 Command evaluateCommand, predictCommand, chatCommand, exportCommand;
+Command modelsCommand;
+Command compareCommand, crossvalCommand;
+Command correctCommand;
 Command ernieKitCommand, coordinateCommand, agentCommand, credentialsCommand;
 
 // Functions that several commands use.

@@ -41,9 +41,12 @@ void checkModel(const LoadedModel& model, ModelUse use, Terminal& terminal) {
     terminal.warn(checkAssignedSettings(model, use));
 }
 
-Reply replyForWritten(std::size_t rows, const Options& options, Terminal& terminal) {
-    terminal.say(std::format("Wrote {} to {}", countOf(rows, "prediction"), options.output));
-    return {options.json ? jsonText({{"output", resolvePath(options.output).string()}, {"rows", rows}}) : ""};
+Reply replyForWritten(std::size_t rows, std::int64_t unsure, const Options& options, Terminal& terminal) {
+    const auto marked = options.minConfidence ? std::format(", with {} marked as unsure", unsure) : "";
+    terminal.say(std::format("Wrote {} to {}{}", countOf(rows, "prediction"), options.output, marked));
+    Json json{{"output", resolvePath(options.output).string()}, {"rows", rows}};
+    if (options.minConfidence) json["unsure"] = unsure;
+    return {options.json ? jsonText(json) : ""};
 }
 
 // False if the model does not chat.
@@ -68,22 +71,42 @@ Reply predictTexts(LoadedModel& model, const Options& options, Terminal& termina
         return {options.json ? formatPredictions(rows, *predictions, PredictionFormat::Json)
                              : answersText(*predictions, rows.size())};
     writePredictions(options.output, rows, *predictions);
-    return replyForWritten(rows.size(), options, terminal);
+    return replyForWritten(rows.size(), 0, options, terminal);
+}
+
+PredictionOptions predictionOptionsOf(const Options& options, const InputColumns& file) {
+    PredictionOptions wanted{.withConfidence = !options.keep.empty(),
+                             .leastConfidence = options.minConfidence,
+                             .fileFirst = options.fileFirst,
+                             .withProbabilities = !options.noProbabilities};
+    const auto columns = file.columns();
+    for (const auto& list : options.keep) {
+        if (list == "all")
+            wanted.keepsAll = true;
+        else if (std::ranges::count(columns, list, &OutputColumn::name) > 0)  // a name may have a comma
+            wanted.kept.emplace_back(list);
+        else
+            std::ranges::copy(split(list, ","), std::back_inserter(wanted.kept));
+    }
+    return wanted;
 }
 
 Reply predictFile(LoadedModel& model, const Options& options, Terminal& terminal) {
     Strings warnings;
     const FilePrediction prediction(model, options.data, warnings, terminal.watcher());
     terminal.warn(warnings);
+    const auto format = options.output.empty() && options.json ? TableFormat::Json : tableFormatOf(options.output);
+    const auto table = prediction.tableFor(predictionOptionsOf(options, prediction.columns()), format);
+    terminal.warn(table.warnings());
     if (!options.output.empty()) {
-        prediction.writeTo(fs::path(options.output));
-        return replyForWritten(prediction.rows(), options, terminal);
+        const auto unsure = prediction.writeTo(fs::path(options.output), table, terminal.watcher());
+        return replyForWritten(prediction.rows(), unsure, options, terminal);
     }
     Spool spool;
     const auto keep = [&](std::string_view text) {
         spool.write(options.json ? std::string(text) : printable(std::string(text)));
     };
-    prediction.writeTo(*makePredictionWriter(options.json ? PredictionFormat::Json : PredictionFormat::Csv, keep));
+    prediction.writeTo(*makeTableWriter(format, table.columns(), keep), table, terminal.watcher());
     spool.copyTo(std::cout);
     return {};
 }

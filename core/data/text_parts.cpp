@@ -20,13 +20,22 @@ public:
         : m_blank(exampleOf(Strings(layout.sources().size()))), m_isList(first.delimited && first.columns.size() == 1),
           m_headerLine(headerLine) {}
 
-    Examples fill(Examples rows, const std::vector<BlankRow>& blankRows) {
-        std::ranges::copy_if(blankRows, std::back_inserter(m_waiting),
+    // Also gives the part's columns an empty cell for each blank row.
+    Examples fill(Examples rows, Table& part) {
+        std::ranges::copy_if(part.blankRows, std::back_inserter(m_waiting),
                              [&](const BlankRow& blank) { return blank.line > m_headerLine; });
         Examples all;
+        std::vector<std::size_t> places;
+        places.reserve(rows.size());
         for (auto& row : rows) {
             releaseBefore(row.line, all);
+            places.push_back(all.size());
             all.push_back(std::move(row));
+        }
+        if (all.size() == rows.size()) return all;
+        for (auto& column : part.columns) {
+            auto cells = std::exchange(column.cells, Strings(all.size()));
+            for (std::size_t row = 0; row < places.size(); ++row) column.cells[places[row]] = std::move(cells[row]);
         }
         return all;
     }
@@ -112,7 +121,8 @@ void readTextParts(const std::filesystem::path& file, DataConfig layout, Strings
     for (std::optional<Table> part = std::move(first); part; part = reader->next()) {
         std::ranges::copy(part->warnings, std::back_inserter(warnings));
         alignWithFirst(*part, names, hasHeader);
-        take(filler.fill(part->rows() == 0 ? Examples() : rowsOf(*part, layout), part->blankRows));
+        auto rows = filler.fill(part->rows() == 0 ? Examples() : rowsOf(*part, layout), *part);
+        take(std::move(rows), part->columns);
     }
     take(filler.finish());
     if (filler.emptyLines() > 0)

@@ -3,12 +3,30 @@
 #include "core/data/examples.h"
 #include "core/data/table.h"
 
+#include <concepts>
 #include <functional>
 
 // Reads a file to predict, a part at a time. Row n of what comes out is row n of the file. Errors are InputError.
 namespace trainyard {
 
-using RowSink = std::function<void(Examples)>;
+// Takes the rows of one part. If it is made from a function of two arguments, that also gets the file's own columns,
+// with a cell for each of those rows. A file that is no table has none.
+class RowSink {
+public:
+    using Columns = std::vector<TableColumn>;
+
+    template <std::invocable<Examples> Take>
+        requires(!std::same_as<Take, RowSink>)
+    RowSink(Take take) : m_take([take](Examples rows, const Columns&) { take(std::move(rows)); }) {}
+    template <std::invocable<Examples, const Columns&> Take>
+        requires(!std::same_as<Take, RowSink>)
+    RowSink(Take take) : m_take(std::move(take)) {}
+
+    void operator()(Examples rows, const Columns& columns = {}) const { m_take(std::move(rows), columns); }
+
+private:
+    std::function<void(Examples, const Columns&)> m_take;
+};
 
 // One row for each of the table's. Its header is settled, and the layout names its columns of text.
 using TableToRows = std::function<Examples(const Table&, const DataConfig&)>;

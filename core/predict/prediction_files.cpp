@@ -1,51 +1,31 @@
 #include "core/predict/prediction_files.h"
 
-#include <format>
-#include <set>
-
 namespace trainyard {
 namespace {
 
 namespace fs = std::filesystem;
 
-const std::map<std::string, PredictionFormat>& formatsByExtension() {
-    static const std::map<std::string, PredictionFormat> formats{
-        {".csv", PredictionFormat::Csv},          {".tsv", PredictionFormat::Tsv},
-        {".json", PredictionFormat::Json},        {".jsonl", PredictionFormat::JsonLines},
-        {".ndjson", PredictionFormat::JsonLines}, {".parquet", PredictionFormat::Parquet}};
-    return formats;
+PredictionTable plainTableOf(const Examples& rows, const Predictions& predictions, TableFormat format) {
+    InputColumns columns;
+    columns.add(rows, {});
+    return {columns, predictions, {}, format};
 }
 
-bool isGzipName(const fs::path& file) { return lowerAscii(file.extension().string()) == ".gz"; }
-
-void writeFileWith(const fs::path& file, const std::function<void(PredictionWriter&)>& fill) {
-    checkPredictionFormat(file);
-    fs::create_directories(resolvePath(file).parent_path());
-    replaceFileInParts(file, [&](const ByteSink& sink) {
-        fill(*makePredictionWriter(predictionFormatOf(file), sink, isGzipName(file)));
-    });
+void appendRows(PredictedRows& to, const Examples& rows, const std::vector<TableColumn>& part,
+                const InputColumns& columns, std::size_t first, std::size_t count) {
+    if (first >= rows.size()) return;
+    const auto places = columns.placesOf(part);
+    for (auto row = first; row < std::min(first + count, rows.size()); ++row) {
+        to.rows.push_back(rows[row]);
+        to.cells.push_back(columns.cellsOf(part, places, row));
+    }
 }
 
 }
 
-PredictionFormat predictionFormatOf(const fs::path& file) {
-    const auto found = formatsByExtension().find(dataFormatOf(file));
-    return found == formatsByExtension().end() ? PredictionFormat::Csv : found->second;
-}
+PredictionFormat predictionFormatOf(const fs::path& file) { return tableFormatOf(file); }
 
-Strings checkPredictionFormat(const fs::path& file) {
-    static const std::set<std::string> plain{".txt", ".text", ".out", ".dat", ".log", ".tmp", ".pred", ".preds"};
-    const auto extension = dataFormatOf(file);
-    const bool isKnown = formatsByExtension().contains(extension);
-    const bool isNumbered = extension.find_first_not_of(".v0123456789") == std::string::npos;  // as in scores.v2
-    if (isKnown ? extension == ".parquet" && isGzipName(file) : !isNumbered && !plain.contains(extension))
-        throw InputError(
-            {.file = file,
-             .cause = "Trainyard does not write predictions in this format",
-             .remedy = "Name a .csv, .tsv, .jsonl or .json file, which may end in .gz, or a .parquet file"});
-    if (isKnown || extension.empty()) return {};
-    return {std::format("{} is written as CSV", file.filename().string())};
-}
+Strings checkPredictionFormat(const fs::path& file) { return checkTableFormat(file, "predictions"); }
 
 void checkKeepsData(const fs::path& data, const fs::path& output) {
     std::error_code absent;
@@ -56,50 +36,79 @@ void checkKeepsData(const fs::path& data, const fs::path& output) {
 
 std::string formatPredictions(const Examples& rows, const Predictions& predictions, PredictionFormat format) {
     std::string text;
-    const auto writer = makePredictionWriter(format, [&](std::string_view bytes) { text += bytes; });
-    writer->add(rows, predictions);
+    const auto table = plainTableOf(rows, predictions, format);
+    const auto writer = makeTableWriter(format, table.columns(), [&](std::string_view bytes) { text += bytes; });
+    writer->add(table.rowsOf(rows, {}, predictions));
     writer->finish();
     return text;
 }
 
 void writePredictions(const fs::path& file, const Examples& rows, const Predictions& predictions) {
-    writeFileWith(file, [&](PredictionWriter& writer) {
-        writer.add(rows, predictions);
-        writer.finish();
+    checkPredictionFormat(file);
+    const auto table = plainTableOf(rows, predictions, tableFormatOf(file));
+    writeTableFile(file, table.columns(),
+                   [&](TableWriter& writer) { writer.add(table.rowsOf(rows, {}, predictions)); });
+}
+
+FilePrediction::FilePrediction(LoadedModel& model, fs::path data, Strings& warnings, const Watcher& watcher)
+    : m_model(model), m_data(std::move(data)), m_columns(m_data), m_noAnswers(model.predict({})) {
+    model.readTexts(m_data, warnings, [&](const Examples& rows, const std::vector<TableColumn>& part) {
+        watcher.report({"Reading the data"});
+        m_columns.add(rows, part);
+        m_rows += std::ssize(rows);
+        appendRows(m_firstRows, rows, part, m_columns, 0, mostPreviewedRows - m_firstRows.rows.size());
     });
 }
 
-FilePrediction::FilePrediction(LoadedModel& model, fs::path data, Strings& warnings, Watcher watcher)
-    : m_model(model), m_data(std::move(data)), m_watcher(std::move(watcher)) {
-    model.readTexts(m_data, warnings, [&](const Examples& part) {
-        m_watcher.report({"Reading the data"});
-        m_rows += std::ssize(part);
-    });
+PredictionTable FilePrediction::tableFor(const PredictionOptions& options, TableFormat format) const {
+    return {m_columns, *m_noAnswers, options, format};
 }
 
-void FilePrediction::writeTo(PredictionWriter& writer) const {
+PredictedRows FilePrediction::preview(std::size_t first, std::size_t count, const Watcher& watcher) const {
+    PredictedRows some;
+    for (auto row = first; row < std::min(first + count, m_firstRows.rows.size()); ++row) {
+        some.rows.push_back(m_firstRows.rows[row]);
+        some.cells.push_back(m_firstRows.cells[row]);
+    }
+    some.predictions = m_model.predict(some.rows, watcher);
+    return some;
+}
+
+std::int64_t FilePrediction::writeTo(TableWriter& writer, const PredictionTable& table, const Watcher& watcher) const {
     // A prediction holds a probability for each label.
-    const auto mostRows = std::clamp<std::int64_t>(200'000 / (1 + std::ssize(m_model.labels().names)), 16, 2048);
+    const auto mostRows = std::clamp<std::size_t>(200'000 / (1 + m_model.labels().names.size()), 16, 2048);
     std::int64_t done = 0;
-    const auto predictAndWrite = [&](const Examples& rows) {
+    std::int64_t unsure = 0;
+    const auto predictAndWrite = [&](const PredictedRows& some) {
         const auto showProgress = [&](const Progress& inner) {
-            const auto share = inner.total > 0 ? inner.done * std::ssize(rows) / inner.total : 0;
-            m_watcher.report({inner.task, done + share, m_rows});
+            const auto share = inner.total > 0 ? inner.done * std::ssize(some.rows) / inner.total : 0;
+            watcher.report({inner.task, done + share, m_rows});
         };
-        writer.add(rows, *m_model.predict(rows, {.stop = m_watcher.stop, .onProgress = showProgress}));
-        done += std::ssize(rows);
+        const auto answers = m_model.predict(some.rows, {.stop = watcher.stop, .onProgress = showProgress});
+        writer.add(table.rowsOf(some.rows, some.cells, *answers));
+        done += std::ssize(some.rows);
+        unsure += table.unsureRows(*answers, some.rows.size());
     };
     Strings reportedAlready;
-    m_model.readTexts(m_data, reportedAlready, [&](const Examples& part) {
-        for (std::int64_t first = 0; first < std::ssize(part); first += mostRows)
-            predictAndWrite({part.begin() + first, part.begin() + std::min(first + mostRows, std::ssize(part))});
+    m_model.readTexts(m_data, reportedAlready, [&](const Examples& rows, const std::vector<TableColumn>& part) {
+        for (std::size_t first = 0; first < rows.size(); first += mostRows) {
+            PredictedRows some;
+            appendRows(some, rows, part, m_columns, first, mostRows);
+            predictAndWrite(some);
+        }
     });
     if (done != m_rows) throw InputError({.file = m_data, .cause = "This changed while it was being predicted"});
     writer.finish();
+    return unsure;
 }
 
-void FilePrediction::writeTo(const fs::path& file) const {
-    writeFileWith(file, [&](PredictionWriter& writer) { writeTo(writer); });
+std::int64_t FilePrediction::writeTo(const fs::path& file, const PredictionTable& table, const Watcher& watcher) const {
+    checkKeepsData(m_data, file);
+    checkPredictionFormat(file);
+    checkTableFits(file, m_rows, table.columns().size());
+    std::int64_t unsure = 0;
+    writeTableFile(file, table.columns(), [&](TableWriter& writer) { unsure = writeTo(writer, table, watcher); });
+    return unsure;
 }
 
 }

@@ -1,9 +1,11 @@
 #pragma once
 
 #include "core/predict/loaded_model.h"
-#include "core/predict/prediction_writer.h"
+#include "core/predict/prediction_table.h"
 
 namespace trainyard {
+
+using PredictionFormat = TableFormat;
 
 // By the extension before any .gz; CSV if it is none of the others.
 PredictionFormat predictionFormatOf(const std::filesystem::path& file);
@@ -16,21 +18,33 @@ std::string formatPredictions(const Examples& rows, const Predictions& predictio
 void writePredictions(const std::filesystem::path& file, const Examples& rows, const Predictions& predictions);
 
 // Predicts a file of any size in the same memory. The file is read through first, so that a fault in its last row is
-// reported before any time is spent.
+// reported before any time is spent. Errors are InputError, or Stopped.
 class FilePrediction {
 public:
-    // The model has to outlive it. Throws InputError.
-    FilePrediction(LoadedModel& model, std::filesystem::path data, Strings& warnings, Watcher watcher);
+    static constexpr std::size_t mostPreviewedRows = 200;
+
+    // The model has to outlive it.
+    FilePrediction(LoadedModel& model, std::filesystem::path data, Strings& warnings, const Watcher& watcher);
 
     std::int64_t rows() const { return m_rows; }
-    void writeTo(PredictionWriter& writer) const;
-    // Replaces the file only once all is written.
-    void writeTo(const std::filesystem::path& file) const;
+    const InputColumns& columns() const { return m_columns; }
+    // It does not use the model, so any thread may call it.
+    PredictionTable tableFor(const PredictionOptions& options, TableFormat format) const;
+    bool hasConfidence() const { return m_noAnswers->hasConfidence(); }
+    bool hasProbabilities() const { return m_noAnswers->probabilityColumns() > 0; }
+
+    // Up to `count` rows from `first` on, among the first mostPreviewedRows.
+    PredictedRows preview(std::size_t first, std::size_t count, const Watcher& watcher) const;
+    // These return how many rows were marked as unsure. The file is replaced only once all is written.
+    std::int64_t writeTo(TableWriter& writer, const PredictionTable& table, const Watcher& watcher) const;
+    std::int64_t writeTo(const std::filesystem::path& file, const PredictionTable& table, const Watcher& watcher) const;
 
 private:
     LoadedModel& m_model;
     std::filesystem::path m_data;
-    Watcher m_watcher;
+    InputColumns m_columns;
+    std::shared_ptr<const Predictions> m_noAnswers;  // for the task's columns
+    PredictedRows m_firstRows;                       // with no predictions
     std::int64_t m_rows = 0;
 };
 

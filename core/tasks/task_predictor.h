@@ -4,6 +4,7 @@
 #include "core/data/text_parts.h"
 #include "core/metrics/results.h"
 #include "core/models/head.h"
+#include "core/tasks/row_scores.h"
 
 namespace trainyard {
 
@@ -21,6 +22,12 @@ public:
     virtual bool isNumberColumn(std::size_t /*column*/) const { return false; }
     // One line for a person.
     virtual std::string summary(std::size_t row) const = 0;
+
+    // How many of the columns, at their end, are the labels' probabilities.
+    virtual std::size_t probabilityColumns() const { return 0; }
+    virtual bool hasConfidence() const { return false; }
+    // The probability of the least certain choice that the row's answer rests on.
+    virtual double confidence(std::size_t /*row*/) const { return NAN; }
 };
 
 // How a model did on rows whose answers are known.
@@ -32,6 +39,8 @@ public:
     // What evaluate prints, with --json and without. The text is safe for a terminal.
     virtual Json json() const = 0;
     virtual std::string text() const = 0;
+    // For comparing two models. A task that cross-validates gives one for each row that was scored, in their order.
+    virtual RowScores rowScores() const { return {}; }
 };
 
 // A conversation with a model, which remembers the turns so far.
@@ -52,6 +61,7 @@ struct PredictorSetup {
     const ModelSource& model;
     bool labelsByPosition = false;  // whether data files may give a label as its position
     Results thresholds;             // the checkpoint's, by label
+    FormerNames formerLabels;       // see LabelSet
 };
 
 // All that using a trained model needs of its task. Errors are InputError, or Stopped.

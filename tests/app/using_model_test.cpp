@@ -56,7 +56,7 @@ private slots:
     }
 
     void formatThatIsNotWrittenIsRefused() {
-        for (const auto* name : {"o.xlsx", "o.csv.zip", "o.parquet.gz", "o.pkl"})
+        for (const auto* name : {"o.xls", "o.xlsx.gz", "o.csv.zip", "o.parquet.gz", "o.pkl"})
             VERIFY_HAS(errorOf([&] { checkPredictionFormat(name); }), "does not write predictions in this format");
         QCOMPARE(checkPredictionFormat("o.txt"), Strings{"o.txt is written as CSV"});
         const LoadedModel model(m_run);
@@ -96,10 +96,8 @@ private slots:
     }
 
     void rowsAreWrittenAsTheyArePredicted() {
-        struct CountingWriter final : PredictionWriter {
-            void add(const Examples& rows, const Predictions& /*predictions*/) override {
-                sizes.push_back(rows.size());
-            }
+        struct CountingWriter final : TableWriter {
+            void add(const std::vector<Strings>& rows) override { sizes.push_back(rows.size()); }
             void finish() override {}
 
             std::vector<std::size_t> sizes;
@@ -108,7 +106,8 @@ private slots:
         Strings warnings;
         const auto rows = "text,id\n" + join(Strings(5000, "a room,1\n"), "");
         CountingWriter writer;
-        FilePrediction(model, m_sandbox.write("many.csv", rows), warnings, {}).writeTo(writer);
+        const FilePrediction prediction(model, m_sandbox.write("many.csv", rows), warnings, {});
+        prediction.writeTo(writer, prediction.tableFor({.keepsAll = true}, TableFormat::Csv), {});
         QCOMPARE(writer.sizes, (std::vector<std::size_t>{2048, 2048, 904}));
         VERIFY_HAS(errorOf([&] { FilePrediction(model, m_sandbox.write("many.csv", rows + "a,b,c\n"), warnings, {}); }),
                    "many.csv:5002:");

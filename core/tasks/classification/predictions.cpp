@@ -49,6 +49,17 @@ Strings LabelPredictions::cells(std::size_t row) const {
     return line;
 }
 
+// With several labels a row, leaving one out is a choice too.
+double LabelPredictions::confidence(std::size_t row) const {
+    const auto& [labels, probabilities] = m_rows[row];
+    if (!m_labels.multiLabel) return probabilities[labels.front()];
+    double least = 1;
+    for (int label = 0; label < std::ssize(probabilities); ++label)
+        least =
+            std::min(least, std::ranges::count(labels, label) > 0 ? probabilities[label] : 1 - probabilities[label]);
+    return least;
+}
+
 std::string LabelPredictions::summary(std::size_t row) const {
     Strings parts;
     for (const int label : m_rows[row].labels)

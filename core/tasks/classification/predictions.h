@@ -24,6 +24,9 @@ public:
     bool isNumberColumn(std::size_t column) const override { return column > 0; }
     Strings cells(std::size_t row) const override;
     std::string summary(std::size_t row) const override;
+    std::size_t probabilityColumns() const override { return m_labels.names.size(); }
+    bool hasConfidence() const override { return true; }
+    double confidence(std::size_t row) const override;
 
 private:
     Strings predictedNames(std::size_t row) const;

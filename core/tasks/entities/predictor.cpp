@@ -49,12 +49,13 @@ std::shared_ptr<const Predictions> EntityPredictor::predict(Learner& learner, co
     if (std::ranges::any_of(rows, [](const Example& row) { return row.pair.has_value(); }))
         throw InputError({.cause = "This model finds entities in one text a row", .remedy = "Give it no second text"});
     const auto texts = windowed(rows, watcher);
-    auto entities = texts.entitiesOf(rows, texts.predict(learner, watcher, "Predicting", alone()));
+    const auto logits = texts.predict(learner, watcher, "Predicting", alone());
+    auto entities = texts.entitiesOf(rows, logits);
     std::vector<TaggedRow> tagged;
     tagged.reserve(rows.size());
     for (std::size_t i = 0; i < rows.size(); ++i)
         tagged.push_back({.line = rows[i].line, .text = rows[i].text, .predicted = std::move(entities[i])});
-    return std::make_shared<EntityPredictions>(std::move(tagged));
+    return std::make_shared<EntityPredictions>(std::move(tagged), texts.confidencesOf(rows, logits));
 }
 
 std::shared_ptr<const ScoreReport> EntityPredictor::evaluate(Learner& learner, std::shared_ptr<const Examples> rows,

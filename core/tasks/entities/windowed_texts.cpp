@@ -170,6 +170,19 @@ std::vector<Entities> WindowedTexts::entitiesOf(const Examples& texts, const std
     return all;
 }
 
+std::vector<double> WindowedTexts::confidencesOf(const Examples& texts, const std::vector<float>& logits) const {
+    std::vector<double> least(texts.size(), 1);
+    for (std::size_t text = 0; text < texts.size(); ++text) {
+        const auto offset = m_textOffsets[text];
+        for (const auto& unit : unitsOf(std::span(m_ranges).subspan(offset, m_textOffsets[text + 1] - offset),
+                                        entityAnnotationOf(texts[text]).tokens)) {
+            const auto own = WordLogits(logits).subspan((offset + unit.word) * m_tags.size(), m_tags.size());
+            least[text] = std::min(least[text], std::exp(logProbabilityOf(own, likeliestOf(own))));
+        }
+    }
+    return least;
+}
+
 EntityReport WindowedTexts::reportOn(const Examples& texts, const std::vector<float>& logits,
                                      const Strings& types) const {
     auto predicted = entitiesOf(texts, logits);

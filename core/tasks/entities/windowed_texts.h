@@ -39,6 +39,8 @@ public:
                                Peers& peers) const;
     // From those logits. `texts` are the ones that this was made from.
     std::vector<Entities> entitiesOf(const Examples& texts, const std::vector<float>& logits) const;
+    // For each text, the probability of its least certain tag, which may be that a word is no entity.
+    std::vector<double> confidencesOf(const Examples& texts, const std::vector<float>& logits) const;
     EntityReport reportOn(const Examples& texts, const std::vector<float>& logits, const Strings& types) const;
 
 private:
