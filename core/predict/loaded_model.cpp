@@ -102,8 +102,11 @@ void LoadedModel::load(const TaskDefinition& task, bool labelsByPosition) {
                            .quantization = isDecoder ? quantizationNamed(m_config.model.quantize) : Quantization::None,
                            .adapter = separableAdapterOf(m_model)};
     m_hasSeparateAdapter = spec.adapter.has_value();
-    m_predictor = task.makePredictor(
-        {.config = m_config, .model = m_model, .labelsByPosition = labelsByPosition, .thresholds = m_info.thresholds});
+    m_predictor = task.makePredictor({.config = m_config,
+                                      .model = m_model,
+                                      .labelsByPosition = labelsByPosition,
+                                      .thresholds = m_info.thresholds,
+                                      .formerLabels = m_info.formerLabels});
     // A decoder's length is fitted to the training rows, and is no limit on its use.
     if (!isDecoder) m_model.savedMaxLength = m_config.data.maxLength;
     m_learner = loadLearner(m_model, m_predictor->head(), spec, unused);
@@ -234,7 +237,11 @@ fs::path LoadedModel::adapterFolder() const {
     return m_model.adapters.empty() ? m_folder / "adapter" : m_model.adapters.back().file.parent_path();
 }
 
-bool LoadedModel::hasAdapter() const { return fs::exists(adapterFolder() / "adapter_config.json"); }
+bool holdsAdapter(const fs::path& folder) {
+    return fs::exists(folder / "adapter_config.json") || fs::exists(folder / "adapter/adapter_config.json");
+}
+
+bool LoadedModel::hasAdapter() const { return !m_model.adapters.empty() || holdsAdapter(m_folder); }
 
 void LoadedModel::exportAdapterTo(const fs::path& folder) const {
     if (!hasAdapter())

@@ -96,4 +96,7 @@ private:
     bool m_hasSeparateAdapter = false;
 };
 
+// Whether a model's folder has a LoRA adapter to export by itself: as all its weights, or beside the merged ones.
+bool holdsAdapter(const std::filesystem::path& folder);
+
 }

@@ -2,6 +2,7 @@
 #include "tests/support/process.h"
 #include "tests/support/suite.h"
 #include "tests/support/user.h"
+#include "ui/services/model_export.h"
 
 #include <QAbstractButton>
 #include <QClipboard>
@@ -86,6 +87,21 @@ private slots:
         for (const auto& flag : flags) arguments.push_back(flag.toStdString());
         QCOMPARE(batch(arguments).code, 0);
         QVERIFY(readFile(ours / (name + file.toStdString())) == readFile(theirs / (name + file.toStdString())));
+    }
+
+    void adapterBesideMergedWeightsIsOffered() {
+        const auto run =
+            m_sandbox.run("runs/whole", "chat",
+                          {m_sandbox.publishedBase(), "train={recipe: plain, max_steps: 2}", "lora.enabled=true",
+                           "checkpoint.peft_only=false", "generation.max_new_tokens=2"});
+        const auto checkpoint = run.folder / "checkpoints/last";
+        QVERIFY(!std::filesystem::exists(checkpoint / "adapter_config.json"));
+        const Sandbox folder;
+        User user(checkpoint);
+        exportFromModelPage(user, "adapter", folder / "adapter");
+        QVERIFY(readFile(folder / "adapter/adapter_model.safetensors") ==
+                readFile(checkpoint / "adapter/adapter_model.safetensors"));
+        QVERIFY(!ui::exportOfferFor(m_sandbox.publishedDecoder(), {}).hasAdapter);
     }
 
     void runPageExportsTooAndAnOddNameStaysOneWord() {

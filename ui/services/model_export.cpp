@@ -63,7 +63,7 @@ ExportOffer exportOfferFor(const fs::path& source, const Watcher& watcher) {
     offer.name = safeFileName(run ? configFrom(readRunInfo(*run).settings).name : offer.folder.filename().string());
     if (offer.name.empty()) offer.name = "model";
     offer.isDecoder = holdsDecoder(offer.folder, watcher);
-    offer.hasAdapter = fs::exists(offer.folder / "adapter_config.json");
+    offer.hasAdapter = holdsAdapter(offer.folder);
     if (offer.isDecoder)
         for (const auto& precision : ggufPrecisions()) offer.forms.push_back({.kind = Gguf, .precision = precision});
     offer.forms.push_back({.kind = WholeModel});
