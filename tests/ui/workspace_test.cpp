@@ -122,11 +122,13 @@ private slots:
         // With every label predicted, one in three is right.
         EVENTUALLY(user.text("figures").endsWith("precision_micro 0.3333  ·  recall_micro 1.0000"));
         user.willChoose(sandbox / "valid.csv");
-        user.willChoose(sandbox / "out.csv");
         user.click("predictFileButton");
+        EVENTUALLY(user.rows("predictionPreview") == 12);
+        user.willChoose(sandbox / "out.csv");
+        user.click("savePredictions");
         EVENTUALLY(user.banner().startsWith("Wrote"));
         const auto lines = split(trimmed(readFile(sandbox / "out.csv")), "\n");
-        QVERIFY(lines.size() == 13 && split(lines[1], ",").size() == 1 + 3 + 3);
+        QVERIFY(lines.size() == 13 && split(lines[1], ",").size() == 2 + 3 + 2);
         user.willChoose(sandbox / "model");
         user.click("exportModelButton");
         EVENTUALLY(fs::exists(sandbox / "model"));

@@ -12,6 +12,15 @@ namespace trainyard::ui {
 
 namespace fs = std::filesystem;
 
+QStringList tableFileFilters(const std::string& first) {
+    QStringList filters{Exporter::tr("CSV (*.csv)"),   Exporter::tr("Excel (*.xlsx)"),
+                        Exporter::tr("TSV (*.tsv)"),   Exporter::tr("JSON Lines (*.jsonl)"),
+                        Exporter::tr("JSON (*.json)"), Exporter::tr("Parquet (*.parquet)")};
+    std::ranges::stable_partition(filters,
+                                  [&](const QString& filter) { return filter.endsWith('*' + toQt(first) + ')'); });
+    return filters;
+}
+
 Exporter::Exporter(const WorkspaceWatcher& workspace, Notifier& notifier)
     : m_workspace(workspace), m_notifier(notifier) {
     for (auto* background : {&m_lookups, &m_background})
@@ -100,7 +109,7 @@ fs::path Exporter::askWhereToExport(QWidget* parent, const std::string& name, co
 }
 
 bool Exporter::isWriting() const {
-    return m_background.busy() ||
+    return m_background.busy() || m_otherWriters.use_count() > 1 ||
            std::ranges::any_of(m_exports, [](const auto& each) { return each && each->isWriting(); });
 }
 

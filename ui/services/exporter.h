@@ -11,6 +11,9 @@ namespace trainyard::ui {
 class Notifier;
 class WorkspaceWatcher;
 
+// For askWhereToWrite: the formats that writeTableFile writes, starting with that of the extension `first`.
+QStringList tableFileFilters(const std::string& first = ".csv");
+
 // Asks where a model, a plot or predictions should go, and writes them in the background.
 class Exporter : public QObject {
     Q_OBJECT
@@ -31,6 +34,8 @@ public:
     // `source` is a checkpoint, or a run for its best checkpoint. For a decoder it first asks for the form.
     void exportModel(QWidget* parent, const std::filesystem::path& source, const Strings& assignments = {});
     bool isWriting() const;
+    // For a file that is written elsewhere: isWriting holds for as long as the result is kept.
+    std::shared_ptr<const void> noteWriting() const { return m_otherWriters; }
 
 private:
     void exportOffered(QWidget* parent, const ExportOffer& offer, const Strings& assignments);
@@ -40,6 +45,7 @@ private:
     Notifier& m_notifier;
     std::filesystem::path m_lastFolder;
     QList<QPointer<ExportProgress>> m_exports;
+    std::shared_ptr<const void> m_otherWriters = std::make_shared<int>();
     Background m_lookups;  // so that a dialog does not wait for an export that is under way
     Background m_background;
 };

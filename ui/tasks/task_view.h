@@ -86,6 +86,8 @@ public:
     virtual QStringList figures() const = 0;
     // The decision threshold that the user has set, if the model has one. Try It, predictions and exports use it.
     virtual std::optional<double> threshold() const { return std::nullopt; }
+    // The confidence below which the user would leave a row to a person, if one is set. Predictions mark such rows.
+    virtual std::optional<double> leastConfidence() const { return std::nullopt; }
 
 signals:
     void figuresChanged();
@@ -102,8 +104,7 @@ public:
     virtual std::string task() const { return {}; }
     virtual std::optional<ExampleChoice> example() const { return std::nullopt; }
 
-    // What the form lists for model.base, and the keys that it shows besides the common ones.
-    virtual Strings suggestedBases() const;
+    // The keys that the form shows besides the common ones.
     virtual Strings commonSettings() const { return {}; }
 
     // The dataset is empty until the data has been read.

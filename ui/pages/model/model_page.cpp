@@ -1,20 +1,24 @@
 #include "ui/pages/model/model_page.h"
 
+#include "core/curation/audit.h"
 #include "core/predict/held_out.h"
 #include "core/predict/loaded_model.h"
-#include "core/predict/prediction_files.h"
 #include "core/store/workspace.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
+#include "ui/pages/model/predict_dialog.h"
 #include "ui/pages/model/try_panel.h"
 #include "ui/services/dialogs.h"
 #include "ui/services/exporter.h"
+#include "ui/services/import_dialog.h"
 #include "ui/services/notifier.h"
 #include "ui/services/workspace_watcher.h"
 #include "ui/tasks/registry.h"
 
 #include <QComboBox>
+#include <QFileDialog>
 #include <QStackedWidget>
+#include <QTabBar>
 #include <QTabWidget>
 #include <QToolButton>
 
@@ -32,24 +36,30 @@ constexpr qsizetype mostComparableModels = 30;
 struct ModelPage::Loaded {
     std::shared_ptr<LoadedModel> model;
     std::string runTitle;
+    std::string runId;
     std::vector<Split> splits;
     Checkpoints siblings;
+    fs::path run;
 };
 
 ModelPage::ModelPage(const Services& services)
     : m_services(services), m_title(shrinkable(makeLabel({}, Tone::PageTitle))),
       m_name(shrinkable(makeLabel({}, Tone::Muted))), m_rows(new QComboBox), m_figures(shrinkable(makeLabel())),
       m_figuresRow(rowOf({m_rows, m_figures}, m_figures)),
-      m_predict(makeAction(
-          this, {"predictFile", tr("Predict a File…"), tr("Answer every row of a file, and write the result as CSV")},
-          [this] { predictFile(); })),
+      m_predict(makeAction(this,
+                           {"predictFile", tr("Predict a File…"),
+                            tr("Answer every row of a file, and save the answers beside its columns")},
+                           [this] { predictFile(); })),
       m_export(makeAction(
           this,
           {"exportModel", tr("Export…"),
            tr("Write a whole model with any adapter merged in and the threshold set here, or a chat model as GGUF"),
            Qt::CTRL | Qt::Key_E},
           [this] { m_services.exporter.exportModel(this, fs::path(m_model->folder()), overrides()); })),
-      m_tabs(new QTabWidget), m_tryPages(new QStackedWidget), m_try(new TryPanel) {
+      m_tabs(new QTabWidget), m_tryPages(new QStackedWidget), m_try(new TryPanel),
+      m_latest(makeAction(this, {"latestModel", tr("Load the Latest Run's Model")}, [this] { loadLatest(); })),
+      m_latestButton(buttonFor(m_latest)), m_offerButton(buttonFor(m_latest)),
+      m_offerText(wrapping(makeLabel({}, Tone::Muted))), m_offer(makeOffer()) {
     m_name->setObjectName("loadedCheckpoint");
     m_figures->setObjectName("figures");
     for (auto* label : {m_name, m_figures}) label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
@@ -58,9 +68,15 @@ ModelPage::ModelPage(const Services& services)
     m_rows->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     m_tabs->setObjectName("analysisTabs");
     m_tabs->setDocumentMode(true);
+    m_review = buttonFor(makeAction(this,
+                                    {"reviewMistakes", tr("Review Labels"),
+                                     tr("A confident mistake is often a wrong label. Find those in all of the training "
+                                        "file, and put them right")},
+                                    [this] { emit reviewWanted(m_run); }));
+    m_tabs->setCornerWidget(m_review);
+    m_tabs->tabBar()->setMinimumHeight(m_review->sizeHint().height());
     m_tryPages->addWidget(m_try);
     m_tabs->addTab(m_tryPages, tr("&Try It"));
-    setFocusProxy(m_tabs);
     connect(m_tabs, &QTabWidget::currentChanged, this, [this] {
         if (isTrying())
             m_tryPages->currentWidget()->setFocus();
@@ -70,25 +86,30 @@ ModelPage::ModelPage(const Services& services)
 
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    layout->addLayout(rowOf({m_title, m_name, buttonFor(m_predict), buttonFor(m_export)}, m_name));
+    layout->addLayout(rowOf({m_title, m_name, m_latestButton, buttonFor(m_predict), buttonFor(m_export)}, m_name));
     layout->addLayout(m_figuresRow);
     layout->addWidget(m_tabs, 1);
+    layout->addWidget(m_offer, 1);
 
+    connect(&m_services.workspace, &WorkspaceWatcher::changed, this, &ModelPage::offerLatest);
     connect(m_rows, &QComboBox::activated, this, &ModelPage::chooseRows);
     connect(&m_background, &Background::progressed, this,
             [this](const Progress& progress) { m_figures->setText(toQt(progress)); });
     connect(&m_background, &Background::failed, this, [this](const Problem& problem) {
-        m_analysis->showNothing(m_model ? tr("These rows could not be scored.") : tr("The model could not be loaded."));
+        m_analysis->showNothing(tr("These rows could not be scored."));
+        if (!m_model) showOffer(true);
         refreshHeader();
-        emit m_services.notifier.failed(problem);
+        if (!askHowToScore(problem)) emit m_services.notifier.failed(problem);
     });
     useView(viewOfTask("auto"));
-    unload(tr("No model is loaded. Load a checkpoint on the Run page, or inspect a run under Runs."));
+    unload({});
+    showOffer(true);
 }
 
 void ModelPage::unload(const QString& reason) {
     m_background.cancel();
     m_model.reset();
+    m_readings.clear();
     m_scoringWaits = false;
     m_title->setText(tr("Model"));
     m_name->clear();
@@ -101,12 +122,18 @@ void ModelPage::unload(const QString& reason) {
 
 void ModelPage::load(const fs::path& source, const fs::path& data, const fs::path& run) {
     unload(tr("Loading…"));
+    showOffer(false);
     m_background.run(
         [source, run](const Watcher& watcher) {
             Loaded loaded{std::make_shared<LoadedModel>(source, Strings(), watcher)};
             if (!run.empty()) loaded.model->setRun(run);
             const auto& folder = loaded.model->folder();
-            if (const auto owner = runOf(*loaded.model)) loaded.runTitle = summarizeRun(*owner).title();
+            if (const auto owner = runOf(*loaded.model)) {
+                const auto summary = summarizeRun(*owner);
+                loaded.runTitle = summary.title();
+                loaded.runId = summary.info.id;
+                if (!summary.coordinates()) loaded.run = *owner;
+            }
             loaded.splits = splitsOf(*loaded.model);
             loaded.siblings = listCheckpoints(folder.parent_path());
             return loaded;
@@ -116,6 +143,8 @@ void ModelPage::load(const fs::path& source, const fs::path& data, const fs::pat
 
 void ModelPage::useModel(const Loaded& loaded, const fs::path& data) {
     m_model = loaded.model;
+    m_runId = loaded.runId;
+    m_run = loaded.run;
     const auto& folder = m_model->folder();
     useView(viewOfTask(m_model->task()));
     m_analysis->setModel(*m_model);
@@ -203,12 +232,13 @@ void ModelPage::score() {
     refreshHeader();
     if (!choice.isValid() || m_scoringWaits) return;
     m_background.run(
-        [model = m_model, choice](const Watcher& watcher) {
+        [model = m_model, choice, reading = m_readings.value(choice.toString(), std::nullopt)](const Watcher& watcher) {
             Strings warnings;
             watcher.report({"Reading the data"});
             if (choice.typeId() == QMetaType::Int)
                 return std::pair(evaluateHeldOut(*model, static_cast<Split>(choice.toInt()), watcher), warnings);
-            auto rows = std::make_shared<const Examples>(model->readAnswered(toPath(choice.toString()), warnings));
+            auto rows = std::make_shared<const Examples>(model->predictor().readAnswered(
+                toPath(choice.toString()), reading.value_or(model->dataSettings()), warnings));
             return std::pair(model->evaluate(std::move(rows), watcher), warnings);
         },
         [this](const auto& answer) {
@@ -218,9 +248,29 @@ void ModelPage::score() {
         });
 }
 
+// This page has no field that such a message could lead to.
+bool ModelPage::askHowToScore(const Problem& problem) {
+    const auto choice = m_rows->currentData();
+    if (!m_model || choice.typeId() != QMetaType::QString || !isReadingKey(problem.key) || !isVisible()) return false;
+    const auto model = m_model;
+    const auto imported = askHowToRead(this, requestFor(toPath(choice.toString()), FileUse::Evaluate));
+    if (!imported || model != m_model) return false;
+    m_readings[choice.toString()] = imported->settings;
+    score();
+    return true;
+}
+
+FileRequest ModelPage::requestFor(const fs::path& file, FileUse use) const {
+    FileRequest request{.file = file, .use = use, .settings = m_model->settings()};
+    if (m_model->task() != "entities") request.settings.data.labelNames = {.names = m_model->labels().names};
+    return request;
+}
+
 void ModelPage::refreshHeader() {
+    offerLatest();
     for (auto* action : {m_predict, m_export}) action->setEnabled(m_model != nullptr);
     m_rows->setVisible(m_model != nullptr);
+    m_review->setVisible(m_model && !m_run.empty() && canAudit(m_model->task()));
     if (auto* controls = m_analysis->controls()) controls->setVisible(m_model != nullptr);
     m_figures->setText(m_scoringWaits ? tr("Open %1 to score them.").arg(m_tabs->tabText(0).remove('&'))
                                       : dotted(m_analysis->figures()));
@@ -232,22 +282,76 @@ Strings ModelPage::overrides() const {
 }
 
 void ModelPage::predictFile() {
-    const auto folder = m_model->folder();
-    const auto data = askForData(this, tr("Choose the Texts"));
-    if (data.empty()) return;
-    const auto output = m_services.exporter.askWhereToWrite(
-        this, tr("Write the Predictions"), data.stem().string() + "-predictions.csv",
-        {tr("CSV (*.csv)"), tr("TSV (*.tsv)"), tr("JSON Lines (*.jsonl)"), tr("Parquet (*.parquet)")});
-    if (output.empty()) return;
-    m_services.exporter.write(output, [&] {
-        return [folder, data, output, assignments = overrides()](const Watcher& watcher) {
-            checkKeepsData(data, output);
-            auto warnings = checkPredictionFormat(output);
-            LoadedModel model(folder, assignments, watcher);
-            FilePrediction(model, data, warnings, watcher).writeTo(output);
-            return warnings;
-        };
-    });
+    const auto file = askForData(this, tr("Choose the Texts"));
+    if (file.empty() || !m_model) return;
+    PredictDialog::Request request{.data = requestFor(file, FileUse::Predict),
+                                   .model = m_model->folder(),
+                                   .assignments = overrides(),
+                                   .leastConfidence = m_analysis->leastConfidence()};
+    (new PredictDialog(this, m_services.exporter, m_services.notifier, std::move(request)))->show();
+}
+
+// A run that is going on would delete the checkpoint once it had a better one.
+const RunSummary* ModelPage::latestRun() const {
+    const auto& listing = m_services.workspace.listing();
+    if (!listing) return nullptr;
+    const auto hasModel = [](const RunSummary& run) {
+        return run.best ? run.info.status != RunStatus::Running : run.info.status == RunStatus::Finished;
+    };
+    const auto found = std::ranges::find_if(listing->runs, hasModel);
+    return found == listing->runs.end() ? nullptr : &*found;
+}
+
+void ModelPage::loadLatest() {
+    if (const auto* run = latestRun()) load(run->folder, {}, run->folder);
+    m_tabs->setFocus();
+}
+
+void ModelPage::offerLatest() {
+    const auto* run = latestRun();
+    const auto title = run ? toQt(run->title()) : QString();
+    m_latest->setToolTip(plainToolTip(tr("Load the model of %1").arg(title)));
+    m_latest->setEnabled(run != nullptr);
+    m_latestButton->setVisible(m_model && run && run->info.id != m_runId);
+    m_offerButton->setVisible(run != nullptr);
+    m_offerText->setText(run ? tr("No model is loaded. The latest run is %1.").arg(title)
+                             : tr("No model is loaded. Once a run has finished, its model is offered here."));
+}
+
+void ModelPage::showOffer(bool shown) {
+    m_offer->setVisible(shown);
+    m_tabs->setVisible(!shown);
+    setFocusProxy(shown ? static_cast<QWidget*>(m_offerButton) : m_tabs);
+}
+
+QWidget* ModelPage::makeOffer() {
+    auto* open = makeAction(
+        this, {"openModel", tr("Open a Model…"), tr("Load a checkpoint or a model from its folder")}, [this] {
+            const auto folder = toPath(QFileDialog::getExistingDirectory(this, tr("Open a Model")));
+            if (!folder.empty()) load(folder, {}, {});
+        });
+    m_offerText->setObjectName("modelOffer");
+    m_offerText->setAlignment(Qt::AlignCenter);
+    m_latestButton->setObjectName("newerModelButton");
+    auto* buttons = rowOf({m_offerButton, buttonFor(open)});
+    buttons->insertStretch(0, 1);
+    auto* offer = new QWidget;
+    auto* layout = new QVBoxLayout(offer);
+    layout->addStretch();
+    layout->addWidget(m_offerText);
+    layout->addLayout(buttons);
+    layout->addStretch();
+    return offer;
+}
+
+void ModelPage::showEvent(QShowEvent* event) {
+    QWidget::showEvent(event);
+    m_services.workspace.setWatched(true);
+}
+
+void ModelPage::hideEvent(QHideEvent* event) {
+    QWidget::hideEvent(event);
+    m_services.workspace.setWatched(false);
 }
 
 }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "core/store/checkpoints.h"
+#include "core/tasks/file_use.h"
 #include "ui/services/background.h"
 
+#include <QMap>
 #include <QWidget>
 
 #include <map>
@@ -12,9 +14,11 @@ class QHBoxLayout;
 class QLabel;
 class QStackedWidget;
 class QTabWidget;
+class QToolButton;
 
 namespace trainyard {
 class LoadedModel;
+struct RunSummary;
 }
 
 namespace trainyard::ui {
@@ -43,6 +47,13 @@ public:
     // A run stands for its best checkpoint. Without `data`, it is scored on its run's held-out rows.
     void load(const std::filesystem::path& source, const std::filesystem::path& data, const std::filesystem::path& run);
 
+signals:
+    void reviewWanted(const std::filesystem::path& run);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+    void hideEvent(QHideEvent* event) override;
+
 private:
     struct Loaded;
 
@@ -54,8 +65,18 @@ private:
     void offerOtherModels(const Checkpoints& siblings);
     void chooseRows();
     void score();
+    // If the chosen file has to be read in another way, asks how and scores it again. False if it does neither.
+    bool askHowToScore(const Problem& problem);
+    FileRequest requestFor(const std::filesystem::path& file, FileUse use) const;
     void refreshHeader();
     void predictFile();
+    // The newest in the workspace that has a model to load. Null if there is none.
+    const RunSummary* latestRun() const;
+    void loadLatest();
+    void offerLatest();
+    // What shows in place of the tabs while there is no model.
+    QWidget* makeOffer();
+    void showOffer(bool shown);
     // What --set would be given for the model to decide as it does here.
     Strings overrides() const;
 
@@ -65,7 +86,8 @@ private:
     AnalysisView* m_analysis = nullptr;
     std::map<const TaskView*, TryView*> m_tryViews;  // likewise; null for a task that uses m_try
     TryView* m_tryView = nullptr;
-    bool m_scoringWaits = false;  // until the analysis is shown
+    bool m_scoringWaits = false;                          // until the analysis is shown
+    QMap<QString, std::optional<DataConfig>> m_readings;  // of the scored files that the user was asked about
     QLabel* m_title;
     QLabel* m_name;
     QComboBox* m_rows;
@@ -76,6 +98,14 @@ private:
     QTabWidget* m_tabs;
     QStackedWidget* m_tryPages;
     TryPanel* m_try;
+    std::string m_runId;  // of the model's run, if it has one
+    QAction* m_latest;
+    QToolButton* m_latestButton;  // in the header, beside an older model
+    QToolButton* m_offerButton;
+    QLabel* m_offerText;
+    QWidget* m_offer;
+    std::filesystem::path m_run;  // empty if the model has none
+    QToolButton* m_review = nullptr;
     Background m_background;
 };
 

@@ -55,6 +55,7 @@ ClassificationAnalysis::ClassificationAnalysis()
         rescore();
     });
     connect(m_whole, &QCheckBox::toggled, m_matrix, &ConfusionMatrix::setWhole);
+    connect(m_matrix, &ConfusionMatrix::isLargeChanged, m_whole, &QWidget::setVisible);
     connect(m_matrix, &ConfusionMatrix::cellPicked, this, &ClassificationAnalysis::showCell);
     connect(m_pairs, &DataTable::picked, this, &ClassificationAnalysis::showPair);
     connect(m_pairs, &DataTable::clicked, this, &ClassificationAnalysis::showPair);
@@ -86,6 +87,10 @@ bool ClassificationAnalysis::usesOwnThresholds() const { return m_byLabel->isChe
 
 std::optional<double> ClassificationAnalysis::threshold() const {
     return usesOwnThresholds() ? std::nullopt : m_threshold;
+}
+
+std::optional<double> ClassificationAnalysis::leastConfidence() const {
+    return !m_threshold && sliderPosition() > 0 ? std::optional(sliderPosition()) : std::nullopt;
 }
 
 void ClassificationAnalysis::showSlider() {

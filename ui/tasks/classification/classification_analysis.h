@@ -25,6 +25,7 @@ public:
     void showNothing(const QString& reason) override;
     QStringList figures() const override;
     std::optional<double> threshold() const override;
+    std::optional<double> leastConfidence() const override;
 
 private:
     double sliderPosition() const;

@@ -1,0 +1,107 @@
+#include "core/base/files.h"
+#include "tests/support/process.h"
+#include "tests/support/sandbox.h"
+#include "tests/support/suite.h"
+#include "tests/support/user.h"
+
+#include <QDoubleSpinBox>
+#include <QFileDialog>
+#include <QLabel>
+#include <QSlider>
+
+namespace trainyard::tests {
+
+// The Model page's way from a run to a file of predictions.
+class PredictWindowTest : public QObject {
+    Q_OBJECT
+
+    Sandbox m_sandbox;
+    RunSummary m_run;
+
+    static void startPredicting(User& user, const std::filesystem::path& data) {
+        EVENTUALLY(user.find<QWidget>("predictFileButton").isEnabled());
+        user.willChoose(data);
+        user.click("predictFileButton");
+    }
+
+private slots:
+    void initTestCase() { m_run = m_sandbox.train("runs/first", {"name=<b>first"}); }
+
+    void savesWhatItPreviewsAndWhatTheCommandLineWrites() {
+        const auto data =
+            m_sandbox.write("new.csv", "id,text,<i>note\n007,road wheels,=1+1\n12345678901234567890,rails wire,<b>x\n");
+        User user(m_run.best->folder);
+        EVENTUALLY(user.text("figures").startsWith("12 rows"));
+        QTest::keyClick(&user.find<QSlider>("threshold"), Qt::Key_End);
+        startPredicting(user, data);
+        EVENTUALLY(user.text("predictStatus") == "All 2 rows  ·  2 of them unsure");
+        QCOMPARE(user.find<QDoubleSpinBox>("leastConfidence").value(), 0.99);
+        QCOMPARE(user.cell("predictionPreview", 0, "id"), "007");
+        QCOMPARE(user.cell("predictionPreview", 1, "<i>note"), "<b>x");
+        QCOMPARE(user.cell("predictionPreview", 0, "unsure"), "true");
+
+        // With three labels the likeliest has at least a third.
+        user.find<QDoubleSpinBox>("leastConfidence").setValue(0.3);
+        EVENTUALLY(user.cell("predictionPreview", 0, "unsure") == "false");
+        const auto shown =
+            user.cell("predictionPreview", 0, "label") + ',' + user.cell("predictionPreview", 0, "confidence");
+        user.willChoose(m_sandbox / "saved.csv");
+        user.click("savePredictions");
+        EVENTUALLY(user.banner().startsWith("Wrote 2 predictions") && !user.findIfAny<QWidget>("predictDialog"));
+        const auto saved = QString::fromStdString(readFile(m_sandbox / "saved.csv"));
+        VERIFY_HAS(saved, "id,text,<i>note,label,confidence,unsure\n007,road wheels,'=1+1," + shown + ",false\n");
+        QCOMPARE(saved, batch({"predict", m_run.folder, "--data", data, "--keep", "all", "--file-first",
+                               "--no-probabilities", "--min-confidence", "0.3"})
+                            .out);
+    }
+
+    void dataIsNotOverwritten() {
+        const auto data = m_sandbox.write("mine.csv", "text\nroad wheels\n");
+        User user(m_run.best->folder);
+        startPredicting(user, data);
+        EVENTUALLY(user.rows("predictionPreview") == 1);
+        user.willDo(
+            [](QDialog& dialog) { dynamic_cast<QFileDialog&>(dialog).setOption(QFileDialog::DontConfirmOverwrite); });
+        user.willChoose(data);
+        user.click("savePredictions");
+        EVENTUALLY(user.banner("predictBanner").contains("would overwrite the data"));
+        QVERIFY(user.find<QWidget>("savePredictions").isEnabled());
+        QCOMPARE(readFile(data), "text\nroad wheels\n");
+    }
+
+    void stoppedSaveWritesNothing() {
+        const auto data = m_sandbox.write("many.csv", "text\n" + join(Strings(100'000, "road wheels\n"), ""));
+        User user(m_run.best->folder);
+        startPredicting(user, data);
+        EVENTUALLY(user.text("predictStatus").startsWith("The first 200 of 100,000 rows"));
+        const Sandbox folder;
+        user.willChoose(folder / "out.csv");
+        user.click("savePredictions");
+        QTest::keyClick(&user.find<QWidget>("endPredicting"), Qt::Key_Escape);
+        EVENTUALLY(user.banner("predictBanner") == "Stopped. Nothing was written.");
+        QVERIFY(namesIn(folder / "").empty());
+        user.click("endPredicting");
+        EVENTUALLY(!user.findIfAny<QWidget>("predictDialog"));
+    }
+
+    void emptyPageOffersTheLatestRun() {
+        User user(m_sandbox / "runs");
+        user.goTo("model");
+        EVENTUALLY(user.text("modelOffer").endsWith("The latest run is <b>first."));
+        QCOMPARE(user.find<QLabel>("modelOffer").textFormat(), Qt::PlainText);
+        user.click("latestModelButton");
+        EVENTUALLY(user.text("figures").startsWith("12 rows"));
+        QVERIFY(!user.find<QWidget>("newerModelButton").isVisible());
+
+        m_sandbox.train("runs/second");
+        EVENTUALLY(user.find<QWidget>("newerModelButton").isVisible());
+        user.click("newerModelButton");
+        EVENTUALLY(user.find<QLabel>("loadedCheckpoint").toolTip().contains("runs/second"));
+    }
+};
+
+TRAINYARD_SUITE(PredictWindowTest)
+
+}
+
+#include "predict_window_test.moc"
