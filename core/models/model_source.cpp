@@ -1,4 +1,5 @@
 #include "core/models/model_source.h"
+#include "core/models/catalogue.h"
 
 #include "core/base/digest.h"
 #include "core/base/files.h"
@@ -18,6 +19,12 @@
 
 namespace trainyard {
 namespace {
+
+Strings namesOfModels(const std::vector<CatalogueEntry>& models) {
+    Strings names(models.size());
+    std::ranges::transform(models, names.begin(), &CatalogueEntry::name);
+    return names;
+}
 
 namespace fs = std::filesystem;
 
@@ -276,26 +283,12 @@ void useFirstReleaseTokenTypes(ModelSource& model) {
 }
 
 const Strings& suggestedModels() {
-    static const Strings names{std::string(scratchModelName),
-                               "sentence-transformers/all-MiniLM-L6-v2",
-                               "sentence-transformers/all-MiniLM-L12-v2",
-                               std::string(multilingualModelName),
-                               "distilbert/distilbert-base-uncased",
-                               "google-bert/bert-base-uncased",
-                               "google-bert/bert-base-cased",
-                               "FacebookAI/roberta-base",
-                               "google-bert/bert-base-multilingual-cased",
-                               "FacebookAI/xlm-roberta-base"};
+    static const auto names = namesOfModels(modelCatalogue(false));
     return names;
 }
 
 const Strings& suggestedChatModels() {
-    static const Strings names{std::string(scratchModelName),
-                               "HuggingFaceTB/SmolLM2-135M-Instruct",
-                               "HuggingFaceTB/SmolLM2-360M-Instruct",
-                               "Qwen/Qwen2.5-0.5B-Instruct",
-                               "Qwen/Qwen3-0.6B",
-                               "meta-llama/Llama-3.2-1B-Instruct"};
+    static const auto names = namesOfModels(modelCatalogue(true));
     return names;
 }
 

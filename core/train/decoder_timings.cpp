@@ -1,44 +1,13 @@
 #include "core/train/decoder_timings.h"
 
-#include "core/base/platform.h"
 #include "core/base/timing.h"
+#include "core/train/stand_ins.h"
 
 #include <cmath>
 #include <numeric>
 
 namespace trainyard {
 namespace {
-
-constexpr std::int64_t tinyVocabulary = 64;
-constexpr std::int64_t standInWeights = 16'000'000;  // of the blocks that are timed, and again of the token table
-
-// Any small value will do. The pages have to be written, or they would all be one, and always in the cache.
-TensorData madeUpTensor(const Shape& shape, ElementType type) {
-    TensorData tensor{.shape = shape, .type = type};
-    const auto pages = zeroedPages(byteSize(tensor));
-    std::fill_n(pages.get(), byteSize(tensor), type == ElementType::Float16 ? '\x20' : '\x3c');  // about 0.01
-    tensor.bytes = pages.get();
-    tensor.owner = pages;
-    return tensor;
-}
-
-LearnerSpec withLayers(LearnerSpec spec, std::int64_t layers) {
-    spec.encoder.layers = layers;
-    spec.encoder.vocabulary = tinyVocabulary;
-    spec.training->frozenLayers = 0;
-    return spec;
-}
-
-// One block that costs next to nothing, under this many tokens' logits.
-LearnerSpec withOnlyOutputLayer(LearnerSpec spec, std::int64_t vocabulary) {
-    spec = withLayers(std::move(spec), 1);
-    auto& decoder = spec.encoder;
-    decoder.vocabulary = vocabulary;
-    decoder.block.headWidth = decoder.intermediate = decoder.headWidth();
-    decoder.heads = decoder.block.keyValueHeads = 1;
-    spec.quantization = Quantization::None;
-    return spec;
-}
 
 // The end of a row that would take too long to time, with its share of outputs. It has no fork.
 Batch endOfRow(const Batch& row, std::int64_t tokens) {
@@ -82,8 +51,7 @@ StepTimings timeStandIn(LearnerSpec spec, const Plan& plan, const Task& task, Ba
     // A pair that has lost its fork has lost its pass without the adapters too.
     const bool lostFork = batch.forks.empty() && spec.training->loss.kind == LossKind::Preference;
     if (lostFork) spec.training->loss.kind = LossKind::CrossEntropy;
-    const auto learner = makeLearner(
-        spec, [&](const ParameterInfo& parameter) { return madeUpTensor(parameter.shape, plan.model.storedType); });
+    const auto learner = makeStandIn(spec, plan.model.storedType);
 
     const auto tokens = static_cast<double>(batch.tokens.size());
     StepTimings timings;
