@@ -8,6 +8,12 @@ target_precompile_headers(trainyard_ui PRIVATE <QtWidgets> <filesystem> <format>
 file(GLOB icons CONFIGURE_DEPENDS ../resources/icons/*.svg)
 qt_add_resources(trainyard_ui icons BASE ../resources FILES ../resources/trainyard.svg ${icons})
 
+# The manual, with the sources that it links to. It is an object of its own, so an edit costs one short compile and a link.
+file(GLOB pages CONFIGURE_DEPENDS ../docs/*.md ../docs/images/*.png)
+qt_add_resources(trainyard_ui manual PREFIX /manual BASE .. FILES ../README.md ${pages}
+  ../core/federation/federation.proto ../examples/custom_callback.cpp ../examples/federation/python_site.py
+  ../examples/library/CMakeLists.txt)
+
 # A QCustomPlot built against an older Qt has its own copies of Qt's templates, laid out differently.
 # It crashes if the loader hands it ours, so a program must not export them.
 if(LINUX)

@@ -22,7 +22,7 @@ void showAbout(QWidget* parent) {
                     .arg(version(), qVersion(), toQt(torchVersion())));
     const auto documents = (programFile().parent_path() / "../../../share/doc/trainyard").lexically_normal();
     const auto* licences = std::filesystem::exists(documents)
-                               ? box.addButton(QObject::tr("Manual and &Licences"), QMessageBox::HelpRole)
+                               ? box.addButton(QObject::tr("&Licences"), QMessageBox::HelpRole)
                                : nullptr;
     box.addButton(QMessageBox::Close);
     box.exec();

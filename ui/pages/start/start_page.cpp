@@ -18,27 +18,28 @@ namespace trainyard::ui {
 
 StartPage::StartPage() : m_recent(new TableOf<Entry>("recent", tr("Recent work"))) {
     auto* choices = new QGridLayout;
-    const auto addChoice = [&](const QString& name, const QString& icon, const QString& text, const QString& detail,
-                               const auto& chosen) {
+    auto* examples = new QGridLayout;
+    const auto addChoice = [&](QGridLayout* grid, const QString& name, const QString& icon, const QString& text,
+                               const QString& detail, const auto& chosen) {
         auto* button = new QCommandLinkButton(text, detail);
         button->setObjectName(name);
         button->setIcon(themedIcon(icon));
         connect(button, &QCommandLinkButton::clicked, this, chosen);
-        choices->addWidget(button, choices->count() / 2, choices->count() % 2);
+        grid->addWidget(button, grid->count() / 2, grid->count() % 2);
     };
-    for (const auto& example : exampleChoices())
-        addChoice(example.buttonName, "play", example.buttonText, example.detail,
-                  [this, name = example.name] { emit exampleChosen(name); });
-    addChoice("openData", "runs", tr("Train on a &data file…"),
-              tr("Conversations or labelled texts, in CSV, TSV, JSON Lines or Parquet. It finds the task."),
+    addChoice(choices, "openData", "runs", tr("Open a &data file…"),
+              tr("Texts with or without labels, or conversations, in CSV, Excel, JSON or Parquet."),
               &StartPage::dataFileWanted);
-    addChoice("openConfig", "experiment", tr("Open a &configuration…"),
+    addChoice(choices, "openConfig", "experiment", tr("Open a &configuration…"),
               tr("A YAML file, the same as trainyard --batch takes, or ERNIE-kit's JSON."), &StartPage::configWanted);
-    addChoice("openFolder", "folder", tr("&Open a folder…"),
+    addChoice(choices, "openFolder", "folder", tr("&Open a folder…"),
               tr("A run to look at or resume, a folder of runs or of checkpoints, or a model."),
               &StartPage::folderWanted);
-    addChoice("host", "queue", tr("Ho&st a federation"),
-              tr("Average what several sites learn, while their data stays with them."), &StartPage::federationWanted);
+    addChoice(choices, "openManual", "manual", tr("Read the &manual"),
+              tr("Every page and setting explained. F1 opens it from anywhere."), &StartPage::manualWanted);
+    for (const auto& example : exampleChoices())
+        addChoice(examples, example.buttonName, "play", example.buttonText, example.detail,
+                  [this, name = example.name] { emit exampleChosen(name); });
 
     m_recent->setEmptyState(tr("Nothing yet. Your runs, configurations and unsaved edits will be listed here."));
     m_recent->setWideColumn(3);
@@ -66,6 +67,8 @@ StartPage::StartPage() : m_recent(new TableOf<Entry>("recent", tr("Recent work")
     content->addLayout(title);
     content->addSpacing(gap);
     content->addLayout(choices);
+    content->addWidget(makeLabel(tr("Examples"), Tone::Heading));
+    content->addLayout(examples);
     content->addSpacing(gap);
     content->addWidget(titled(tr("Recent work"), m_recent), 1);
 

@@ -14,7 +14,7 @@ public:
 
 signals:
     void exampleChosen(const std::string& name);
-    void federationWanted();
+    void manualWanted();
     void dataFileWanted();
     void configWanted();
     void folderWanted();
