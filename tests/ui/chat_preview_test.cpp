@@ -70,7 +70,7 @@ private slots:
         QVERIFY(!shows("data.label") && !shows("data.target") && !shows("generation.beam_size"));
 
         user.window.open(sandbox.taskFile("chat"));
-        EVENTUALLY(user.text("taskChoice").startsWith("The task is chat"));
+        EVENTUALLY(user.text("taskChoice").startsWith("The task is “Chat”"));
         QVERIFY(shows("data.system") && !shows("data.chosen") && !shows("data.label"));
 
         user.window.open(sandbox.configFile());

@@ -34,7 +34,7 @@ private slots:
         const User user(sandbox.write("c.yaml", "data: {train: rows.jsonl}\nmodel: {base: scratch/tiny}\n"));
         EVENTUALLY(user.rows("taggedRows") > 0);
         QVERIFY(user.find<QWidget>("taggedRows").isVisible());
-        VERIFY_HAS(user.text("taskChoice"), "The task is entities, because");
+        VERIFY_HAS(user.text("taskChoice"), "The task is “Find entities in a text”, because");
         QCOMPARE(highlightsIn(user.find<QTableView>("taggedRows"), 0, 0), QStringList({"Zoë/<i>who", "東京/place"}));
         QCOMPARE(user.cell("typeCounts", 0, "Train").toInt(), user.rows("taggedRows"));
     }

@@ -19,9 +19,9 @@ private slots:
         const User user(sandbox.write("rows.csv", readFile(sandbox.multiLabelFile(60)) + "one more,rare\n"));
         user.type("model.base", "scratch/tiny\r");
         const auto& epochs = user.find<QLineEdit>("train.epochs");
-        EVENTUALLY(epochs.placeholderText().endsWith("by the recipe") && user.text("forecast").contains("about"));
+        EVENTUALLY(epochs.placeholderText().startsWith("Automatic: ") && user.text("forecast").contains("about"));
         QCOMPARE(epochs.text(), "");
-        QCOMPARE(user.cell("choices", 0, "Setting"), "train.folds");
+        QCOMPARE(user.cell("choices", 0, "Setting"), "Cross-validation folds");
         VERIFY_HAS(user.cell("choices", 0, "Because"), "61 rows are too few");
         user.type("train.epochs", "2\r");
         EVENTUALLY(user.text("forecast").startsWith("8 steps"));
@@ -78,8 +78,8 @@ private slots:
             for (int row = 0; row < user.rows("choices"); ++row) keys << user.cell("choices", row, "Setting");
             return keys;
         };
-        EVENTUALLY(user.isOn("experiment") && chosen().contains("train.baseline"));
-        QVERIFY(chosen().contains("model.pooling") && !chosen().contains("train.epochs"));
+        EVENTUALLY(user.isOn("experiment") && chosen().contains("Baseline"));
+        QVERIFY(chosen().contains("Pooling") && !chosen().contains("Epochs"));
     }
 };
 

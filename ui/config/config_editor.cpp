@@ -85,7 +85,7 @@ void ConfigEditor::refresh() {
     showText(toQt(m_document.source().text));
     const auto& problem = m_document.problem();
     if (problem) {
-        m_textError->setText(tr("Line %1: %2").arg(QString::number(problem->line), withoutPlace(*problem)));
+        m_textError->setText(tr("Line %1: %2").arg(QString::number(problem->line), withKeys(*problem)));
         setCurrentIndex(textTab);
     }
     m_highlighter->setFaultyLine(problem ? problem->line : 0);

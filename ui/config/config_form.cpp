@@ -12,21 +12,14 @@
 namespace trainyard::ui {
 namespace {
 
-QString headingFor(const std::string& section) {
-    const std::map<std::string, QString> headings{{"data", ConfigForm::tr("Data")},
-                                                  {"model", ConfigForm::tr("Model")},
-                                                  {"model.lora", ConfigForm::tr("LoRA")},
-                                                  {"generation", ConfigForm::tr("Generation")},
-                                                  {"train", ConfigForm::tr("Training")},
-                                                  {"optimizer", ConfigForm::tr("Optimizer")},
-                                                  {"schedule", ConfigForm::tr("Schedule")},
-                                                  {"schedule.cyclic", ConfigForm::tr("Cyclic schedule")},
-                                                  {"schedule.plateau", ConfigForm::tr("Plateau schedule")},
-                                                  {"metrics", ConfigForm::tr("Metrics")},
-                                                  {"checkpoint", ConfigForm::tr("Checkpoints")},
-                                                  {"early_stopping", ConfigForm::tr("Early stopping")},
-                                                  {"federation", ConfigForm::tr("Federation")}};
-    return headings.contains(section) ? headings.at(section) : toQt(section);
+// A data file's first configuration has these, and they say nothing that a user would not assume.
+bool goesWithoutSaying(const std::string& key, const std::string& value) {
+    return (key == "train.recipe" && value == "auto") || (key == "data.header" && value == "true");
+}
+
+// The auto recipe chooses these for every task.
+bool isAlwaysChosen(const std::string& key) {
+    return key == "train.epochs" || key == "train.batch_size" || key == "optimizer.lr" || key == "checkpoint.monitor";
 }
 
 }
@@ -37,7 +30,7 @@ ConfigForm::ConfigForm(ConfigDocument& document) : m_document(document) {
     m_layout->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
     for (const auto& field : fields()) {
         if (const auto section = field.section(); !section.empty() && !m_headings.contains(section)) {
-            auto* heading = m_headings[section] = makeLabel(headingFor(section), Tone::Heading);
+            auto* heading = m_headings[section] = makeLabel(headingOf(section), Tone::Heading);
             heading->setContentsMargins(0, fontMetrics().height() / 2, 0, 0);
             m_layout->addRow(heading);
         }
@@ -55,7 +48,7 @@ ConfigForm::ConfigForm(ConfigDocument& document) : m_document(document) {
     connect(&document, &ConfigDocument::changed, this, &ConfigForm::updateVisibility);
     connect(qApp, &QApplication::focusChanged, this, [this](QWidget* /*from*/, QWidget* to) {
         if (const auto* row = to ? qobject_cast<FieldRow*>(to->parentWidget()) : nullptr)
-            emit helpWanted(helpOf(row->field()));
+            emit helpWanted(toQt(inFormWords(helpOf(row->field()).toStdString())));
     });
     updateVisibility();
 }
@@ -70,14 +63,20 @@ void ConfigForm::setFoundTask(const std::string& task, const Strings& alsoCommon
     if (std::exchange(m_foundTask, task) != task) updateVisibility();
 }
 
-void ConfigForm::updateVisibility() {
+Config ConfigForm::withFoundTask() const {
     auto resolved = m_document.config();
     if (resolved.task == "auto" && !m_foundTask.empty()) resolved.task = m_foundTask;
+    return resolved;
+}
+
+void ConfigForm::updateVisibility() {
+    const auto resolved = withFoundTask();
     std::set<std::string> sections;
     for (auto* row : m_rows) {
         const auto& field = row->field();
         // A row that has shown stays, even when its value goes back to the default.
-        if (yamlValue(m_document.config(), field) != yamlValue({}, field)) m_revealed.insert(field.key);
+        const auto value = yamlValue(m_document.config(), field);
+        if (value != yamlValue({}, field) && !goesWithoutSaying(field.key, value)) m_revealed.insert(field.key);
         const bool isCommon = field.has(Field::Common) || std::ranges::count(m_alsoCommon, field.key) > 0;
         const bool offered = field.matters(resolved) && (m_showsAll || isCommon);
         const bool visible = offered || m_revealed.contains(field.key);
@@ -134,7 +133,12 @@ void ConfigForm::showProblem(const Problem& problem) {
     updateVisibility();
 }
 
-void ConfigForm::offer(const std::string& key, const QStringList& suggestions) { rowFor(key)->offer(suggestions); }
+void ConfigForm::setPicker(const std::string& key, FieldRow::Picker pick) { rowFor(key)->setPicker(std::move(pick)); }
+
+void ConfigForm::offerMetrics(const QStringList& metrics) {
+    for (auto* row : m_rows)
+        if (namesMetric(row->field())) row->offer(metrics);
+}
 
 void ConfigForm::offerColumns(const QStringList& columns) {
     Config defaults;
@@ -145,12 +149,15 @@ void ConfigForm::offerColumns(const QStringList& columns) {
     }
 }
 
-void ConfigForm::showChoices(const RecipeChoices& choices) {
+void ConfigForm::showChoices(const RecipeChoices& choices, bool moreToCome) {
+    const RecipeChoice toCome;
     for (auto* row : m_rows) {
-        const auto choice = std::ranges::find(choices, row->field().key, &RecipeChoice::key);
+        const auto& key = row->field().key;
+        const auto found = std::ranges::find(choices, key, &RecipeChoice::key);
+        const auto* choice = found == choices.end() || found->reason.empty() ? nullptr : &*found;
+        if (!choice && moreToCome && isAlwaysChosen(key)) choice = &toCome;
         const auto toggle = std::ranges::find(choices, row->field().section() + ".enabled", &RecipeChoice::key);
-        row->showChoice(choice == choices.end() || choice->reason.empty() ? nullptr : &*choice,
-                        toggle != choices.end() && toggle->value == "true");
+        row->showChoice(choice, toggle != choices.end() && toggle->value == "true");
     }
 }
 

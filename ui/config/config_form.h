@@ -21,6 +21,8 @@ public:
     // The task that the data was found to be for. While `task` is auto, the form offers that task's settings.
     // It shows the keys in `alsoCommon` with the common ones.
     void setFoundTask(const std::string& task, const Strings& alsoCommon);
+    // The configuration with that task in place of auto.
+    Config withFoundTask() const;
     void focusFirstRow() { m_rows.front()->setFocus(); }
     // Shows the row of this key, even if it is not a common one, and puts the focus on it. False if there is none.
     bool showField(const std::string& key);
@@ -30,10 +32,12 @@ public:
     bool commit();
     // Shows the problem beside its field, if it has one, without moving the focus.
     void showProblem(const Problem& problem);
-    void offer(const std::string& key, const QStringList& suggestions);
-    // The same for every setting that names a column.
+    void setPicker(const std::string& key, FieldRow::Picker pick);
+    // These two list the values of every setting that names a metric, or a column.
+    void offerMetrics(const QStringList& metrics);
     void offerColumns(const QStringList& columns);
-    void showChoices(const RecipeChoices& choices);
+    // With `moreToCome`, the auto recipe has yet to see the model.
+    void showChoices(const RecipeChoices& choices, bool moreToCome);
 
 signals:
     void helpWanted(const QString& text);

@@ -7,17 +7,12 @@
 
 #include <QCheckBox>
 #include <QComboBox>
-#include <QCoreApplication>
 #include <QFileDialog>
 #include <QLineEdit>
 #include <QMenu>
 #include <QVBoxLayout>
 
 namespace trainyard::ui {
-
-QString labelOf(const Field& field) { return QCoreApplication::translate("Field", field.label.c_str()); }
-
-QString helpOf(const Field& field) { return QCoreApplication::translate("Field", field.help.c_str()); }
 
 FieldRow::FieldRow(const Field& field, ConfigDocument& document)
     : m_field(field), m_document(document), m_error(shrinkable(makeLabel({}, Tone::Error))) {
@@ -39,16 +34,13 @@ FieldRow::FieldRow(const Field& field, ConfigDocument& document)
 
 void FieldRow::showChoice(const RecipeChoice* choice, bool sectionIsChosen) {
     m_sectionIsChosen = sectionIsChosen;
-    m_chosen = choice ? std::optional(toQt(choice->value)) : std::nullopt;
+    m_chosen = choice ? std::optional(choice->value) : std::nullopt;
     auto tip = helpOf(m_field) + "\n\n" + toQt(m_field.key);
-    if (choice) tip += "\n\n" + tr("The recipe chose %1, because %2.").arg(*m_chosen, toQt(choice->reason));
+    if (choice && !choice->value.empty())
+        tip += "\n\n" + tr("The recipe chose %1, because %2.").arg(toQt(choice->value), toQt(choice->reason));
     setToolTip(plainToolTip(tip));
-    const auto fallback = displayValue({}, m_field);
-    const auto placeholder = choice             ? tr("%1, by the recipe").arg(*m_chosen)
-                             : fallback.empty() ? tr("not set")
-                                                : toQt(fallback);
-    if (m_line) m_line->setPlaceholderText(placeholder);
-    if (m_choice) m_choice->setPlaceholderText(placeholder);
+    if (m_line) m_line->setPlaceholderText(choice ? chosenWords(m_field, choice->value) : unsetWords(m_field));
+    if (m_choice) listChoices();
     if (!m_line || !m_line->isModified()) refresh();  // not over what is being typed
 }
 
@@ -61,15 +53,34 @@ QWidget* FieldRow::makeEditor() {
         return m_check;
     }
     const bool threeWay = std::holds_alternative<std::optional<bool>*>(slot);
-    if (!threeWay && (m_field.choices.empty() || !std::holds_alternative<std::string*>(slot)))
+    if (!threeWay && !namesMetric(m_field) && (m_field.choices.empty() || !std::holds_alternative<std::string*>(slot)))
         return makeLineEdit(std::holds_alternative<std::filesystem::path*>(slot) ||
                             std::holds_alternative<LabelNames*>(slot) || m_field.has(Field::Folder));
     m_choice = new QComboBox;
-    for (const auto& choice : threeWay ? Strings{"auto", "true", "false"} : m_field.choices)
-        m_choice->addItem(toQt(choice));
+    m_suggestions = toQt(threeWay ? Strings{"true", "false"} : m_field.choices);
+    if (displayValue({}, m_field) == "auto") m_suggestions.removeAll("auto");
+    m_choice->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_choice->setMaxVisibleItems(20);
     m_choice->setFocusPolicy(Qt::StrongFocus);
     connect(m_choice, &QComboBox::activated, this, &FieldRow::commit);
     return m_choice;
+}
+
+// The first item leaves the setting unset. Each other has its value as its data.
+void FieldRow::listChoices() {
+    const auto fallback = displayValue({}, m_field);
+    auto unset = unsetWords(m_field);
+    if (!fallback.empty() && fallback != "auto") unset = tr("Default: %1").arg(unset);
+    QList<std::pair<QString, QString>> items{{m_chosen ? chosenWords(m_field, *m_chosen) : unset, {}}};
+    for (const auto& value : m_suggestions) items.append({wordsFor(m_field, value.toStdString()), value});
+    // In place, since the list may be open.
+    for (int i = 0; i < items.size(); ++i) {
+        if (i == m_choice->count()) m_choice->addItem({});
+        m_choice->setItemText(i, items[i].first);
+        m_choice->setItemData(i, items[i].second);
+        if (i > 0) m_choice->setItemData(i, plainToolTip(items[i].second), Qt::ToolTipRole);
+    }
+    while (m_choice->count() > items.size()) m_choice->removeItem(m_choice->count() - 1);
 }
 
 QWidget* FieldRow::makeLineEdit(bool browses) {
@@ -95,34 +106,47 @@ void FieldRow::browse() {
 
 void FieldRow::offer(const QStringList& suggestions) {
     m_suggestions = suggestions;
-    if (!m_pick) {
-        m_pick = m_line->addAction(themedIcon("choices"), QLineEdit::TrailingPosition);
-        m_pick->setText(tr("Choose"));
-        m_pick->setShortcut(Qt::ALT | Qt::Key_Down);
-        m_pick->setShortcutContext(Qt::WidgetShortcut);
-        connect(m_pick, &QAction::triggered, this, &FieldRow::pickSuggestion);
+    if (m_choice) {
+        listChoices();
+        refresh();
+        return;
     }
+    setPicker([this] { return pickSuggestion(); });
     m_pick->setVisible(!suggestions.isEmpty());
 }
 
-void FieldRow::pickSuggestion() {
+void FieldRow::setPicker(Picker pick) {
+    m_picker = std::move(pick);
+    if (m_pick) return;
+    m_pick = m_line->addAction(themedIcon("choices"), QLineEdit::TrailingPosition);
+    m_pick->setObjectName(toQt(m_field.key + ":choose"));
+    m_pick->setText(tr("Choose"));
+    m_pick->setShortcut(Qt::ALT | Qt::Key_Down);
+    m_pick->setShortcutContext(Qt::WidgetShortcut);
+    connect(m_pick, &QAction::triggered, this, [this] {
+        const auto chosen = Picker(m_picker)();  // a copy, as the preview may offer others meanwhile
+        if (!chosen) return;
+        m_line->setText(*chosen);
+        commit();
+    });
+}
+
+std::optional<QString> FieldRow::pickSuggestion() {
     QMenu menu(this);
     for (const auto& suggestion : m_suggestions)
         menu.addAction(QString(suggestion).replace('&', "&&"))->setData(suggestion);
     const auto* chosen = menu.exec(m_line->mapToGlobal(m_line->rect().bottomLeft()));
-    if (!chosen) return;
-    m_line->setText(chosen->data().toString());
-    commit();
+    return chosen ? std::optional(chosen->data().toString()) : std::nullopt;
 }
 
 QString FieldRow::typed() const {
     if (m_check) return m_check->isChecked() ? "true" : "false";
-    return m_choice ? m_choice->currentText() : m_line->text();
+    return m_choice ? m_choice->currentData().toString() : m_line->text();
 }
 
 bool FieldRow::commit() {
     if (!std::exchange(m_refused, false) && typed() == m_shown) return true;
-    if (const auto problem = m_document.setField(m_field, typed().toStdString())) {
+    if (const auto problem = m_document.setField(m_field, valueOfWords(m_field, typed()))) {
         m_refused = true;
         showProblem(*problem);
     }
@@ -141,18 +165,30 @@ void FieldRow::refresh() {
     if (m_refused && isEnabled()) return;
     m_refused = false;
     m_error->hide();
-    const bool isChosen = m_chosen && !isSetByUser(m_document.config(), m_field.key);
-    const auto value = isChosen ? QString() : toQt(m_document.shownValue(m_field));
-    if (m_check) m_check->setChecked((isChosen ? *m_chosen : value) == "true");
-    // With no current item, the box shows its placeholder.
-    const bool unsetIsAuto = m_field.choices.empty();
-    if (m_choice) m_choice->setCurrentIndex(unsetIsAuto && value.isEmpty() ? 0 : m_choice->findText(value));
-    if (m_line && m_line->text() != value) {
-        m_line->setText(value);
-        if (!value.startsWith('/')) m_line->setCursorPosition(0);  // show the end of a path
-    }
-    if (m_line) m_line->setModified(false);
+    const bool isSet = isSetByUser(m_document.config(), m_field.key);
+    const auto value = m_document.shownValue(m_field);
+    if (m_check) m_check->setChecked((m_chosen && !isSet ? *m_chosen : value) == "true");
+    const bool isUnsetAuto = value == "auto" && displayValue({}, m_field) == value;
+    if (m_choice) showInList(isSet && !isUnsetAuto ? value : "");
+    // A default that is a plain value shows as one. The placeholder has the words for any other.
+    const bool isPlainDefault = !m_chosen && wordsFor(m_field, value) == toQt(value);
+    if (m_line) showInLine(isSet || isPlainDefault ? value : "");
     m_shown = typed();
+}
+
+void FieldRow::showInList(const std::string& value) {
+    // A metric that is not listed may be one that the run will not measure, which the preview then says.
+    if (m_choice->findData(toQt(value)) < 0 && !value.empty()) m_choice->addItem(wordsFor(m_field, value), toQt(value));
+    m_choice->setCurrentIndex(value.empty() ? 0 : m_choice->findData(toQt(value)));
+}
+
+void FieldRow::showInLine(const std::string& value) {
+    if (const auto text = wordsFor(m_field, value); m_line->text() != text) {
+        m_line->setText(text);
+        // The end of a path or of a hub name says more than its start.
+        if (!text.contains('/')) m_line->setCursorPosition(0);
+    }
+    m_line->setModified(false);
 }
 
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/config/recipe.h"
+#include "ui/common/field_words.h"
 #include "ui/config/config_document.h"
 
 #include <QWidget>
@@ -11,10 +12,6 @@ class QLabel;
 class QLineEdit;
 
 namespace trainyard::ui {
-
-// Translated, in the context "Field".
-QString labelOf(const Field& field);
-QString helpOf(const Field& field);
 
 // The editor of one field, with any error under it. Numbers are typed as text, so none is ever rounded.
 class FieldRow : public QWidget {
@@ -27,9 +24,13 @@ public:
     // Takes in what has been typed. False if it is not valid, in which case it stays for the user to mend.
     bool commit();
     void showProblem(const Problem& problem);
-    // Lists values to pick from, with the mouse or Alt+Down. Any other may still be typed.
+    // Lists values to pick from, with the mouse or Alt+Down. Any other may still be typed, but for a metric.
     void offer(const QStringList& suggestions);
-    // Shows what the recipe has chosen, for as long as the user leaves the field unset. Null for no choice.
+    // Has the same button and key call `pick`, which gives a value or nothing.
+    using Picker = std::function<std::optional<QString>()>;
+    void setPicker(Picker pick);
+    // Shows what the recipe has chosen, for as long as the user leaves the field unset. Null for no choice, and
+    // an empty value for one that is still to come.
     // With `sectionIsChosen`, the recipe turns on the section that the field is in.
     void showChoice(const RecipeChoice* choice, bool sectionIsChosen = false);
 
@@ -37,8 +38,11 @@ private:
     QWidget* makeEditor();
     QWidget* makeLineEdit(bool browses);
     void browse();
-    void pickSuggestion();
+    std::optional<QString> pickSuggestion();
+    void listChoices();
     void refresh();
+    void showInList(const std::string& value);
+    void showInLine(const std::string& value);
     QString typed() const;
 
     const Field& m_field;
@@ -48,9 +52,10 @@ private:
     QCheckBox* m_check = nullptr;
     QLabel* m_error;
     QAction* m_pick = nullptr;
+    Picker m_picker;
     QStringList m_suggestions;
     QString m_shown;
-    std::optional<QString> m_chosen;
+    std::optional<std::string> m_chosen;
     bool m_sectionIsChosen = false;
     bool m_refused = false;
 };

@@ -8,8 +8,6 @@
 
 namespace trainyard::ui {
 
-Strings TaskView::suggestedBases() const { return suggestedModels(); }
-
 DataSummary TaskView::summarize(const std::shared_ptr<const Dataset>& dataset) const {
     return {.answers = QObject::tr("for the task %1").arg(toQt(dataset->task))};
 }

@@ -4,8 +4,10 @@
 #include "ui/common/widgets.h"
 #include "ui/config/config_editor.h"
 #include "ui/pages/experiment/federation_actions.h"
+#include "ui/pages/experiment/model_picker.h"
 #include "ui/pages/experiment/preview_pane.h"
 #include "ui/pages/experiment/sweep_dialog.h"
+#include "ui/pages/shared/cross_validation_dialog.h"
 #include "ui/services/navigator.h"
 #include "ui/services/notifier.h"
 #include "ui/services/train_controller.h"
@@ -20,37 +22,28 @@ namespace trainyard::ui {
 
 ExperimentPage::ExperimentPage(const Services& services)
     : m_services(services), m_saver(*this, m_document), m_title(shrinkable(makeLabel({}, Tone::PageTitle))),
-      m_place(shrinkable(makeLabel({}, Tone::Muted))), m_editor(new ConfigEditor(m_document)),
-      m_preview(new PreviewPane) {
+      m_place(shrinkable(makeLabel({}, Tone::Muted))), m_editor(new ConfigEditor(m_document)) {
     makeActions();
+    auto* duplicates = makeAction(
+        this, {"showDuplicates", tr("Show on the Data Page"), tr("List them all, to drop them in one action")},
+        [this] { emit m_services.navigator.duplicatesWanted(); });
+    m_preview = new PreviewPane(m_import, duplicates);
     m_place->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    m_federation =
-        new FederationActions(*this, {services.workspace, services.editor, services.notifier}, m_document, *m_editor);
-    auto* federate = menuButton(tr("Federation"), m_federation->all());
+    m_federation = new FederationActions(
+        *this, {services.workspace, services.editor, services.navigator, services.notifier}, m_document, *m_editor);
     auto* train = buttonFor(m_train);
     auto bold = train->font();
     bold.setBold(true);
     train->setFont(bold);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    layout->addLayout(rowOf({m_title, m_place, federate, buttonFor(m_sweep), buttonFor(m_queue), train}, m_place));
+    layout->addLayout(
+        rowOf({m_title, m_place, buttonFor(m_crossValidate), buttonFor(m_sweep), buttonFor(m_queue), train}, m_place));
     layout->addWidget(makeSplitter("experimentSplit", Qt::Horizontal, m_editor, m_preview, 32), 1);
 
     setFocusProxy(m_editor);
-    auto& form = m_editor->form();
-    form.offer("model.base", toQt(suggestedModels()));
-    connect(m_preview, &PreviewPane::columnsFound, &form, &ConfigForm::offerColumns);
-    connect(m_preview, &PreviewPane::taskFound, this, [this, &form](const std::string& task) {
-        const auto& view = viewOfTask(task.empty() ? m_document.config().task : task);
-        form.setFoundTask(task, view.commonSettings());
-        form.offer("model.base", toQt(view.suggestedBases()));
-    });
-    connect(m_preview, &PreviewPane::choicesFound, &form, &ConfigForm::showChoices);
-    connect(m_preview, &PreviewPane::baseModelWanted, this, [this](const std::string& name) {
-        if (const auto problem = m_document.setField(fieldFor("model.base"), name))
-            emit m_services.notifier.failed(*problem);
-    });
-    connect(m_preview, &PreviewPane::failed, &form, &ConfigForm::showProblem);
+    m_editor->form().setPicker("model.base", [this] { return pickBaseModel(); });
+    connectPreview();
     connect(&m_saver, &ConfigSaver::failed, &services.notifier, &Notifier::failed);
     connect(&m_document, &ConfigDocument::changed, this, &ExperimentPage::updatePreview);
     connect(&m_document, &ConfigDocument::changed, this, [this] {
@@ -68,7 +61,39 @@ ExperimentPage::ExperimentPage(const Services& services)
     });
 }
 
+void ExperimentPage::connectPreview() {
+    auto& form = m_editor->form();
+    connect(m_preview, &PreviewPane::columnsFound, &form, &ConfigForm::offerColumns);
+    connect(m_preview, &PreviewPane::metricsFound, &form, &ConfigForm::offerMetrics);
+    connect(m_preview, &PreviewPane::taskFound, this, [this, &form](const std::string& task) {
+        form.setFoundTask(task, viewOfTask(task.empty() ? m_document.config().task : task).commonSettings());
+    });
+    connect(m_preview, &PreviewPane::choicesFound, &form, &ConfigForm::showChoices);
+    connect(m_preview, &PreviewPane::baseModelWanted, this, [this](const std::string& name) {
+        if (const auto problem = m_document.setField(fieldFor("model.base"), name))
+            emit m_services.notifier.failed(*problem);
+    });
+    connect(m_preview, &PreviewPane::failed, &form, &ConfigForm::showProblem);
+    connect(m_preview, &PreviewPane::fieldWanted, this, &ExperimentPage::showField);
+}
+
+std::optional<QString> ExperimentPage::pickBaseModel() {
+    if (!m_picker) m_picker = new ModelPicker(this);
+    const auto config = m_editor->form().withFoundTask();
+    const auto name = m_picker->pick({.config = config,
+                                      .current = m_preview->base().empty() ? config.model.base : m_preview->base(),
+                                      .decoders = config.tunesDecoder(),
+                                      .mayTime = !m_services.trainer.running()});
+    return name ? std::optional(toQt(*name)) : std::nullopt;
+}
+
 void ExperimentPage::makeActions() {
+    m_import = makeAction(this,
+                          {"importFile", tr("Format and Co&lumns…"),
+                           tr("See how the training file is read, and choose its encoding, sheet and columns")},
+                          [this] {
+                              if (m_editor->commit()) emit m_services.navigator.importWanted();
+                          });
     m_save = makeAction(this, {"save", tr("&Save Configuration"), {}, QKeySequence::Save}, [this] { save(false); });
     m_saveAs = makeAction(this, {"saveAs", tr("Save Configuration &As…"), {}, Qt::CTRL | Qt::SHIFT | Qt::Key_S},
                           [this] { save(true); });
@@ -86,9 +111,13 @@ void ExperimentPage::makeActions() {
         this,
         {"sweep", tr("S&weep…"), tr("Try several values of any settings, and rank the runs"), Qt::CTRL | Qt::Key_G},
         [this] { sweep(); });
+    m_crossValidate = makeAction(this,
+                                 {"crossValidate", tr("&Cross-Validate…"),
+                                  tr("Train on each of several splits, for the score's mean and spread")},
+                                 [this] { crossValidate(); });
 }
 
-QAction* ExperimentPage::hostAction() const { return m_federation->all().front(); }
+QList<QAction*> ExperimentPage::federationActions() const { return m_federation->all(); }
 
 void ExperimentPage::showField(const std::string& key) {
     // The form is closed while the text is not valid, and the text then shows its own fault.
@@ -101,12 +130,14 @@ void ExperimentPage::showField(const std::string& key) {
 void ExperimentPage::refresh() {
     const auto& source = m_document.source();
     const auto name = toQt(m_document.config().runName());
-    m_title->setText((source.ownsFile || !m_document.config().data.train.empty() ? name : tr("New experiment")) + ' ');
+    m_title->setText((source.ownsFile || !m_document.config().data.train.empty() ? name : tr("Setup")) + ' ');
     m_place->setText(dotted({source.ownsFile ? toQt(source.file.filename()) : tr("not saved as a file"),
                              tr("runs go to %1").arg(shownPath(m_services.workspace.folder()))}));
     for (auto* action : {m_save, m_saveAs}) action->setEnabled(isVisible());
     const auto& config = m_document.config();
-    for (auto* action : {m_queue, m_sweep}) action->setEnabled(isVisible() && !config.federation.enabled);
+    for (auto* action : {m_queue, m_sweep, m_crossValidate})
+        action->setEnabled(isVisible() && !config.federation.enabled);
+    m_import->setEnabled(!config.data.train.empty() && !m_document.problem());
     m_train->setText(config.coordinates()        ? tr("Hos&t")
                      : config.federation.enabled ? tr("Join and &Train")
                                                  : tr("&Train"));
@@ -143,12 +174,17 @@ void ExperimentPage::queue() {
 
 void ExperimentPage::sweep() {
     if (!m_editor->commit()) return;
-    SweepDialog dialog(this, m_document.config());
+    SweepDialog dialog(this, m_document.config(), m_editor->form().withFoundTask().task, m_preview->choices());
     if (dialog.exec() != QDialog::Accepted) return;
     m_services.editor.changeQueue([name = m_document.config().runName(),
                                    trials = dialog.trials()](RunQueue& queue) { queue.addSweep(name, trials); },
                                   true);
     emit m_services.navigator.queueWanted();
+}
+
+void ExperimentPage::crossValidate() {
+    if (m_editor->commit() && askAndCrossValidate(this, m_document.config(), m_services.editor))
+        emit m_services.navigator.queueWanted();
 }
 
 void ExperimentPage::showEvent(QShowEvent* /*event*/) { refresh(); }

@@ -10,6 +10,7 @@ namespace trainyard::ui {
 
 class ConfigEditor;
 class FederationActions;
+class ModelPicker;
 class Navigator;
 class Notifier;
 class PreviewPane;
@@ -39,10 +40,10 @@ public:
     // Reveals the form's field for this key and puts the focus on it. Call it once the page is showing.
     void showField(const std::string& key);
 
-    QAction* hostAction() const;
-    QList<QAction*> fileActions() const { return {m_save, m_saveAs}; }
+    QList<QAction*> fileActions() const { return {m_import, m_save, m_saveAs}; }
     QList<QAction*> editActions() const { return {m_undo, m_redo}; }
-    QList<QAction*> trainingActions() const { return {m_train, m_queue, m_sweep}; }
+    QList<QAction*> trainingActions() const { return {m_train, m_queue, m_sweep, m_crossValidate}; }
+    QList<QAction*> federationActions() const;
 
 signals:
     // After each opening or edit that leaves a valid configuration.
@@ -54,12 +55,15 @@ protected:
 
 private:
     void makeActions();
+    void connectPreview();
+    std::optional<QString> pickBaseModel();
     void refresh();
     void updatePreview();
     void save(bool underNewName);
     void train();
     void queue();
     void sweep();
+    void crossValidate();
 
     Services m_services;
     ConfigDocument m_document;
@@ -68,8 +72,10 @@ private:
     QLabel* m_title;
     QLabel* m_place;
     ConfigEditor* m_editor;
-    PreviewPane* m_preview;
+    PreviewPane* m_preview = nullptr;
+    ModelPicker* m_picker = nullptr;
     FederationActions* m_federation = nullptr;
+    QAction* m_import = nullptr;
     QAction* m_save = nullptr;
     QAction* m_saveAs = nullptr;
     QAction* m_undo = nullptr;
@@ -77,6 +83,7 @@ private:
     QAction* m_train = nullptr;
     QAction* m_queue = nullptr;
     QAction* m_sweep = nullptr;
+    QAction* m_crossValidate = nullptr;
 };
 
 }

@@ -7,6 +7,7 @@
 #include "ui/common/widgets.h"
 #include "ui/config/config_editor.h"
 #include "ui/pages/experiment/credentials_dialog.h"
+#include "ui/services/navigator.h"
 #include "ui/services/notifier.h"
 #include "ui/services/workspace_editor.h"
 #include "ui/services/workspace_watcher.h"
@@ -30,6 +31,7 @@ FederationActions::FederationActions(QWidget& page, const Services& services, Co
 }
 
 void FederationActions::change(const std::vector<std::pair<std::string, std::string>>& settings) {
+    emit m_services.navigator.fieldWanted("federation.enabled");  // the menu works on any page
     if (!m_editor.commit()) return;
     for (const auto& [key, value] : settings) {
         if (const auto problem = m_document.setField(fieldFor(key), value)) {

@@ -9,6 +9,7 @@ namespace trainyard::ui {
 
 class ConfigDocument;
 class ConfigEditor;
+class Navigator;
 class Notifier;
 class WorkspaceEditor;
 class WorkspaceWatcher;
@@ -21,6 +22,7 @@ public:
     struct Services {
         WorkspaceWatcher& workspace;
         WorkspaceEditor& editor;
+        Navigator& navigator;
         Notifier& notifier;
     };
 

@@ -2,9 +2,12 @@
 
 #include "core/base/numbers.h"
 #include "core/config/values.h"
+#include "core/tasks/choice.h"
 #include "ui/common/banner.h"
+#include "ui/common/field_words.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
+#include "ui/pages/experiment/first_rows.h"
 #include "ui/plots/curve_plot.h"
 #include "ui/plots/length_plot.h"
 #include "ui/tasks/registry.h"
@@ -20,13 +23,16 @@ namespace {
 
 constexpr std::size_t mostDuplicatesListed = 5000;
 
-bool refersTo(const Column& column, const Table& table, std::size_t index) {
-    return column == Column(static_cast<std::int64_t>(index)) || column == Column(table.columns[index].name);
+QStringList mainMetricsOf(const std::string& task) {
+    QStringList metrics;
+    for (const auto& name : task.empty() ? Strings() : describeTask(task).plottedMetrics)
+        metrics << toQt("valid_" + name);
+    return metrics << "valid_loss" << "loss";
 }
 
 }
 
-PreviewPane::PreviewPane()
+PreviewPane::PreviewPane(QAction* importAction, QAction* duplicatesAction)
     : m_banner(new Banner), m_summary(wrapping(makeLabel())), m_taskChoice(wrapping(makeLabel({}, Tone::Muted))),
       m_forecast(wrapping(makeLabel({}, Tone::Heading))),
       m_download(makeAction(this,
@@ -41,7 +47,7 @@ PreviewPane::PreviewPane()
                                                 {"useMultilingual", tr("Use a Multilingual Model"),
                                                  tr("Change the base model to one that knows this script")},
                                                 [this] { emit baseModelWanted(std::string(m_suggestedBase)); }))),
-      m_tabs(new QTabWidget), m_overview(new QTabWidget), m_rows(new DataTable("firstRows", tr("First rows"))),
+      m_tabs(new QTabWidget), m_overview(new QTabWidget), m_rows(new FirstRows),
       m_duplicates(new TableOf<DuplicateRow>("twins", tr("Repeats and leaks"))),
       m_choices(new TableOf<RecipeChoice>("choices", tr("Recipe"))), m_lengths(new LengthPlot), m_rates(new CurvePlot) {
     m_banner->setObjectName("previewBanner");
@@ -59,6 +65,22 @@ PreviewPane::PreviewPane()
     m_tabs->addTab(m_choices, tr("Recipe"));
     m_choices->setWideColumn(2);
     m_overview->setDocumentMode(true);
+    auto* importButton = buttonFor(importAction);
+    auto* duplicatesButton = buttonFor(duplicatesAction);
+    auto* corner = new QWidget;
+    corner->setLayout(rowOf({importButton, duplicatesButton}));
+    corner->layout()->setContentsMargins({});
+    duplicatesButton->hide();
+    m_tabs->setCornerWidget(corner);
+    connect(m_tabs, &QTabWidget::currentChanged, this, [this, importButton, duplicatesButton] {
+        importButton->setVisible(m_tabs->currentWidget() != m_duplicates);
+        duplicatesButton->setVisible(m_tabs->currentWidget() == m_duplicates);
+    });
+    auto* plots = new QTabWidget;
+    plots->setObjectName("previewPlots");
+    plots->setDocumentMode(true);
+    plots->addTab(m_lengths, tr("Lengths"));
+    plots->addTab(m_rates, tr("Learning rate"));
 
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
@@ -66,15 +88,14 @@ PreviewPane::PreviewPane()
     layout->addWidget(m_summary);
     layout->addWidget(m_taskChoice);
     layout->addWidget(m_banner);
-    layout->addWidget(makeSplitter("previewSplit", Qt::Vertical,
-                                   makeSplitter("dataSplit", Qt::Horizontal, m_tabs, m_overview, 60),
-                                   makeSplitter("forecastSplit", Qt::Horizontal, m_lengths, m_rates, 60), 60),
+    layout->addWidget(makeSplitter("previewRowsSplit", Qt::Vertical, m_tabs,
+                                   makeSplitter("previewSummarySplit", Qt::Horizontal, m_overview, plots, 50), 58),
                       1);
 
     m_timer.setSingleShot(true);
     m_timer.setInterval(std::chrono::milliseconds(250));
     connect(&m_timer, &QTimer::timeout, this, &PreviewPane::start);
-    connect(m_tabs, &QTabWidget::currentChanged, this, &PreviewPane::updateOverview);
+    connect(m_banner, &Banner::fieldWanted, this, &PreviewPane::fieldWanted);
     connect(m_rates, &CurvePlot::readingWanted, m_rates, &CurvePlot::setReadingAt);
     connect(&m_background, &Background::progressed, this,
             [this](const Progress& progress) { showForecast({toQt(progress)}); });
@@ -148,30 +169,13 @@ void PreviewPane::showFailure(const Problem& problem) {
     m_lengths->present(nullptr, 0);
     if (m_planView) m_planView->showNothing(tr("A row appears here once the fault above is mended."));
     showForecast({});
-    m_banner->showError(problem.file == m_config.file ? withoutPlace(problem) : toQt(problem));
+    m_banner->showProblem(problem, m_config.file);
     emit failed(problem);
 }
 
 void PreviewPane::showRows(const RowsPreview& preview, const DataConfig& settings) {
     m_firstRows = preview;
-    const auto table = std::make_shared<Table>(preview.table);
-    TableContents contents{.titles = {tr("Line")}};
-    for (std::size_t i = 0; i < table->columns.size(); ++i) {
-        const auto isThis = [&](const std::optional<Column>& column) { return column && refersTo(*column, *table, i); };
-        auto title = table->columns[i].name.empty() ? QString::number(i) : toQt(table->columns[i].name).left(40);
-        if (isThis(settings.target)) title = tr("Target: %1").arg(title);
-        if (isThis(settings.chosen)) title = tr("Chosen: %1").arg(title);
-        if (isThis(settings.rejected)) title = tr("Rejected: %1").arg(title);
-        if (std::ranges::any_of(settings.sources(), isThis)) title = tr("Text: %1").arg(title);
-        if (std::ranges::any_of(settings.label, isThis)) title = tr("Label: %1").arg(title);
-        if (std::ranges::any_of(settings.text, isThis)) m_rows->setWideColumn(static_cast<int>(i) + 1);
-        contents.titles << title;
-    }
-    for (const auto line : table->lines) contents.keys << QString::number(line);
-    contents.cell = [table](int row, int column) {
-        return column == 0 ? countCell(table->lines.at(row)) : textCell(table->columns.at(column - 1).cells.at(row));
-    };
-    m_rows->setContents(std::move(contents));
+    m_rows->present(preview.table, settings);
     emit columnsFound(toQt(preview.columnChoices));
 }
 
@@ -217,24 +221,22 @@ void PreviewPane::showTask(const std::shared_ptr<const Dataset>& dataset) {
     if (m_planView) m_planView->showNothing(tr("A row appears here once the model's tokenizer has been read."));
     m_lengths->setSplitsLongRows(summary.splitsLongRows);
     const bool chosen = dataset && !dataset->taskReason.empty();
-    m_taskChoice->setText(chosen ? tr("The task is %1, because %2.").arg(toQt(dataset->task), toQt(dataset->taskReason))
-                                 : QString());
+    m_taskChoice->setText(
+        chosen ? tr("The task is “%1”, because %2.")
+                     .arg(wordsFor(fieldFor("task"), dataset->task), toQt(inFormWords(dataset->taskReason)))
+               : QString());
     m_taskChoice->setVisible(chosen);
 
     delete m_overview->widget(0);
     if (summary.overview.page) m_overview->addTab(summary.overview.page, summary.overview.title);
-    updateOverview();
+    m_overview->setVisible(m_overview->count() > 0);
 
     const bool opensOnRows = !m_taskRows || m_tabs->currentWidget() == m_taskRows;
     delete std::exchange(m_taskRows, summary.rows.page);
     if (m_taskRows) m_tabs->insertTab(0, m_taskRows, summary.rows.title);
     if (m_taskRows && opensOnRows) m_tabs->setCurrentIndex(0);
+    emit metricsFound(mainMetricsOf(dataset ? dataset->task : ""));
     emit taskFound(dataset ? dataset->task : "");
-}
-
-// The recipe's reasons need the whole width.
-void PreviewPane::updateOverview() {
-    m_overview->setVisible(m_overview->count() > 0 && m_tabs->currentWidget() != m_choices);
 }
 
 void PreviewPane::showDuplicates(const DataProfile& profile) {
@@ -262,6 +264,7 @@ void PreviewPane::showRates(const std::shared_ptr<const Series>& rates) {
 
 void PreviewPane::showRun(const std::optional<RunPreview>& preview) {
     m_downloadButton->setVisible(!preview);
+    if (preview) m_stepsAwaitModel = false;
     m_lengths->present(preview ? preview->lengths : nullptr, preview ? preview->maxLength : 0);
     preview ? showChoices(preview->choices, preview->plan.get()) : showChoices({});
     if (!preview) {
@@ -270,10 +273,10 @@ void PreviewPane::showRun(const std::optional<RunPreview>& preview) {
         return;
     }
     m_steps = preview->steps;
-    m_stepsAwaitModel = false;
     m_suggestedBase = preview->suggestedBase;
     m_multilingualButton->setVisible(!m_suggestedBase.empty());
     showRates(preview->rates);
+    emit metricsFound(toQt(preview->plan->metrics.names()));
     if (m_planView) m_planView->present(preview->plan);
     m_banner->showWarnings(toQt(preview->warnings));
     QStringList facts{preview->seconds ? tr("about %1").arg(toQt(formatEstimate(*preview->seconds)))
@@ -303,13 +306,23 @@ RecipeChoices PreviewPane::taskDefaults(const Plan* plan) const {
 void PreviewPane::showChoices(RecipeChoices choices, const Plan* plan) {
     for (const auto& each : taskDefaults(plan) | std::views::reverse)
         if (std::ranges::count(choices, each.key, &RecipeChoice::key) == 0) choices.insert(choices.begin(), each);
-    emit choicesFound(choices);
+    m_chosen = choices;
+    emit choicesFound(choices, m_stepsAwaitModel);
     std::erase_if(choices, [](const RecipeChoice& choice) { return choice.reason.empty(); });
     m_choices->setEmptyState(tr("The recipe's choices appear once the model is here."));
-    m_choices->setRows(std::move(choices),
-                       {{tr("Setting"), [](const RecipeChoice& choice) { return textCell(choice.key); }},
-                        {tr("Chosen"), [](const RecipeChoice& choice) { return textCell(choice.value); }},
-                        {tr("Because"), [](const RecipeChoice& choice) { return textCell(choice.reason); }}});
+    const auto setting = [](const RecipeChoice& choice) {
+        auto cell = textCell(labelOf(fieldFor(choice.key)));
+        cell.tip = toQt(choice.key);
+        return cell;
+    };
+    const auto value = [](const RecipeChoice& choice) {
+        return textCell(wordsFor(fieldFor(choice.key), choice.value));
+    };
+    m_choices->setRows(
+        std::move(choices),
+        {{tr("Setting"), setting}, {tr("Chosen"), value}, {tr("Because"), [](const RecipeChoice& choice) {
+                                                               return textCell(inFormWords(choice.reason));
+                                                           }}});
 }
 
 void PreviewPane::showForecast(const QStringList& facts) {

@@ -12,6 +12,7 @@ namespace trainyard::ui {
 
 class Banner;
 class CurvePlot;
+class FirstRows;
 class LengthPlot;
 class PlanView;
 
@@ -20,18 +21,25 @@ class PreviewPane : public QWidget {
     Q_OBJECT
 
 public:
-    PreviewPane();
+    // One of the two has a button above the rows: the second while the repeats and leaks are showing.
+    PreviewPane(QAction* importAction, QAction* duplicatesAction);
 
     // Starts after a short delay, or when the pane is next shown. With `skipsTiming`, no step is timed.
     void preview(const Config& config, bool skipsTiming);
     void clear();
+    // The base model in effect, which may be the task's default. Empty until the data has been read.
+    const std::string& base() const { return m_base; }
+    const RecipeChoices& choices() const { return m_chosen; }
 
 signals:
     void columnsFound(const QStringList& choices);
     // The task that the data was read for. Empty while the data cannot be read.
     void taskFound(const std::string& task);
     // What the auto recipe chooses once the model is here, and where the task has defaults of its own.
-    void choicesFound(const trainyard::RecipeChoices& choices);
+    void choicesFound(const trainyard::RecipeChoices& choices, bool moreToCome);
+    // What a monitor can watch: all that the run will measure once the model is here, and the main ones before.
+    void metricsFound(const QStringList& metrics);
+    void fieldWanted(const std::string& key);
     void baseModelWanted(const std::string& name);
     void failed(const trainyard::Problem& problem);
 
@@ -45,7 +53,6 @@ private:
     void showRows(const RowsPreview& preview, const DataConfig& settings);
     void showData(const DataPreview& preview);
     void showTask(const std::shared_ptr<const Dataset>& dataset);
-    void updateOverview();
     void showDuplicates(const DataProfile& profile);
     void showRates(const std::shared_ptr<const Series>& rates);
     void showRun(const std::optional<RunPreview>& preview);
@@ -63,6 +70,7 @@ private:
     bool m_runNeedsWeights = true;
     std::string m_base;  // the one in effect
     std::string m_suggestedBase;
+    RecipeChoices m_chosen;
     std::shared_ptr<const Dataset> m_dataset;
     QString m_answers;
     Banner* m_banner;
@@ -74,7 +82,7 @@ private:
     QToolButton* m_multilingualButton;
     QTabWidget* m_tabs;
     QTabWidget* m_overview;
-    DataTable* m_rows;
+    FirstRows* m_rows;
     TableOf<DuplicateRow>* m_duplicates;
     TableOf<RecipeChoice>* m_choices;
     QWidget* m_taskRows = nullptr;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/config/fields.h"
+#include "core/config/recipe.h"
 #include "core/sweep/sweep.h"
 
 #include <QDialog>
@@ -17,7 +19,8 @@ class SweepDialog : public QDialog {
     Q_OBJECT
 
 public:
-    SweepDialog(QWidget* parent, Config base);
+    // It offers the settings of `task`, which is what auto was found to mean. `choices` are the recipe's.
+    SweepDialog(QWidget* parent, Config base, const std::string& task, RecipeChoices choices);
 
     const std::vector<Trial>& trials() const { return m_trials; }
 
@@ -27,10 +30,14 @@ private:
         QLineEdit* values = nullptr;
     };
 
-    void addAxis(const QString& key);
+    QComboBox* makeSettingList() const;
+    QString hintFor(const Field& field) const;
+    void addAxis();
     void refresh();
 
     Config m_base;
+    RecipeChoices m_choices;
+    std::vector<const Field*> m_settings;
     std::vector<Trial> m_trials;
     QList<AxisRow> m_axes;
     QVBoxLayout* m_axisLayout;

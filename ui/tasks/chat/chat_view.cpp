@@ -65,10 +65,8 @@ public:
 
 }
 
-Strings DecoderView::suggestedBases() const { return suggestedChatModels(); }
-
 Strings DecoderView::commonSettings() const {
-    return {"model.quantize", "model.lora.enabled", "model.lora.rank", "model.lora.targets"};
+    return {"model.quantize", "model.lora.enabled"};
 }
 
 DataSummary DecoderView::summarizeRendered(const std::shared_ptr<const Dataset>& dataset, const QString& answers) {

@@ -7,7 +7,6 @@ namespace trainyard::ui {
 // What the views of chat and preference have in common.
 class DecoderView : public TaskView {
 public:
-    Strings suggestedBases() const override;
     Strings commonSettings() const override;
     bool hasSamples() const override { return true; }
 

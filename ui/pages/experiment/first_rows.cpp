@@ -1,0 +1,90 @@
+#include "ui/pages/experiment/first_rows.h"
+
+#include "ui/common/text.h"
+
+#include <QHeaderView>
+
+namespace trainyard::ui {
+namespace {
+
+constexpr int mostLinesInRow = 4;
+constexpr std::size_t mostBytesInPreviewCell = 2000;
+
+struct ShownColumn {
+    enum class Role { Text, Answer, Label, Unused };
+
+    std::size_t index = 0;
+    QString title;
+    Role role = Role::Unused;
+};
+
+ShownColumn shownColumn(const Table& table, std::size_t index, const DataConfig& settings) {
+    using Role = ShownColumn::Role;
+    const auto& name = table.columns[index].name;
+    const auto isThis = [&](const std::optional<Column>& column) {
+        return column == Column(static_cast<std::int64_t>(index)) || column == Column(name);
+    };
+    const auto title = name.empty() ? QString::number(index) : toQt(name).left(40);
+    if (std::ranges::any_of(settings.sources(), isThis))
+        return {index, FirstRows::tr("Text: %1").arg(title), Role::Text};
+    if (isThis(settings.target)) return {index, FirstRows::tr("Target: %1").arg(title), Role::Answer};
+    if (isThis(settings.chosen)) return {index, FirstRows::tr("Chosen: %1").arg(title), Role::Answer};
+    if (isThis(settings.rejected)) return {index, FirstRows::tr("Rejected: %1").arg(title), Role::Answer};
+    if (std::ranges::any_of(settings.label, isThis)) return {index, FirstRows::tr("Label: %1").arg(title), Role::Label};
+    return {index, title, Role::Unused};
+}
+
+// The characters that four in five cells stay within.
+int usualLengthOf(const Table& table, std::size_t column) {
+    std::vector<qsizetype> lengths(table.rows());
+    for (std::size_t row = 0; row < lengths.size(); ++row)
+        lengths[row] = toQt(std::string(table.columns[column].cells[row]).substr(0, mostBytesInPreviewCell)).size();
+    std::ranges::sort(lengths);
+    return lengths.empty() ? 0 : static_cast<int>(lengths[lengths.size() * 4 / 5]);
+}
+
+}
+
+FirstRows::FirstRows() : DataTable("firstRows", tr("First rows")) {
+    setWideColumn(1);
+    setVerticalScrollMode(ScrollPerPixel);
+}
+
+void FirstRows::present(const Table& rows, const DataConfig& settings) {
+    const auto table = std::make_shared<Table>(rows);
+    std::vector<ShownColumn> columns(table->columns.size());
+    for (std::size_t i = 0; i < columns.size(); ++i) columns[i] = shownColumn(*table, i, settings);
+    std::ranges::stable_sort(columns, {}, &ShownColumn::role);
+
+    TableContents contents{.titles = {tr("Line")}};
+    m_usualWidths.clear();
+    for (const auto& column : columns) {
+        if (column.role <= ShownColumn::Role::Answer)
+            m_usualWidths[static_cast<int>(contents.titles.size())] =
+                usualLengthOf(*table, column.index) * fontMetrics().averageCharWidth();
+        contents.titles << column.title;
+    }
+    for (const auto line : table->lines) contents.keys << QString::number(line);
+    contents.cell = [table, columns](int row, int column) {
+        if (column == 0) return countCell(table->lines.at(row));
+        return textCell(table->columns.at(columns.at(column - 1).index).cells.at(row));
+    };
+    setContents(std::move(contents));
+    fitRows();
+}
+
+void FirstRows::fitRows() {
+    int lines = 1;
+    for (const auto& [column, width] : m_usualWidths)
+        lines = std::max(lines, 1 + width / std::max(1, columnWidth(column)));
+    lines = std::min(lines, mostLinesInRow);
+    setWordWrap(lines > 1);
+    verticalHeader()->setDefaultSectionSize(lines * fontMetrics().lineSpacing() + fontMetrics().height() / 2);
+}
+
+void FirstRows::resizeEvent(QResizeEvent* event) {
+    DataTable::resizeEvent(event);
+    fitRows();
+}
+
+}
