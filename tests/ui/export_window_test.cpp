@@ -92,7 +92,7 @@ private slots:
     void adapterBesideMergedWeightsIsOffered() {
         const auto run =
             m_sandbox.run("runs/whole", "chat",
-                          {m_sandbox.publishedBase(), "train={recipe: plain, max_steps: 2}", "lora.enabled=true",
+                          {m_sandbox.publishedBase(), "train={recipe: plain, max_steps: 2}", "model.lora.enabled=true",
                            "checkpoint.peft_only=false", "generation.max_new_tokens=2"});
         const auto checkpoint = run.folder / "checkpoints/last";
         QVERIFY(!std::filesystem::exists(checkpoint / "adapter_config.json"));
