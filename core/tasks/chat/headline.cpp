@@ -48,11 +48,7 @@ Assessment assessReplies(std::vector<Writing> writings, const ChatHeadline& head
     } else {
         std::vector<double> scores;
         std::ranges::transform(writings, std::back_inserter(scores), rougeL);
-        assessment.interval = bootstrapInterval(assessment.rows, [&](std::span<const std::int64_t> rows) {
-            double sum = 0;
-            for (const auto row : rows) sum += scores[row];
-            return sum / static_cast<double>(rows.size());
-        });
+        assessment.interval = bootstrapMeanInterval(std::move(scores));
     }
     if (headline.commonestAnswer.empty()) return assessment;
     for (auto& writing : writings) writing.output = headline.commonestAnswer;

@@ -15,14 +15,9 @@ Assessment assessWritings(std::vector<Writing> writings) {
         scores.push_back(rougeL(writing));
         writing.output = writing.source;
     }
-    const auto meanOf = [&](std::span<const std::int64_t> rows) {
-        double sum = 0;
-        for (const auto row : rows) sum += scores[row];
-        return sum / static_cast<double>(rows.size());
-    };
     return {.metric = "rougeL",
-            .interval = bootstrapInterval(std::ssize(scores), meanOf),
-            .rows = std::ssize(scores),
+            .interval = bootstrapMeanInterval(std::move(scores)),
+            .rows = std::ssize(writings),
             .guess = "copying the source",
             .guessMetrics = overlapMetrics(writings)};
 }
