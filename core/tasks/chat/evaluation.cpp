@@ -55,6 +55,22 @@ std::int64_t referenceTokens(const Question& question, const Prompting& promptin
     return most + 1;
 }
 
+// A long text is read in several windows, which follow each other and have its line.
+std::vector<TextLoss> textLossesOf(const HeldOutChats& chats, const std::vector<double>& rowLosses) {
+    const auto& windows = chats.fitted.rows;
+    std::vector<TextLoss> texts;
+    std::size_t next = 0;
+    for (const auto& question : chats.questions) {
+        TextLoss text{.line = question.prompt.line, .start = question.prompt.text + question.references.front()};
+        for (; next < windows.size() && windows[next].line == text.line; ++next) {
+            text.loss += rowLosses[next];
+            text.tokens += static_cast<double>(windows[next].learntCount());
+        }
+        if (text.tokens > 0) texts.push_back(std::move(text));
+    }
+    return texts;
+}
+
 }
 
 HeldOutChats::HeldOutChats(const Examples& examples, const ChatFormat& format, std::int64_t maxLength,
@@ -145,8 +161,10 @@ ChatReport chatReportOf(const HeldOutChats& chats, const std::vector<double>& ro
     const double loss = std::accumulate(rowLosses.begin(), rowLosses.end(), 0.0) / tokens;
     Results metrics{{"loss", loss}, {"perplexity", std::exp(loss)}};
     if (!chats.isPlainText) mergeResults(metrics, overlapMetrics(writingsOf(replies)));
-    return {std::move(metrics), std::move(replies), std::ssize(rowLosses),
-            std::ssize(chats.fitted.counts.shortenedRows)};
+    ChatReport report(std::move(metrics), std::move(replies), std::ssize(rowLosses),
+                      std::ssize(chats.fitted.counts.shortenedRows));
+    if (chats.isPlainText) report.setTextLosses(textLossesOf(chats, rowLosses));
+    return report;
 }
 
 }

@@ -30,6 +30,14 @@ struct ScoredReply {
     bool finished = true;
 };
 
+// How well a model foresees one plain text.
+struct TextLoss {
+    std::int64_t line = 0;
+    std::string start;
+    double loss = 0;  // the sum over its tokens
+    double tokens = 0;
+};
+
 // What `evaluate` gives for chat.
 class ChatReport final : public ScoreReport {
 public:
@@ -39,16 +47,20 @@ public:
     const std::vector<ScoredReply>& replies() const { return m_replies; }
     // That the loss covers. There may be fewer replies.
     std::int64_t rows() const { return m_rows; }
+    // For plain text, which has no replies to score.
+    void setTextLosses(std::vector<TextLoss> texts) { m_textLosses = std::move(texts); }
 
     Results metrics() const override { return m_metrics; }
     Json json() const override;
     std::string text() const override;
+    RowScores rowScores() const override;
 
 private:
     Results m_metrics;
     std::vector<ScoredReply> m_replies;
     std::int64_t m_rows;
     std::int64_t m_shortenedRows;  // to data.max_length, for the loss
+    std::vector<TextLoss> m_textLosses;
 };
 
 }

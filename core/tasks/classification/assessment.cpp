@@ -7,29 +7,14 @@
 namespace trainyard {
 namespace {
 
-// Macro-F1 over any sample of the rows. It keeps only the cells that are true or predicted, which are few.
-RowScorer macroF1Scorer(const Evaluation& evaluation) {
-    struct Cell {
-        std::int64_t label = 0;
-        bool isHit = false;
-    };
+RowScorer macroF1ScorerOf(const Evaluation& evaluation) {
     const auto& scores = evaluation.scores;
     const auto decisions = decide(scores, probabilitiesOf(scores), evaluation.threshold);
-    std::vector<std::vector<Cell>> cellsOfRow(scores.rows());
+    std::vector<std::vector<DecidedCell>> cellsOfRow(scores.rows());
     for (std::int64_t i = 0; i < std::ssize(decisions); ++i)
         if (decisions[i] != 0 || scores.truth[i] != 0)
             cellsOfRow[i / scores.labels].push_back({i % scores.labels, decisions[i] == scores.truth[i]});
-
-    return [cellsOfRow = std::move(cellsOfRow), labels = scores.labels](std::span<const std::int64_t> rows) {
-        std::vector<double> hits(labels);
-        std::vector<double> errors(labels);
-        for (const auto row : rows)
-            for (const auto& cell : cellsOfRow[row]) ++(cell.isHit ? hits : errors)[cell.label];
-        double sum = 0;
-        for (std::int64_t label = 0; label < labels; ++label)
-            if (hits[label] > 0) sum += 2 * hits[label] / (2 * hits[label] + errors[label]);
-        return sum / static_cast<double>(labels);
-    };
+    return macroF1Scorer(std::move(cellsOfRow), scores.labels);
 }
 
 // The scores of giving every row the same answer.
@@ -42,6 +27,19 @@ Results constantAnswerMetrics(const Scores& scores, const std::vector<float>& lo
     return metrics;
 }
 
+}
+
+RowScorer macroF1Scorer(std::vector<std::vector<DecidedCell>> cellsOfRow, std::int64_t labels) {
+    return [cellsOfRow = std::move(cellsOfRow), labels](std::span<const std::int64_t> rows) {
+        std::vector<double> hits(labels);
+        std::vector<double> errors(labels);
+        for (const auto row : rows)
+            for (const auto& cell : cellsOfRow[row]) ++(cell.isHit ? hits : errors)[cell.label];
+        double sum = 0;
+        for (std::int64_t label = 0; label < labels; ++label)
+            if (hits[label] > 0) sum += 2 * hits[label] / (2 * hits[label] + errors[label]);
+        return sum / static_cast<double>(labels);
+    };
 }
 
 Headline headlineFor(const LabelSet& labels, const std::vector<std::int64_t>& trainingCounts) {
@@ -63,7 +61,7 @@ Assessment assessClassifier(const Evaluation& evaluation, const std::vector<std:
     Assessment assessment{.metric = headlineFor(evaluation.labels, trainingCounts).metric, .rows = scores.rows()};
     assessment.interval = assessment.metric == "accuracy"
                               ? wilsonInterval(valueOf(report.metrics, "accuracy").value(), scores.rows())
-                              : bootstrapInterval(scores.rows(), macroF1Scorer(evaluation));
+                              : bootstrapInterval(scores.rows(), macroF1ScorerOf(evaluation));
 
     // With several labels a row, giving them all is the constant answer with the best macro-F1.
     std::vector<float> guess(scores.labels, scores.multiLabel ? 1 : 0);

@@ -5,6 +5,15 @@
 
 namespace trainyard {
 
+// A label that is true of a row, or predicted for it, or both. A row has few of these.
+struct DecidedCell {
+    std::int64_t label = 0;
+    bool isHit = false;
+};
+
+// Macro-F1 over any sample of the rows.
+RowScorer macroF1Scorer(std::vector<std::vector<DecidedCell>> cellsOfRow, std::int64_t labels);
+
 struct Headline {
     std::string metric;
     std::string reason;

@@ -14,6 +14,7 @@ public:
     Results metrics() const override { return m_analysis.report.metrics; }
     Json json() const override;
     std::string text() const override;
+    RowScores rowScores() const override;
 
 private:
     Analysis m_analysis;

@@ -29,6 +29,7 @@ public:
     Results metrics() const override { return m_report.metrics; }
     Json json() const override { return toJson(m_report); }
     std::string text() const override;
+    RowScores rowScores() const override { return rowScoresOfWritings(m_report.writings, "rougeL"); }
 
 private:
     WritingReport m_report;

@@ -30,6 +30,7 @@ public:
     Results metrics() const override;
     Json json() const override;
     std::string text() const override;
+    RowScores rowScores() const override;
 
 private:
     std::vector<ScoredPair> m_pairs;

@@ -47,14 +47,26 @@ double meanSquaredError(std::span<const double> predicted, std::span<const doubl
     return sum / static_cast<double>(truth.size());
 }
 
+double rootMeanSquaredError(std::span<const double> predicted, std::span<const double> truth) {
+    return std::sqrt(meanSquaredError(predicted, truth));
+}
+
+double pearsonCorrelation(std::span<const double> predicted, std::span<const double> truth) {
+    return correlation(predicted, truth);
+}
+
+double spearmanCorrelation(std::span<const double> predicted, std::span<const double> truth) {
+    const bool sortable = std::ranges::none_of(predicted, [](double value) { return std::isnan(value); });
+    return sortable ? correlation(ranksOf(predicted), ranksOf(truth)) : NAN;
+}
+
 Results regressionMetrics(std::span<const double> predicted, std::span<const double> truth) {
     double absolute = 0;
     for (std::size_t i = 0; i < truth.size(); ++i) absolute += std::fabs(predicted[i] - truth[i]);
-    const bool sortable = std::ranges::none_of(predicted, [](double value) { return std::isnan(value); });
-    return {{"spearman", sortable ? correlation(ranksOf(predicted), ranksOf(truth)) : NAN},
-            {"pearson", correlation(predicted, truth)},
+    return {{"spearman", spearmanCorrelation(predicted, truth)},
+            {"pearson", pearsonCorrelation(predicted, truth)},
             {"mae", absolute / static_cast<double>(truth.size())},
-            {"rmse", std::sqrt(meanSquaredError(predicted, truth))}};
+            {"rmse", rootMeanSquaredError(predicted, truth)}};
 }
 
 }

@@ -9,6 +9,9 @@ namespace trainyard {
 // spearman, pearson, mae and rmse. Tied values share the mean of their ranks. A correlation is NaN if either side
 // is constant.
 Results regressionMetrics(std::span<const double> predicted, std::span<const double> truth);
+double spearmanCorrelation(std::span<const double> predicted, std::span<const double> truth);
+double pearsonCorrelation(std::span<const double> predicted, std::span<const double> truth);
 double meanSquaredError(std::span<const double> predicted, std::span<const double> truth);
+double rootMeanSquaredError(std::span<const double> predicted, std::span<const double> truth);
 
 }

@@ -20,6 +20,7 @@ public:
     Results metrics() const override { return m_metrics; }
     Json json() const override;
     std::string text() const override;
+    RowScores rowScores() const override;
 
 private:
     std::shared_ptr<const Examples> m_rows;
