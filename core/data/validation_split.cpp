@@ -4,6 +4,7 @@
 #include "core/data/rarest_label.h"
 
 #include <cmath>
+#include <format>
 #include <numeric>
 #include <unordered_map>
 
@@ -48,6 +49,14 @@ std::vector<std::size_t> stratifiedOrder(const Examples& rows, const std::vector
     return order;
 }
 
+Examples takeHeldRows(Examples& rows, const std::vector<bool>& held) {
+    Examples kept;
+    Examples heldOut;
+    for (std::size_t row = 0; row < rows.size(); ++row) (held[row] ? heldOut : kept).push_back(std::move(rows[row]));
+    rows = std::move(kept);
+    return heldOut;
+}
+
 Examples holdOutSets(Examples& rows, const RowSets& sets, std::size_t labels, double fraction, std::int64_t seed) {
     auto remaining = labelCounts(rows, labels);
     const auto asked = std::min<std::int64_t>(std::max(1LL, std::llround(fraction * static_cast<double>(rows.size()))),
@@ -68,15 +77,40 @@ Examples holdOutSets(Examples& rows, const RowSets& sets, std::size_t labels, do
         for (const auto row : set) held[row] = true;
         wanted -= std::ssize(set);
     }
-    Examples kept;
-    Examples heldOut;
-    for (std::size_t row = 0; row < rows.size(); ++row) (held[row] ? heldOut : kept).push_back(std::move(rows[row]));
-    rows = std::move(kept);
-    return heldOut;
+    return takeHeldRows(rows, held);
+}
+
+// Deals the sets out label by label, each to the fold that has the fewest rows, and takes those of data.fold.
+Examples holdOutFold(Examples& rows, const RowSets& sets, std::size_t labels, const Config& config) {
+    const auto& data = config.data;
+    if (data.fold > data.foldCount)
+        throw config.errorAt("data.fold",
+                             std::format("data.fold is {}, but data.fold_count is {}", data.fold, data.foldCount),
+                             std::format("Use from 1 to {}", data.foldCount));
+    std::vector<std::size_t> firstRows;
+    for (std::size_t row = 0; row < sets.size(); ++row)
+        if (!sets[row].empty()) firstRows.push_back(row);
+    if (std::ssize(firstRows) < data.foldCount)
+        throw config.errorAt("data.fold_count",
+                             std::format("{} cannot be dealt into {} folds",
+                                         countOf(firstRows.size(), "different text"), data.foldCount),
+                             "Use fewer folds");
+    const auto counts = labelCounts(rows, labels);
+    shuffle(firstRows, randomKey(config.seed, RandomStream::Folds, 1));
+    std::ranges::stable_sort(firstRows, {}, [&](std::size_t row) { return rarestLabel(rows[row].labels, counts); });
+    std::vector<std::size_t> sizes(data.foldCount);
+    std::vector<bool> held(rows.size());
+    for (const auto first : firstRows) {
+        const auto smallest = std::ranges::min_element(sizes);
+        *smallest += sets[first].size();
+        for (const auto row : sets[first]) held[row] = smallest - sizes.begin() + 1 == data.fold;
+    }
+    return takeHeldRows(rows, held);
 }
 
 Examples holdOutSetsOrRows(Examples& rows, const RowSets& sets, std::size_t labels, const Config& config,
                            Strings& warnings) {
+    if (config.data.fold > 0) return holdOutFold(rows, sets, labels, config);
     const double fraction = config.data.validFraction;
     auto held = holdOutSets(rows, sets, labels, fraction, config.seed);
     if (!held.empty()) return held;
@@ -95,14 +129,15 @@ Examples holdOut(Examples& rows, std::size_t labels, double fraction, std::int64
 
 Examples holdOutForValidation(Examples& rows, std::size_t labels, const Config& config, Strings& warnings) {
     const double fraction = config.data.validFraction;
-    if (fraction <= 0 || config.data.readsAsFirstRelease()) return holdOut(rows, labels, fraction, config.seed);
+    if (config.data.fold == 0 && (fraction <= 0 || config.data.readsAsFirstRelease()))
+        return holdOut(rows, labels, fraction, config.seed);
     const auto sets = rowsByKey(rows.size(), [&](std::size_t row) { return likenessOf(rows[row]); });
     return holdOutSetsOrRows(rows, sets, labels, config, warnings);
 }
 
 Examples holdOutGroups(Examples& rows, const std::vector<std::uint64_t>& groupOfRow, const Config& config,
                        Strings& warnings) {
-    if (config.data.validFraction <= 0) return {};
+    if (config.data.fold == 0 && config.data.validFraction <= 0) return {};
     const auto sets = rowsByKey(rows.size(), [&](std::size_t row) { return groupOfRow[row]; });
     return holdOutSetsOrRows(rows, sets, 0, config, warnings);
 }

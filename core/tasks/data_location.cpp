@@ -3,6 +3,7 @@
 #include "core/base/files.h"
 #include "core/config/config_file.h"
 #include "core/config/values.h"
+#include "core/data/corrections.h"
 #include "core/data/folders.h"
 #include "core/hub/dataset.h"
 #include "core/hub/repository.h"
@@ -22,10 +23,13 @@ bool hasKnownExtension(const fs::path& name) {
            (!extension.empty() && isTrainingFile(name));
 }
 
+fs::path folderNamingData(const Config& config) {
+    return (config.given("data.train") ? config.origins.at("data.train").file : config.file).parent_path();
+}
+
 std::optional<std::string> hubDatasetNameIn(const Config& config) {
     if (config.data.readsAsFirstRelease()) return std::nullopt;
-    const auto& origin = config.given("data.train") ? config.origins.at("data.train").file : config.file;
-    return hubDatasetName(config.data.train, origin.parent_path());
+    return hubDatasetName(config.data.train, folderNamingData(config));
 }
 
 std::optional<SplitPaths> splitsNamedBy(const Config& config, const Watcher& watcher) {
@@ -56,9 +60,23 @@ std::optional<std::string> hubDatasetName(const fs::path& path, const fs::path& 
     return name.generic_string();
 }
 
+fs::path correctionsFileOf(const Config& config, const fs::path& training) {
+    const auto& data = config.data;
+    if (!data.corrections.empty()) return data.ignoresCorrections() ? fs::path() : data.corrections;
+    if (const auto name = hubDatasetNameIn(config)) {
+        const auto stem = replaced(*name, "/", "--") + (data.subset.empty() ? "" : "--" + safeFileName(data.subset));
+        return correctionsFileBeside(resolvePath(folderNamingData(config)) / stem);
+    }
+    return training.empty() ? fs::path() : correctionsFileBeside(training);
+}
+
 std::map<std::string, std::string> portableSettings(const Config& config) {
     auto settings = chosenSettings(config);
-    if (const auto name = hubDatasetNameIn(config)) settings["data.train"] = yamlText(*name);
+    if (const auto name = hubDatasetNameIn(config)) {
+        settings["data.train"] = yamlText(*name);
+        if (const auto file = correctionsFileOf(config, {}); fs::exists(file))
+            settings["data.corrections"] = yamlText(file.string());
+    }
     return settings;
 }
 
@@ -71,7 +89,7 @@ Strings locateSplits(Config& config, const Watcher& watcher) {
     Strings used{"training"};
     const bool asksForOwnShare = config.given("data.valid_fraction") && data.validFraction > 0 &&
                                  data.validFraction != DataConfig().validFraction;
-    if (data.valid.empty() && !splits->valid.empty() && config.train.folds == 0 && !asksForOwnShare) {
+    if (data.valid.empty() && !splits->valid.empty() && config.train.folds == 0 && data.fold == 0 && !asksForOwnShare) {
         data.valid = splits->valid;
         used.emplace_back("validation");
     }

@@ -79,10 +79,12 @@ private:
 
     void chooseValidation() {
         const auto rows = formatCount(m_rows + std::ssize(m_dataset.valid));
-        if (m_dataset.valid.empty() && deservesCrossValidation(requested(), m_dataset))
+        const double share = m_dataset.settings.validFraction;
+        // The share was chosen for the rows before their corrections.
+        const bool isLeftToFolds = share == 0 && requested().data.validFraction > 0;
+        if (m_dataset.valid.empty() && (isLeftToFolds || deservesCrossValidation(requested(), m_dataset)))
             choose("train.folds", m_rows < 300 ? 5 : 3,
                    std::format("{} rows are too few to spare any, and each is held out in turn", rows));
-        const double share = m_dataset.settings.validFraction;
         if (share == requested().data.validFraction) return;
         choose("data.valid_fraction", share,
                share == 0 ? "the model that is kept trains on all rows"
@@ -171,7 +173,8 @@ bool waitsForPlateau(const ScheduleConfig& schedule) {
 double validationShareFor(const Config& config, const Dataset& dataset) {
     constexpr std::int64_t fewRows = 1500;
     const double given = config.data.validFraction;
-    if (!dataset.settings.valid.empty() || isSetByUser(config, "data.valid_fraction")) return given;
+    if (!dataset.settings.valid.empty() || config.data.fold > 0 || isSetByUser(config, "data.valid_fraction"))
+        return given;
     if (config.train.folds > 0 && taskUses(config, dataset.task, "train.folds")) return 0;
     if (!usesAutoRecipe(config, dataset.task)) return given;
     if (!isSetByUser(config, "train.folds") && deservesCrossValidation(config, dataset)) return 0;

@@ -7,7 +7,6 @@
 #include "core/models/weights.h"
 #include "core/tasks/choice.h"
 #include "core/tasks/kept_rows.h"
-#include "core/tasks/loading.h"
 #include "core/text/scripts.h"
 #include "core/train/auto_recipe.h"
 #include "core/train/base_model.h"
@@ -68,6 +67,7 @@ void warnOfOddSettings(Plan& plan) {
         warn(period > plan.steps.batchesPerEpoch,
              std::format("{} is {}, but the count starts again after each epoch's {}, so it never fires", key, period,
                          plan.steps.batchesPerEpoch));
+    warn(config.data.fold > 0 && !config.data.valid.empty(), "data.fold has no effect, since data.valid is set");
     warn(plan.steps.warmup > plan.steps.total,
          std::format("The warm-up of {} updates is longer than the run of {}", plan.steps.warmup, plan.steps.total));
     warn(plan.train.rowsCut() * 100 > plan.train.size(),
@@ -167,7 +167,8 @@ void prepareTask(Plan& plan, const Dataset& dataset, const Watcher& watcher) {
     plan.valid = std::move(prepared.valid);
     plan.test = std::move(prepared.test);
     plan.training.loss = std::move(prepared.loss);
-    plan.addedRows = prepared.addedRows;
+    plan.rowsFromCorrections = dataset.addedRows;
+    plan.addedRows = dataset.addedRows + prepared.addedRows;
     plan.newHeadBias = std::move(prepared.newHeadBias);
     plan.warnings.insert(plan.warnings.end(), prepared.warnings.begin(), prepared.warnings.end());
     plan.notes.insert(plan.notes.end(), prepared.notes.begin(), prepared.notes.end());
@@ -182,6 +183,8 @@ void fill(Plan& plan, const Watcher& watcher, const PlanOptions& options) {
     const auto own = options.dataset ? Dataset() : readPlannedData(config, watcher);
     const auto& dataset = options.dataset ? *options.dataset : own;
     plan.warnings.insert(plan.warnings.end(), dataset.warnings.begin(), dataset.warnings.end());
+    plan.notes.insert(plan.notes.end(), dataset.notes.begin(), dataset.notes.end());
+    plan.corrections = dataset.corrections;
     plan.labels = dataset.labels;
     config.task = taskOfDataset(config, dataset);
     plan.taskReason = dataset.taskReason;
@@ -213,7 +216,9 @@ void fill(Plan& plan, const Watcher& watcher, const PlanOptions& options) {
             KeptRows{.task = config.task,
                      .valid = dataset.valid,
                      .test = dataset.test,
-                     .crossValidated = config.train.folds > 0 ? dataset.train : Examples()});
+                     .crossValidated = config.train.folds > 0
+                                           ? Examples(dataset.train.begin(), dataset.train.end() - dataset.addedRows)
+                                           : Examples()});
     if (!options.postponesWeights) fetchWeights(plan, watcher);
 }
 
@@ -229,17 +234,6 @@ Plan makePlan(Config config, const Watcher& watcher, const PlanOptions& options)
 void fetchWeights(Plan& plan, const Watcher& watcher) {
     const auto warnings = locatingErrors(plan.config, [&] { return fetchWeights(plan.model, watcher); });
     plan.warnings.insert(plan.warnings.end(), warnings.begin(), warnings.end());
-}
-
-Dataset readPlannedData(const Config& config, const Watcher& watcher) {
-    return locatingErrors(config, [&] {
-        auto dataset = loadDataset(config, watcher);
-        auto resplit = config;
-        resplit.data.validFraction = validationShareFor(config, dataset);
-        if (resplit.data.validFraction == config.data.validFraction) return dataset;
-        dataset = {};  // so that the rows are not held twice
-        return loadDataset(resplit);
-    });
 }
 
 std::string vocabularyOf(const Examples& rows, std::string_view alsoFrom) {

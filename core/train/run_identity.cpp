@@ -73,6 +73,7 @@ RunInfo describeRun(const Plan& plan, const fs::path& run) {
         if (const auto& file = config.data.*member; !file.empty())
             info.data[split] = hashOfData(file, split, config.data);
     if (const auto hash = hashOfChatTemplate(config); !hash.empty()) info.data["chat_template"] = hash;
+    if (!plan.corrections.empty()) info.data["corrections"] = sha256(plan.corrections);
     return info;
 }
 
@@ -88,7 +89,8 @@ bool baseKnowsHeldOutRows(const Plan& plan) {
         if (factOr(info.data, "train") != hashOfData(config.data.train, "train", base.data))
             return base.data.train == config.data.train;
         const bool sameSplit = base.data.valid.empty() && config.train.folds == 0 && base.seed == config.seed &&
-                               base.data.validFraction == config.data.validFraction;
+                               base.data.validFraction == config.data.validFraction &&
+                               base.data.fold == config.data.fold && base.data.foldCount == config.data.foldCount;
         return !sameSplit;
     } catch (const InputError&) {
         return false;  // the weights are usable even if their run's record is not

@@ -5,6 +5,7 @@
 #include "core/data/columns.h"
 #include "core/data/held_out_files.h"
 #include "core/data/row_texts.h"
+#include "core/data/validation_split.h"
 
 #include <cmath>
 #include <format>
@@ -135,8 +136,9 @@ Dataset loadPairDataset(TrainingFile& file) {
     }
     dataset.skippedRows -= std::ssize(dataset.train);
     const auto load = [&](const fs::path& path, const DataConfig& layout) { return loadPairs(path, layout, warnings); };
-    dataset.valid = settings.valid.empty() ? holdOutSources(dataset.train, settings, config.seed)
-                                           : loadHeldOutFiles(settings, Split::Validation, warnings, load);
+    dataset.valid = !settings.valid.empty() ? loadHeldOutFiles(settings, Split::Validation, warnings, load)
+                    : settings.fold > 0     ? holdOutForValidation(dataset.train, 0, config, warnings)
+                                            : holdOutSources(dataset.train, settings, config.seed);
     dataset.test = loadHeldOutFiles(settings, Split::Test, warnings, load);
     for (auto* rows : {&dataset.train, &dataset.valid, &dataset.test}) *rows = withOneTargetEach(std::move(*rows));
     return dataset;
