@@ -1,11 +1,15 @@
 add_executable(trainyard
   batch.cpp
   chat_command.cpp
+  compare_commands.cpp
+  correct_command.cpp
   erniekit_command.cpp
   export_command.cpp
   federation_commands.cpp
+  file_report.cpp
   main.cpp
   model_commands.cpp
+  models_command.cpp
   run_commands.cpp
   spool.cpp
   sweep_command.cpp

@@ -63,6 +63,7 @@ public:
         sweep->add_option("--output", m_options.output, "The folder for its runs (default: runs)");
 
         addComparingCommands();
+        addRowsCommand();
         addCorrectCommand();
         addWorkspaceCommands();
         addFederationCommands();
@@ -113,6 +114,37 @@ private:
             ->needs(data);
         predict->add_flag("--no-probabilities", m_options.noProbabilities, "Leave out each label's probability")
             ->needs(data);
+    }
+
+    void addRowsCommand() {
+        auto& asked = m_options.listing;
+        auto* parser = withConfig(add("rows", rowsCommand, "List, search or export the data's rows"));
+        parser->add_option("--search", asked.query.search, "Words that a row has, or a phrase in double quotes");
+        repeatable(parser, "--label", asked.query.labels, "Only the rows with this label");
+        addChoice<RowSplit>(parser, "--split", asked.query.split, "Only the rows of this split",
+                            {{"train", RowSplit::Train}, {"valid", RowSplit::Validation}, {"test", RowSplit::Test}});
+        addChoice<RowKind>(parser, "--only", asked.query.kind, "Only the rows of this kind",
+                           {{"kept", RowKind::Kept},
+                            {"duplicates", RowKind::Duplicates},
+                            {"repeats", RowKind::Repeats},
+                            {"conflicts", RowKind::Conflicts},
+                            {"leaks", RowKind::Leaks},
+                            {"corrected", RowKind::Corrected},
+                            {"relabelled", RowKind::Relabelled},
+                            {"dropped", RowKind::Dropped},
+                            {"added", RowKind::Added}});
+        auto* sort = parser->add_option("--sort", asked.sortBy, "The column to sort by");
+        parser->add_flag("--descending", asked.query.descending, "Put the largest first")->needs(sort);
+        parser->add_option("--rows", asked.most, "List no more than these")->check(CLI::Range(1, 1'000'000'000));
+        parser->add_flag("--map", asked.withMap, "Add each row's place on the map, as x and y");
+        parser->add_option("--output", m_options.output, "A file, as for predict (default: stdout)");
+    }
+
+    template <typename Value, typename Target>
+    static void addChoice(CLI::App* parser, const std::string& flag, Target& target, const std::string& help,
+                          const std::map<std::string, Value>& values) {
+        const auto take = [&target, values](const std::string& name) { target = values.at(name); };
+        parser->add_option_function<std::string>(flag, take, help)->check(CLI::IsMember(values));
     }
 
     void addCorrectCommand() {

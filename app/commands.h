@@ -2,6 +2,7 @@
 
 #include "app/correct_options.h"
 #include "app/exit_code.h"
+#include "app/rows_options.h"
 #include "app/terminal.h"
 #include "core/curves/series.h"
 #include "core/erniekit/erniekit.h"
@@ -55,6 +56,7 @@ struct Options {
     Strings sites;
 
     CorrectOptions correct;
+    RowsOptions listing;
 
     bool json = false;
 };
@@ -72,7 +74,7 @@ Command checkpointsCommand, runsCommand, plotCommand;
 Command evaluateCommand, predictCommand, chatCommand, exportCommand;
 Command modelsCommand;
 Command compareCommand, crossvalCommand;
-Command correctCommand;
+Command rowsCommand, correctCommand;
 Command ernieKitCommand, coordinateCommand, agentCommand, credentialsCommand;
 
 // Functions that several commands use.

@@ -1,8 +1,10 @@
 #include "app/commands.h"
+#include "app/queue_outcome.h"
 #include "app/window.h"
 #include "core/base/files.h"
 #include "core/base/numbers.h"
 #include "core/base/spreadsheet.h"
+#include "core/compare/score_columns.h"
 #include "core/federation/availability.h"
 #include "core/sweep/queue.h"
 
@@ -40,6 +42,20 @@ std::vector<Strings> rankedTable(const Runs& runs, const Strings& settings) {
     return rows;
 }
 
+Json repeatsJson(const std::vector<Repeats>& all) {
+    auto list = Json::array();
+    for (const auto& repeats : all) {
+        Strings folders;
+        folders.reserve(repeats.runs.size());
+        for (const auto& run : repeats.runs) folders.push_back(run.folder.string());
+        list.push_back({{"name", repeats.name},
+                        {"runs", folders},
+                        {"mean", toJson(repeats.mean)},
+                        {"deviation", toJson(repeats.deviation)}});
+    }
+    return list;
+}
+
 // Writes <sweep>.csv and, if anything was varied and scored, <sweep>.png.
 Json reportOnSweep(const fs::path& workspace, const std::string& sweep, const Runs& runs, std::string& text) {
     const auto settings = variedSettings(runs);
@@ -49,7 +65,10 @@ Json reportOnSweep(const fs::path& workspace, const std::string& sweep, const Ru
     for (const auto& row : rows) csv += spreadsheetLine(row);
     replaceFile(stem + ".csv", csv);
     Json json{{"sweep", sweep}, {"table", stem + ".csv"}, {"plot", nullptr}, {"runs", runsJson(runs, settings)}};
-    text += formatTable(rows, 2) + printable(std::format("Table: {}.csv\n", stem));
+    const auto repeats = repeatsAmong(runs);
+    json["repeats"] = repeatsJson(repeats);
+    text += formatTable(rows, 2) + (repeats.empty() ? "" : "\n" + repeatsText(repeats) + "\n") +
+            printable(std::format("Table: {}.csv\n", stem));
     if (const auto warning = changedDataWarning(runs); !warning.empty()) {
         json["warning"] = warning;
         text += std::format("Warning: {}.\n", warning);
@@ -71,6 +90,17 @@ Json reportOnSweep(const fs::path& workspace, const std::string& sweep, const Ru
 
 }
 
+QueueOutcome workThroughQueue(RunQueue& queue, const fs::path& workspace, Terminal& terminal) {
+    QueueOutcome outcome;
+    outcome.finished = queue.work(hooksFor(terminal), [&](const QueuedRun& entry) {
+        if (entry.error.empty()) return;
+        terminal.say(std::format("Error: {} failed: {}", entry.name, entry.error));
+        outcome.failures.push_back({{"name", entry.name}, {"error", entry.error}});
+    });
+    if (!outcome.finished) terminal.say("To go on: trainyard --batch sweep " + workspace.string());
+    return outcome;
+}
+
 Reply sweepCommand(const Options& options, Terminal& terminal) {
     const bool goesOn = options.axes.empty() && fs::is_directory(options.subject);
     const auto workspace = resolvePath(goesOn ? options.subject : options.output.empty() ? "runs" : options.output);
@@ -85,14 +115,7 @@ Reply sweepCommand(const Options& options, Terminal& terminal) {
         sweeps.erase("");
     }
 
-    auto failures = Json::array();
-    const bool finished = queue.work(hooksFor(terminal), [&](const QueuedRun& entry) {
-        if (entry.error.empty()) return;
-        terminal.say(std::format("Error: {} failed: {}", entry.name, entry.error));
-        failures.push_back({{"name", entry.name}, {"error", entry.error}});
-    });
-    if (!finished) terminal.say("To go on: trainyard --batch sweep " + workspace.string());
-
+    const auto outcome = workThroughQueue(queue, workspace, terminal);
     const auto runs = listRuns(workspace);
     if (goesOn && sweeps.empty())
         for (const auto& run : runs) sweeps.insert(run.notes.sweep);
@@ -102,9 +125,8 @@ Reply sweepCommand(const Options& options, Terminal& terminal) {
         if (const auto members = runsOfSweep(runs, sweep); !sweep.empty() && !members.empty())
             reports.push_back(reportOnSweep(workspace, sweep, members, text));
     if (options.json)
-        text = jsonText({{"status", finished ? "finished" : "stopped"}, {"sweeps", reports}, {"failed", failures}});
-    if (!finished) return {text, StoppedByUser};
-    return {text, failures.empty() ? Done : FailedWhileRunning};
+        text = jsonText({{"status", outcome.status()}, {"sweeps", reports}, {"failed", outcome.failures}});
+    return {text, outcome.code()};
 }
 
 }

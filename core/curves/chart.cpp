@@ -3,6 +3,7 @@
 #include "core/base/files.h"
 #include "core/base/spreadsheet.h"
 #include "core/store/comparison.h"
+#include "core/store/repeats.h"
 #include "core/tasks/choice.h"
 
 #include <format>
@@ -18,19 +19,28 @@ std::vector<Group> groupsOf(const std::vector<PlottedRun>& runs, bool groupSeeds
     std::vector<Group> groups;
     for (const auto& run : runs) {
         const auto own = std::ranges::find_if(groups, [&](const Group& group) {
-            return groupSeeds && differOnlyInSeed(group.front()->summary.info, run.summary.info);
+            return groupSeeds && areRepeats(group.front()->summary.info, run.summary.info);
         });
         (own == groups.end() ? groups.emplace_back() : *own).push_back(&run);
     }
     return groups;
 }
 
+Runs summariesOf(const Group& group) {
+    Runs runs;
+    runs.reserve(group.size());
+    for (const auto* run : group) runs.push_back(run->summary);
+    return runs;
+}
+
 std::string labelOf(const Group& group, const std::vector<PlottedRun>& runs) {
+    if (group.size() > 1) {
+        const auto repeats = repeatsOf(summariesOf(group));
+        return std::format("{}, mean of {}", repeats.name, countOf(group.size(), repeats.noun));
+    }
+    if (!group.front()->name.empty()) return group.front()->name;
     const auto& first = group.front()->summary;
     const auto isNamesake = [&](const PlottedRun& run) { return run.summary.title() == first.title(); };
-    if (group.size() > 1)
-        return std::format("{}, mean of {} seeds", replaced(first.title(), " seed=" + first.setting("seed"), ""),
-                           group.size());
     return std::ranges::count_if(runs, isNamesake) > 1 ? first.folder.filename().string() : first.title();
 }
 
@@ -108,6 +118,14 @@ Chart chartOf(const std::string& metric, const std::vector<PlottedRun>& runs, bo
         if (group.size() == 1) markCheckpoints(chart, *group.front(), firstTrace);
     }
     return chart;
+}
+
+std::map<std::filesystem::path, int> coloursOf(const std::vector<PlottedRun>& runs, bool groupSeeds) {
+    std::map<std::filesystem::path, int> colours;
+    if (runs.size() < 2) return colours;
+    for (const auto& group : groupsOf(runs, groupSeeds))
+        for (const auto* run : group) colours[run->summary.folder] = group.front()->colour;
+    return colours;
 }
 
 Strings metricsOf(const std::vector<PlottedRun>& runs) {

@@ -11,6 +11,7 @@ struct PlottedRun {
     std::shared_ptr<const History> history;
     Checkpoints checkpoints;  // shown as markers on the curves
     int colour = 0;
+    std::string name;  // in the legend. If empty, its title or its folder's name
 };
 
 struct Trace {
@@ -38,8 +39,10 @@ struct Chart {
     bool ofOneRun = false;  // if true, colours distinguish training from validation; otherwise, the runs
 };
 
-// With `groupSeeds`, runs that differ in nothing but their seed become one mean with a band.
+// With `groupSeeds`, runs that differ in nothing but their seed or fold become one mean with a band.
 Chart chartOf(const std::string& metric, const std::vector<PlottedRun>& runs, bool groupSeeds);
+// By folder, the colour that each run is drawn in. Empty for one run, whose colours mean training and validation.
+std::map<std::filesystem::path, int> coloursOf(const std::vector<PlottedRun>& runs, bool groupSeeds);
 Strings metricsOf(const std::vector<PlottedRun>& runs);
 // The loss, the monitored metric, a main score or two and, for one run, the learning rate.
 Strings usualMetrics(const std::vector<PlottedRun>& runs);

@@ -8,6 +8,7 @@
 #include "core/store/checkpoints.h"
 #include "core/tasks/kept_rows.h"
 #include "core/tasks/loading.h"
+#include "core/train/run_corrections.h"
 #include "core/train/run_data.h"
 
 #include <format>
@@ -46,7 +47,7 @@ public:
     bool has(Split split, const fs::path& checkpoint) const {
         const auto& data = m_config.data;
         if (split == Split::Test) return !data.test.empty();
-        return !data.valid.empty() || (data.validFraction > 0 && !data.train.empty()) ||
+        return !data.valid.empty() || ((data.validFraction > 0 || data.fold > 0) && !data.train.empty()) ||
                fs::exists(checkpoint / outOfFoldFile);
     }
     bool isUnchanged(const std::string& name) const { return isDataOfRun(pathOf(name), m_info, name); }
@@ -73,7 +74,9 @@ private:
         auto config = m_config;
         if (!isUnchanged("test")) config.data.test.clear();
         if (!config.data.valid.empty() && !isUnchanged("valid")) config.data.valid.clear();
+        config.data.storedCorrections = storedCorrectionsOf(m_run, m_info);
         auto dataset = loadDataset(config);
+        dataset.train.resize(dataset.train.size() - dataset.addedRows);  // no fold has held these out
         // A federation's model has the labels of all its sites, and so numbers them differently.
         if (config.federation.enabled && !model.labels().names.empty() && !dataset.labels.names.empty())
             relabel(dataset, model.labels().names);
@@ -86,6 +89,9 @@ private:
 
     // Without the training file, the labels and the columns are the model's.
     Examples readAlone(const LoadedModel& model, Split split) const {
+        const auto source = split == Split::Test ? RowSource::TestFile : RowSource::ValidationFile;
+        const auto correctsThem = [&](const Correction& each) { return each.row.source == source; };
+        if (std::ranges::any_of(correctionsOfRun(m_run), correctsThem)) throw changed("train", split);
         auto settings = m_config.data;
         settings.keysSetForFile = {"data.encoding", "data.skip_rows", "data.delimiter", "data.quote", "data.header"};
         Strings shownInTraining;
@@ -122,10 +128,6 @@ std::vector<Split> splitsOfRun(const std::optional<fs::path>& run, const fs::pat
     files.find();
     std::ranges::stable_partition(splits, [&](Split split) { return files.isUnchanged(files.sourceOf(split)); });
     return splits;
-}
-
-bool isCrossValidated(const LoadedModel& model, Split split) {
-    return split == Split::Validation && fs::exists(model.folder() / outOfFoldFile);
 }
 
 Examples rowsHeldOutFrom(const LoadedModel& model, Split split, bool crossValidated) {
@@ -173,6 +175,12 @@ Examples heldOutRows(const fs::path& checkpoint, Split split) {
 }
 
 Examples heldOutRows(const LoadedModel& model, Split split) { return rowsHeldOutFrom(model, split, false); }
+
+bool isCrossValidated(const LoadedModel& model, Split split) {
+    return split == Split::Validation && fs::exists(model.folder() / outOfFoldFile);
+}
+
+Examples crossValidatedRows(const LoadedModel& model) { return rowsHeldOutFrom(model, Split::Validation, true); }
 
 std::shared_ptr<const ScoreReport> evaluateHeldOut(LoadedModel& model, Split split, const Watcher& watcher) {
     const bool crossValidated = isCrossValidated(model, split);

@@ -18,7 +18,11 @@ std::vector<Split> splitsOf(const LoadedModel& model);
 // Throws InputError if there are none, or if they are lost.
 Examples heldOutRows(const std::filesystem::path& checkpoint, Split split);
 Examples heldOutRows(const LoadedModel& model, Split split);
-// Scores the model on those rows. For a cross-validated run, the validation rows are all training rows, each with the
+// Whether the checkpoint has, for these rows, the answers of the folds that held them out.
+bool isCrossValidated(const LoadedModel& model, Split split);
+// The rows of those answers.
+Examples crossValidatedRows(const LoadedModel& model);
+// Scores the model on a split's rows. For a cross-validated run, the validation rows are all training rows, each with the
 // answer of the fold that held it out. Files that are assigned to the model have to be the run's own.
 std::shared_ptr<const ScoreReport> evaluateHeldOut(LoadedModel& model, Split split, const Watcher& watcher);
 

@@ -2,6 +2,8 @@
 
 #include "core/base/numbers.h"
 #include "core/config/fields.h"
+#include "core/config/values.h"
+#include "core/store/repeats.h"
 
 #include <format>
 #include <numeric>
@@ -9,13 +11,38 @@
 namespace trainyard {
 namespace {
 
-bool isAboutNaming(const std::string& key) { return key == "name" || key == "checkpoint.folder"; }
-
 std::string keyOfData(const std::string& name) {
     if (name == "model") return "model.base";
     return name == "labels" ? "data.label_names" : "data." + name;
 }
 
+// Whether the runs read one file, and looked for its corrections in one place, but found different ones.
+bool correctionsChanged(const Runs& runs) {
+    std::map<Strings, std::string> hashByPlace;
+    return std::ranges::any_of(runs, [&](const RunSummary& run) {
+        const auto hash = run.setting(dataHashKey("corrections"));
+        const Strings place{run.setting("data.train"), run.setting("data.corrections")};
+        return hashByPlace.try_emplace(place, hash).first->second != hash;
+    });
+}
+
+// A run from before a setting of the data existed has its default.
+std::string settingOrDefault(const RunSummary& run, const Field& field) {
+    auto value = run.setting(field.key);
+    return value.empty() && field.section() == "data" ? yamlValue({}, field) : value;
+}
+
+}
+
+bool isAboutNaming(const std::string& key) { return key == "name" || key == "checkpoint.folder"; }
+
+std::map<std::filesystem::path, std::string> distinctNamesOf(const Runs& runs) {
+    std::map<std::string, int> namesakes;
+    for (const auto& run : runs) ++namesakes[run.title()];
+    std::map<std::filesystem::path, std::string> names;
+    for (const auto& run : runs)
+        names[run.folder] = namesakes[run.title()] > 1 ? run.folder.filename().string() : run.title();
+    return names;
 }
 
 Strings changedData(const Runs& runs) {
@@ -29,6 +56,7 @@ Strings changedData(const Runs& runs) {
         };
         if (std::ranges::any_of(runs, contradicts)) changed.push_back(name);
     }
+    if (correctionsChanged(runs)) changed.emplace_back("corrections");
     return changed;
 }
 
@@ -46,8 +74,8 @@ Strings differingSettings(const Runs& runs) {
     for (const auto& name : changedData(runs)) keys.push_back(dataHashKey(name));
     for (const auto& field : fields()) {
         if (runs.empty() || isAboutNaming(field.key)) continue;
-        const auto first = runs.front().setting(field.key);
-        if (std::ranges::any_of(runs, [&](const RunSummary& run) { return run.setting(field.key) != first; }))
+        const auto first = settingOrDefault(runs.front(), field);
+        if (std::ranges::any_of(runs, [&](const RunSummary& run) { return settingOrDefault(run, field) != first; }))
             keys.push_back(field.key);
     }
     return keys;
@@ -60,10 +88,8 @@ Strings variedSettings(const Runs& runs) {
 }
 
 bool differOnlyInSeed(const RunInfo& first, const RunInfo& second) {
-    return first.data == second.data &&
-           std::ranges::equal(first.settings, second.settings, [](const auto& one, const auto& other) {
-               return one == other || (one.first == other.first && (one.first == "seed" || isAboutNaming(one.first)));
-           });
+    const auto foldOf = [](const RunInfo& run) { return RunSummary{.info = run}.setting("data.fold"); };
+    return areRepeats(first, second) && foldOf(first) == foldOf(second);
 }
 
 std::string settingText(const RunSummary& run, const std::string& key) {
@@ -91,6 +117,20 @@ Runs runsOfSweep(const Runs& runs, const std::string& sweep) {
     std::ranges::copy_if(runs, std::back_inserter(members),
                          [&](const RunSummary& run) { return run.notes.sweep == sweep; });
     return rankedRuns(std::move(members));
+}
+
+const RunSummary* rivalOf(const RunSummary& run, const Runs& runs) {
+    const auto own = std::ranges::find(runs, run.folder, &RunSummary::folder) - runs.begin();
+    const auto remoteness = [&](const RunSummary& other) {
+        const auto place = &other - runs.data();
+        return std::tuple(other.setting("data.train") != run.setting("data.train"), place < own, std::abs(place - own));
+    };
+    const RunSummary* rival = nullptr;
+    for (const auto& other : runs) {
+        if (other.folder == run.folder || !other.best || other.setting("task") != run.setting("task")) continue;
+        if (!rival || remoteness(other) < remoteness(*rival)) rival = &other;
+    }
+    return rival;
 }
 
 ScoreChart scoreChartOf(const Runs& runs, const std::string& setting) {

@@ -108,10 +108,10 @@ void RunQueue::add(const Config& config) {
     });
 }
 
-std::string RunQueue::addSweep(const std::string& name, const std::vector<Trial>& trials) {
+std::string RunQueue::addSweep(const std::string& name, const std::vector<Trial>& trials, const std::string& kind) {
     std::string sweep;
     change([&](Entries& all) {
-        sweep = freeName(runFolderName(name + "-sweep"), all);
+        sweep = freeName(runFolderName(name + "-" + kind), all);
         for (std::size_t i = 0; i < trials.size(); ++i)
             all.push_back(entryFor(trials[i].config, std::format("{}-{:03}", sweep, i + 1), sweep));
     });

@@ -26,7 +26,7 @@ public:
 
     void add(const Config& config);
     // Returns the name that its runs will carry in their notes.
-    std::string addSweep(const std::string& name, const std::vector<Trial>& trials);
+    std::string addSweep(const std::string& name, const std::vector<Trial>& trials, const std::string& kind = "sweep");
     // Keeps the entry's run folder, if it has one.
     void remove(const std::string& folder);
     void retry(const std::string& folder);

@@ -149,7 +149,8 @@ std::vector<Trial> trialsOf(const Config& base, const Sweep& sweep) {
     for (const auto& axis : sweep.axes) {
         if (std::ranges::count(sweep.axes, axis.key, &SweepAxis::key) > 1)
             throw refusal(axis.key, axis.key + " is varied twice", "Put all its values together");
-        (sweep.randomTrials > 0 && axis.key != "seed" ? sampled : complete).push_back(choicesOf(axis));
+        (sweep.randomTrials > 0 && axis.key != "seed" && axis.key != "data.fold" ? sampled : complete)
+            .push_back(choicesOf(axis));
     }
     auto combinations = drawn(sampled, std::max<std::int64_t>(1, sweep.randomTrials), base.seed);
     for (const auto& axis : complete) combinations = crossed(combinations, axis);

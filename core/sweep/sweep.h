@@ -16,7 +16,7 @@ struct SweepAxis {
 
 struct Sweep {
     std::vector<SweepAxis> axes;
-    std::int64_t randomTrials = 0;  // 0 for the whole grid. A seed axis multiplies them, and is not drawn
+    std::int64_t randomTrials = 0;  // 0 for the whole grid. Seeds and folds multiply them, and are not drawn
 };
 
 struct Trial {
