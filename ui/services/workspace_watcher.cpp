@@ -25,6 +25,7 @@ SharedListing listAgain(const std::filesystem::path& folder, WorkspaceScanner& s
         return before;
     listing.runs = scanner.runs();
     listing.differingSettings = differingSettings(listing.runs);
+    listing.names = distinctNamesOf(listing.runs);
     return std::make_shared<Listing>(std::move(listing));
 }
 

@@ -14,6 +14,7 @@ struct Listing {
     std::vector<QueuedRun> queue;
     bool queueIsBeingWorkedOn = false;
     Strings problems;
+    std::map<std::filesystem::path, std::string> names;  // of the runs, as tables and legends show them
 };
 
 // Keeps a listing of one workspace's runs and queue up to date, whoever changes them.

@@ -3,6 +3,7 @@
 #include "core/store/comparison.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
+#include "ui/pages/shared/repeats_table.h"
 #include "ui/plots/figure.h"
 #include "ui/plots/score_plot.h"
 #include "ui/services/exporter.h"
@@ -32,7 +33,8 @@ void offer(QComboBox& box, const QStringList& choices) {
 
 SweepPanel::SweepPanel(const WorkspaceWatcher& workspace, const RunTable::Services& services)
     : m_workspace(workspace), m_exporter(services.exporter), m_navigator(services.navigator), m_sweep(new QComboBox),
-      m_setting(new QComboBox), m_table(new RunTable("sweep", services)), m_plot(new ScorePlot),
+      m_setting(new QComboBox), m_table(new RunTable("sweep", services)), m_repeats(new RepeatsTable("sweepRepeats")),
+      m_plot(new ScorePlot),
       m_compare(makeAction(this, {"compare", tr("Compare Curves"), tr("Overlay the curves of all this sweep's runs")},
                            [this] { emit m_navigator.comparisonWanted(m_table->source().keys()); })),
       m_export(makeAction(this, {"exportScores", tr("Export Plot…")}, [this] { exportPlot(); })) {
@@ -40,7 +42,8 @@ SweepPanel::SweepPanel(const WorkspaceWatcher& workspace, const RunTable::Servic
     m_sweep->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_sweep->setMinimumContentsLength(28);
     m_setting->setAccessibleName(tr("Setting to plot against"));
-    m_table->setEmptyState(tr("No sweep has begun here yet. Its runs will be ranked in this table."));
+    m_table->setEmptyState(
+        tr("No sweep or cross-validation has begun here yet. Its runs will be ranked in this table."));
     setFocusProxy(m_table);
     m_plot->setObjectName("scorePlot");
     m_plot->setEmptyText(tr("Scores appear here against the setting that was varied."));
@@ -51,7 +54,11 @@ SweepPanel::SweepPanel(const WorkspaceWatcher& workspace, const RunTable::Servic
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->addLayout(header);
-    layout->addWidget(makeSplitter("sweepSplit", Qt::Horizontal, m_table, plot, 58), 1);
+    auto* tables = makeSplitter("repeatsSplit", Qt::Vertical, m_repeats, m_table, 30);
+    layout->addWidget(makeSplitter("sweepSplit", Qt::Horizontal, tables, plot, 58), 1);
+    m_repeats->hide();
+    connect(m_repeats, &RepeatsTable::presented, m_repeats, &QWidget::setVisible);
+    connect(m_repeats, &RepeatsTable::runsWanted, &m_navigator, &Navigator::comparisonWanted);
     for (auto* box : {m_sweep, m_setting}) connect(box, &QComboBox::activated, this, &SweepPanel::showSweep);
 }
 
@@ -71,7 +78,8 @@ void SweepPanel::showSweep() {
         listing && m_sweep->count() > 0 ? runsOfSweep(listing->runs, m_sweep->currentText().toStdString()) : Runs());
     const auto settings = variedSettings(*runs);
     offer(*m_setting, toQt(settings));
-    m_table->present(runs, settings, RunTable::Order::Rank);
+    m_table->present(runs, settings, listing ? listing->names : RunTable::Names(), RunTable::Order::Rank);
+    m_repeats->present(runs);
     m_plot->present(settings.empty() ? ScoreChart() : scoreChartOf(*runs, m_setting->currentText().toStdString()));
     m_compare->setEnabled(!runs->empty());
     m_export->setEnabled(!m_plot->chart().points.empty());

@@ -6,10 +6,11 @@ class QComboBox;
 
 namespace trainyard::ui {
 
+class RepeatsTable;
 class ScorePlot;
 class WorkspaceWatcher;
 
-// One sweep's runs by rank, and their scores against a setting.
+// One sweep's runs by rank, the means of its seeds or folds, and its scores against a setting.
 class SweepPanel : public QWidget {
     Q_OBJECT
 
@@ -28,6 +29,7 @@ private:
     QComboBox* m_sweep;
     QComboBox* m_setting;
     RunTable* m_table;
+    RepeatsTable* m_repeats;
     ScorePlot* m_plot;
     QAction* m_compare;
     QAction* m_export;

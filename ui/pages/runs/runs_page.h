@@ -8,10 +8,12 @@ class QTabWidget;
 
 namespace trainyard::ui {
 
+class ComparisonPanel;
 class Dashboard;
+class RepeatsTable;
 class WorkspaceWatcher;
 
-// A workspace's runs, with the curves and settings of the selected ones side by side.
+// A workspace's runs, with the curves, scores and settings of the selected ones side by side.
 class RunsPage : public QWidget {
     Q_OBJECT
 
@@ -26,6 +28,7 @@ public:
 
     explicit RunsPage(const Services& services);
 
+    // Selects them. A single run is scored against the one before it, as soon as it is listed.
     void compare(const QStringList& runs);
 
 signals:
@@ -39,8 +42,13 @@ private:
     void showListing();
     void followSelection();
     void showComparison();
-    // A run keeps its colour from one comparison to the next.
-    int colourOf(const std::filesystem::path& run);
+    void showSelectedScores();
+    void showRepeats();
+    // With one run selected, it adds the one that is the likeliest rival.
+    void compareSelected();
+    // A run keeps its colour from one comparison to the next, unless another of `runs` has that one.
+    void giveColours(std::vector<PlottedRun>& runs);
+    std::string nameOf(const RunSummary& run) const;
 
     Services m_services;
     std::map<std::filesystem::path, int> m_colours;
@@ -48,9 +56,14 @@ private:
     QLineEdit* m_filter;
     RunTable* m_table;
     QAction* m_new;
+    QAction* m_compare;
     Dashboard* m_dashboard;
+    ComparisonPanel* m_comparison;
+    RepeatsTable* m_repeats;
     TableOf<std::string>* m_differences;
     QTabWidget* m_tabs;
+    Strings m_plottedNames;
+    QString m_awaitedRun;  // to be compared once it is listed
     RunFollower m_follower;
 };
 

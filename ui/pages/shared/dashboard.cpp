@@ -75,7 +75,7 @@ QLayout* Dashboard::makeControls() {
     connect(m_logarithmic, &QCheckBox::toggled, this, &Dashboard::refreshViews);
     m_groupSeeds->setObjectName("groupSeeds");
     m_groupSeeds->setToolTip(
-        tr("Draw runs that differ only in their seed as a mean, with a band of one standard deviation"));
+        tr("Draw runs that differ only in their seed or fold as a mean, with a band of one standard deviation"));
     connect(m_groupSeeds, &QCheckBox::toggled, this, &Dashboard::refresh);
     m_showWhole = makeAction(
         this, {"showWhole", tr("Reset Zoom"), tr("Scroll on a plot to zoom, and drag to pan"), Qt::CTRL | Qt::Key_0},
@@ -176,6 +176,7 @@ void Dashboard::refresh() {
     const QSignalBlocker blocker(m_smoothingSlider);
     m_smoothingSlider->setValue(notchOf(view().smoothing));
     arrange();
+    emit coloured(coloursOf(m_runs, m_groupSeeds->isChecked()));
 }
 
 void Dashboard::refreshViews() {

@@ -28,6 +28,10 @@ public:
     // Null if that metric is not showing.
     CurvePlot* plotOf(const std::string& metric) const;
 
+signals:
+    // By folder, the colours that the legend now gives the runs.
+    void coloured(const std::map<std::filesystem::path, int>& colours);
+
 protected:
     void resizeEvent(QResizeEvent* event) override;
 

@@ -1,50 +1,24 @@
 #include "ui/pages/shared/run_table.h"
 
-#include "core/base/numbers.h"
 #include "core/base/platform.h"
 #include "core/store/comparison.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/pages/shared/notes_dialog.h"
-#include "ui/pages/shared/status_text.h"
 #include "ui/services/dialogs.h"
 #include "ui/services/exporter.h"
 #include "ui/services/navigator.h"
 #include "ui/services/train_controller.h"
 #include "ui/services/workspace_editor.h"
 
-#include <QDateTime>
 #include <QDesktopServices>
 #include <QFile>
+#include <QHeaderView>
 #include <QToolButton>
 #include <QUrl>
 
 namespace trainyard::ui {
 namespace {
-
-Cell settingCell(const RunSummary& run, const std::string& key) {
-    const auto text = settingText(run, key);
-    if (const auto number = parseNumber(text)) return {toQt(text), *number, true};
-    if (text == "-") return {.text = "–"};
-    auto cell = textCell(text);
-    if (text.starts_with('/')) {  // show the end of a path
-        cell.tip = cell.text;
-        cell.text = cell.text.section('/', -2);
-    }
-    return cell;
-}
-
-Cell progressCell(const RunInfo& info) {
-    auto cell = countCell(info.steps);
-    return info.status == RunStatus::Finished
-               ? cell
-               : withBar(cell, static_cast<double>(info.steps) / static_cast<double>(info.totalSteps));
-}
-
-Cell startCell(const RunInfo& info) {
-    const auto time = QDateTime::fromString(toQt(info.created), Qt::ISODate).toLocalTime();
-    return {time.toString("yyyy-MM-dd HH:mm"), toQt(info.created)};
-}
 
 void moveToTrash(const std::filesystem::path& run) {
     if (isLocked(runLockFile(run)))
@@ -57,11 +31,15 @@ void moveToTrash(const std::filesystem::path& run) {
 
 }
 
-RunTable::RunTable(const char* name, const Services& services) : TableOf(name, tr("Runs")), m_services(services) {
+RunTable::RunTable(const char* name, const Services& services)
+    : TableOf(name, tr("Runs")), m_services(services), m_chooser(name) {
     setSelectionMode(ExtendedSelection);
     followFirstRow();
     makeActions();
     setRowActions({m_open, m_inspect, m_export, m_notes, m_clone, m_resume, m_reveal, m_delete});
+    horizontalHeader()->addAction(m_columns);
+    horizontalHeader()->setContextMenuPolicy(Qt::ActionsContextMenu);
+    connect(&m_chooser, &ColumnChooser::changed, this, &RunTable::showColumns);
     connect(this, &DataTable::picked, this, &RunTable::refreshActions);
     connect(this, &DataTable::activated, m_open, &QAction::trigger);
     refreshActions();
@@ -91,51 +69,63 @@ void RunTable::makeActions() {
     m_reveal = onSelected({"revealRun", tr("Show in the File Manager")}, [](const RunSummary& run) {
         QDesktopServices::openUrl(QUrl::fromLocalFile(toQt(run.folder)));
     });
+    m_columns =
+        makeAction(this, {"chooseColumns", tr("Columns…"), tr("Choose the scores and settings that the table shows")},
+                   [this] { chooseColumns(); });
     m_delete =
         makeAction(this, {"deleteRuns", tr("Delete…"), tr("Move the selected runs to the trash"), QKeySequence::Delete},
                    [this] { confirmDelete(); });
 }
 
 QList<QWidget*> RunTable::makeButtons() {
-    return {buttonFor(m_open), buttonFor(m_inspect), buttonFor(m_export), buttonFor(m_delete),
-            menuButton(tr("More"), {m_notes, m_clone, m_resume, m_reveal})};
+    return {buttonFor(m_columns), buttonFor(m_open),   buttonFor(m_inspect),
+            buttonFor(m_export),  buttonFor(m_delete), menuButton(tr("More"), {m_notes, m_clone, m_resume, m_reveal})};
 }
 
-void RunTable::present(const std::shared_ptr<const Runs>& runs, const Strings& settings, Order order) {
-    const auto any = [&](const auto& holds) { return std::ranges::any_of(*runs, holds); };
-    const auto monitor = runs->empty() ? "" : runs->front().info.monitor;
-    const bool mixedMonitors = any([&](const RunSummary& run) { return run.info.monitor != monitor; });
+void RunTable::present(std::shared_ptr<const Runs> runs, const Strings& settings, Names names, Order order) {
+    m_offered = runColumnsFor(*runs, settings, order == Order::Newest);
+    m_runs = std::move(runs);
+    m_names = std::move(names);
+    m_order = order;
+    showColumns();
+}
+
+void RunTable::setColours(Colours colours) {
+    m_colours = std::move(colours);
+    viewport()->update();
+}
+
+void RunTable::showColumns() {
     Columns columns;
-    if (order == Order::Rank)
-        columns.push_back({tr("Rank"), [runs](const SharedRun& run) {
+    if (m_order == Order::Rank)
+        columns.push_back({tr("Rank"), [runs = m_runs](const SharedRun& run) {
                                return countCell(scoreOf(*run) ? std::optional(run.get() - runs->data() + 1)
                                                               : std::nullopt);
                            }});
     setWideColumn(static_cast<int>(columns.size()));
-    columns.push_back({tr("Name"), [](const SharedRun& run) {
-                           return Cell{.text = toQt(run->title()),
-                                       .order = toQt(run->title()),
+    columns.push_back({tr("Name"), [this](const SharedRun& run) {
+                           const auto name =
+                               toQt(m_names.contains(run->folder) ? m_names.at(run->folder) : run->title());
+                           return Cell{.text = name,
+                                       .order = name,
+                                       .colour = m_colours.contains(run->folder) ? m_colours.at(run->folder) : -1,
                                        .tip = toQt(run->title() + "\n" + run->folder.string())};
                        }});
-    columns.push_back({tr("Status"), [](const SharedRun& run) { return textCell(statusText(run->info.status)); }});
-    if (mixedMonitors)
-        columns.push_back({tr("Monitor"), [](const SharedRun& run) { return textCell(run->info.monitor); }});
-    columns.push_back({mixedMonitors ? tr("Best") : tr("Best %1").arg(toQt(monitor)),
-                       [](const SharedRun& run) { return numberCell(scoreOf(*run)); }});
-    columns.push_back({tr("Steps"), [](const SharedRun& run) { return progressCell(run->info); }});
-    if (order == Order::Newest)
-        columns.push_back({tr("Started"), [](const SharedRun& run) { return startCell(run->info); }});
-    if (any([](const RunSummary& run) { return !run.notes.tags.empty(); }))
-        columns.push_back({tr("Tags"), [](const SharedRun& run) { return textCell(join(run->notes.tags, ", ")); }});
-    if (any([](const RunSummary& run) { return !run.notes.notes.empty(); }))
-        columns.push_back({tr("Notes"), [](const SharedRun& run) { return textCell(run->notes.notes); }});
-    for (const auto& key : settings)
-        columns.push_back({toQt(key), [key](const SharedRun& run) { return settingCell(*run, key); }});
+    for (const auto& column : m_offered)
+        if (m_chooser.shows(column.offer))
+            columns.push_back({column.offer.title, [cell = column.cell](const SharedRun& run) { return cell(*run); }});
 
     std::vector<SharedRun> rows;
-    for (const auto& run : *runs) rows.emplace_back(runs, &run);
+    rows.reserve(m_runs->size());
+    for (const auto& run : *m_runs) rows.emplace_back(m_runs, &run);
     setRows(std::move(rows), std::move(columns), [](const SharedRun& run) { return toQt(run->folder); });
     refreshActions();
+}
+
+void RunTable::chooseColumns() {
+    QList<ColumnChooser::Offer> offers;
+    for (const auto& column : m_offered) offers << column.offer;
+    m_chooser.ask(this, offers);
 }
 
 void RunTable::refreshActions() {
@@ -146,6 +136,7 @@ void RunTable::refreshActions() {
     for (auto* action : {m_inspect, m_export}) action->setEnabled(one && one->best);
     m_resume->setEnabled(one && !isRunning(one) && !m_services.trainer.running());
     m_resume->setText(one && one->info.status == RunStatus::Finished ? tr("Train Further…") : tr("Resume"));
+    m_columns->setEnabled(!m_runs->empty());
     m_delete->setEnabled(!all.empty() && std::ranges::none_of(all, isRunning));
 }
 
