@@ -1,6 +1,7 @@
 #include "ui/pages/run/run_page.h"
 
 #include "core/base/numbers.h"
+#include "core/curation/audit.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/pages/run/checkpoint_panel.h"
@@ -63,6 +64,10 @@ RunPage::RunPage(const Services& services)
 
     connect(&m_follower, &RunFollower::changed, this, &RunPage::refresh);
     connect(m_verdict, &VerdictPanel::stepWanted, this, &RunPage::takeStep);
+    connect(m_verdict, &VerdictPanel::reviewWanted, this,
+            [this] { emit m_services.navigator.reviewWanted(std::filesystem::path(m_folder)); });
+    connect(m_verdict, &VerdictPanel::comparisonWanted, this,
+            [this] { emit m_services.navigator.comparisonWanted({toQt(m_folder)}); });
     connect(&m_follower, &RunFollower::failed, this, [this](const Problem& problem) {
         const bool isGone = problem.file == m_folder;  // a deleted run is not an error
         if (!isGone) emit m_services.notifier.failed(problem);
@@ -155,7 +160,7 @@ void RunPage::refresh() {
     m_error->setVisible(!m_error->text().isEmpty());
     m_dashboard->setEmptyText(preparing ? tr("The curves appear with the first step.")
                               : m_folder.empty()
-                                  ? tr("No run is open. Train one on the Experiment page, or pick one under Runs.")
+                                  ? tr("No run is open. Train one on the Setup page, or pick one under Results.")
                                   : tr("Reading the run…"));
     m_tabs->setVisible(!m_folder.empty());
     m_dashboard->present(std::move(runs));
@@ -207,6 +212,8 @@ void RunPage::refreshActions() {
     m_clone->setEnabled(m_run.has_value());
     m_verdict->present(status == RunStatus::Finished ? m_run->summary.info.verdict : std::nullopt,
                        m_resume->isEnabled(), m_run && m_run->summary.best);
+    m_verdict->offerDataSteps(m_run && !m_run->summary.coordinates() && canAudit(m_run->summary.setting("task")),
+                              m_run && m_run->summary.info.data.contains("corrections"));
 }
 
 void RunPage::takeStep(const NextStep& step) {
