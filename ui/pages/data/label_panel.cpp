@@ -48,7 +48,10 @@ LabelPanel::LabelPanel(DataSession& session, Navigator& navigator)
     layout->addWidget(m_banner);
     layout->addWidget(m_views, 1);
 
-    connect(m_setup, &LabelSetup::startWanted, this, &LabelPanel::start);
+    connect(m_setup, &LabelSetup::startWanted, this, [this] {
+        // The file of labelled rows is read again, so the last answers have to be in it.
+        m_saving.run([](const Watcher&) {}, [this] { start(); });
+    });
     connect(m_view, &LabelView::chosen, this, &LabelPanel::answer);
     connect(m_view, &LabelView::undoWanted, this, &LabelPanel::undo);
     connect(&m_queue, &LabelQueue::progressed, this,
@@ -66,7 +69,8 @@ LabelPanel::LabelPanel(DataSession& session, Navigator& navigator)
         m_banner->showError(toQt(problem) + ' ' + tr("The latest labels are not saved. The next one tries again."));
     });
     connect(&session, &DataSession::stateChanged, this, [this] {
-        if (m_request.rows || m_session.state() != DataSession::State::NoData) stop();
+        const bool needsNoData = !m_request.rows && m_session.state() == DataSession::State::NoData;
+        needsNoData ? refresh() : stop();
     });
     connect(&session, &DataSession::replaced, this, [this] {
         m_setup->recall();
@@ -96,6 +100,7 @@ void LabelPanel::offerFile(const std::filesystem::path& file, const Strings& ass
 }
 
 void LabelPanel::start() {
+    if (!m_session.rows() && m_session.state() != DataSession::State::NoData) return;
     m_banner->hide();
     m_isOutdated = false;
     m_request = m_setup->request();
