@@ -1,0 +1,115 @@
+#include "core/config/config_file.h"
+#include "core/config/example.h"
+#include "core/store/comparison.h"
+#include "core/store/repeats.h"
+#include "core/sweep/cross_validation.h"
+#include "tests/support/sandbox.h"
+#include "tests/support/suite.h"
+
+#include <format>
+
+namespace trainyard::tests {
+
+class CrossValidationTest : public QObject {
+    Q_OBJECT
+
+    static RunSummary runWith(const std::string& name, Facts settings, double accuracy) {
+        settings.try_emplace("seed", "42");
+        settings.try_emplace("data.fold", "0");
+        settings.try_emplace("optimizer.lr", "0.1");
+        return {.folder = name,
+                .info = {.name = name,
+                         .status = RunStatus::Finished,
+                         .metrics = {{"loss", 9}, {"valid_accuracy", accuracy}},
+                         .monitor = "valid_accuracy",
+                         .settings = std::move(settings)}};
+    }
+
+private slots:
+    void everyRowIsHeldOutOnce_data() {
+        QTest::addColumn<QString>("example");
+        for (const auto& name : exampleNames()) QTest::newRow(name.c_str()) << QString::fromStdString(name);
+    }
+
+    void everyRowIsHeldOutOnce() {
+        const QFETCH(QString, example);
+        std::multiset<std::int64_t> held;
+        std::multiset<std::int64_t> all;
+        for (const auto& trial : foldTrialsOf(loadConfig(unpackExample(example.toStdString())), 3)) {
+            const auto dataset = readPlannedData(trial.config);
+            std::set<std::string> trained;
+            all.clear();
+            for (const auto& row : dataset.train) {
+                trained.insert(likenessOf(row));
+                all.insert(row.line);
+            }
+            for (const auto& row : dataset.valid) {
+                QVERIFY(!trained.contains(likenessOf(row)));
+                held.insert(row.line);
+                all.insert(row.line);
+            }
+            VERIFY_NEAR(static_cast<double>(dataset.valid.size()) / static_cast<double>(all.size()), 1.0 / 3, 0.03);
+        }
+        QCOMPARE(held, all);
+    }
+
+    void foldsShareEachLabelAndKeepTwinsTogether() {
+        const Sandbox sandbox;
+        auto config = sandbox.config({}, 60);
+        QVERIFY(!foldNoticesFor(config).empty());
+        for (const auto& trial : foldTrialsOf(config, 4))
+            QCOMPARE(labelCounts(readPlannedData(trial.config).valid, 3), std::vector<std::int64_t>({5, 5, 5}));
+
+        std::string text = "text,label\n";
+        for (int row = 0; row < 24; ++row)
+            text +=
+                std::format("{} {},{}\n", row < 12 ? "some words" : "SOME  words", row % 12, row % 2 == 0 ? "a" : "b");
+        config.data.train = sandbox.write("twins.csv", text);
+        for (const auto& trial : foldTrialsOf(config, 3)) {
+            std::set<std::string> texts;
+            const auto valid = readPlannedData(trial.config).valid;
+            for (const auto& row : valid) texts.insert(likenessOf(row));
+            QVERIFY(valid.size() == 8 && texts.size() == 4);
+        }
+
+        RunQueue queue(sandbox / "runs");
+        VERIFY_HAS(errorOf([&] { addCrossValidation(queue, config, 13); }),
+                   "12 different texts cannot be dealt into 13");
+        QVERIFY(queue.entries().empty());
+        VERIFY_HAS(errorOf([&] { readPlannedData(sandbox.config({"data.valid=null", "data.fold=6"})); }),
+                   "from 1 to 5");
+        config.federation.enabled = true;
+        VERIFY_HAS(errorOf([&] { foldTrialsOf(config, 3); }), "federation");
+    }
+
+    void repeatsGetTheirMeanAndSampleDeviation() {
+        auto failed = runWith("a seed=4", {{"seed", "4"}}, 0);
+        failed.info.status = RunStatus::Failed;
+        const auto all = repeatsAmong(
+            {runWith("a seed=1", {{"seed", "1"}}, 0.5), runWith("a seed=10", {{"seed", "10"}}, 0.6),
+             runWith("a seed=3", {{"seed", "3"}}, 1.0), failed, runWith("b fold=1", {{"data.fold", "1"}}, 0.8),
+             runWith("b fold=2", {{"data.fold", "2"}}, 0.9), runWith("alone", {{"optimizer.lr", "0.2"}}, 1.0)});
+        QCOMPARE(all.size(), 2U);
+        QVERIFY(all[0].name == "b" && all[0].noun == "fold" && all[1].name == "a" && all[1].noun == "seed");
+        QCOMPARE(namesOf(all[1].mean), Strings{"valid_accuracy"});
+        VERIFY_NEAR(all[1].mean[0].second, 0.7, 1e-12);
+        VERIFY_NEAR(all[1].deviation[0].second, std::sqrt((0.04 + 0.01 + 0.09) / 2), 1e-12);
+    }
+
+    void onlyTheRecipesChoicesMayDifferBetweenRepeats() {
+        auto first = runWith("a", {{"seed", "1"}, {"optimizer.lr", "0.1"}}, 0).info;
+        auto second = runWith("b", {{"seed", "2"}, {"optimizer.lr", "0.2"}}, 0).info;
+        QVERIFY(!areRepeats(first, second));
+        first.choices = second.choices = {{.key = "optimizer.lr"}};
+        QVERIFY(areRepeats(first, second));
+        second.data["corrections"] = "abc";
+        QVERIFY(!areRepeats(first, second));
+        QCOMPARE(changedData({{.info = first}, {.info = second}}), Strings{"corrections"});
+    }
+};
+
+TRAINYARD_SUITE(CrossValidationTest)
+
+}
+
+#include "cross_validation_test.moc"
