@@ -92,10 +92,20 @@ void settleSiblings(Config& config, const DataConfig& found, const TaskDefinitio
     }
 }
 
+std::string textOfProposal(Config config, const fs::path& dataPath) {
+    for (auto* path : {&config.data.train, &config.data.valid, &config.data.test})
+        if (!path->empty()) *path = path->lexically_relative(dataPath.parent_path());
+    std::string text;
+    for (const auto& field : fields())
+        if (const auto value = yamlValue(config, field); value != yamlValue({}, field))
+            text = withSetting(text, field.key, value);
+    return text;
 }
 
-std::string proposeConfig(const fs::path& dataPath) {
-    Config config;
+}
+
+std::string proposeConfig(const fs::path& dataPath, const ReadingChoices& choices) {
+    auto config = withChoices({}, choices);
     auto& data = config.data;
     takeDataPath(dataPath, config);
     const auto unset = config;
@@ -103,14 +113,14 @@ std::string proposeConfig(const fs::path& dataPath) {
     const auto& task = *chooseTask(file).task;
     task.proposeSettings(file, config);
     if (!data.test.empty() && lacksColumns(data.test, unset, task)) data.test.clear();
-    for (auto* path : {&data.train, &data.valid, &data.test})
-        if (!path->empty()) *path = path->lexically_relative(dataPath.parent_path());
+    return textOfProposal(config, dataPath);
+}
 
-    std::string text;
-    for (const auto& field : fields())
-        if (const auto value = yamlValue(config, field); value != yamlValue({}, field))
-            text = withSetting(text, field.key, value);
-    return text;
+std::string proposeBareConfig(const fs::path& dataPath, const ReadingChoices& choices) {
+    auto config = withChoices({}, choices);
+    config.data.train = dataPath;
+    config.train.recipe = "auto";
+    return textOfProposal(config, dataPath);
 }
 
 Config configForData(const fs::path& dataPath, const Strings& assignments) {
@@ -141,13 +151,16 @@ Config configForData(const fs::path& dataPath, const Strings& assignments) {
 bool namesData(const fs::path& path) {
     if (fs::is_directory(path)) return !isRunFolder(path);
     if (hubDatasetName(path, {})) return true;
-    if (!isTrainingFile(path)) return false;
+    return isTrainingFile(path) && !looksLikeConfig(path);
+}
+
+bool looksLikeConfig(const fs::path& path) {
     try {
-        return loadConfig(path).origins.empty();
+        return !loadConfig(path).origins.empty();
     } catch (const InputError&) {
         // A configuration with a fault in it still has its training file under data.
         static const std::regex dataSection(R"((^|[\n{,])\s{0,80}"?data("?\s?:\s{0,80}\{?\s{0,80}"?|\.)train"?\s?:)");
-        return !fs::is_regular_file(path) || !std::regex_search(readFileStart(path, 4000), dataSection);
+        return fs::is_regular_file(path) && std::regex_search(readFileStart(path, 4000), dataSection);
     }
 }
 

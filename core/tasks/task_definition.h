@@ -126,10 +126,20 @@ public:
 
     // Those warnings of readData that depend on the rows' answers, so that they can be renewed after corrections.
     virtual Strings answerWarnings(const Dataset& /*dataset*/) const { return {}; }
+    // Whether a row of this file is a block of lines, as in CoNLL, and not a row of its previewTable.
+    virtual bool readsBlocksOfLines(const std::filesystem::path& /*file*/, const DataConfig& /*data*/) const {
+        return false;
+    }
 
     // How a list of rows shows their answers: the columns' names, and a row's cells in them.
     virtual Strings answerColumns(const LabelSet& labels) const;
     virtual Strings answerCells(const Example& row, const LabelSet& labels) const;
+
+    // A file to predict, as its TaskPredictor reads it. This needs no model.
+    virtual void readTexts(const std::filesystem::path& file, const DataConfig& settings, Strings& warnings,
+                           const RowSink& take) const {
+        loadTextsInParts(file, settings, warnings, take);
+    }
 };
 
 }

@@ -37,11 +37,16 @@ TrainingFile::TrainingFile(const Config& config, Watcher watcher) : m_config(con
         m_path = dataFilesAt(config.data.train, SplitName::Train, config.data).front();
 }
 
+TrainingFile::TrainingFile(const Config& config, const Table* table, Watcher watcher)
+    : TrainingFile(config, std::move(watcher)) {
+    m_given = table;
+}
+
 const Table* TrainingFile::sample() {
     if (!std::exchange(m_sampled, true) && !m_path.empty()) {
         try {
-            m_table = readTable(m_path, m_config.data);
-            m_sample = sampleOf(*m_table);
+            if (!m_given) m_table = readTable(m_path, m_config.data);
+            m_sample = sampleOf(m_given ? *m_given : *m_table);
         } catch (const InputError&) {
             return nullptr;  // the task that is chosen reads it in its own way, or reports the fault
         }
@@ -72,6 +77,7 @@ bool TrainingFile::hasDecoderBase() {
 }
 
 Table TrainingFile::takeTable() {
+    if (m_given) return *m_given;
     if (m_table) return *std::exchange(m_table, std::nullopt);
     return readTable(m_path.empty() ? m_config.data.train : m_path, m_config.data);
 }

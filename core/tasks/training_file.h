@@ -12,6 +12,8 @@ class TrainingFile {
 public:
     // The configuration has to outlive it.
     explicit TrainingFile(const Config& config, Watcher watcher = {});
+    // With `table`, if it is not null, in place of what path() holds. It has to outlive this too.
+    TrainingFile(const Config& config, const Table* table, Watcher watcher);
 
     const Config& config() const { return m_config; }
     // data.train, or the first file in that folder. Empty if there is none.
@@ -37,6 +39,7 @@ private:
     std::optional<Table> m_table;
     std::optional<Table> m_sample;
     std::optional<Json> m_baseConfig;
+    const Table* m_given = nullptr;
 };
 
 }

@@ -1,6 +1,7 @@
 #include "core/data/readers/table_reader.h"
 
 #include "core/base/files.h"
+#include "core/data/corrections.h"
 #include "core/data/limits.h"
 #include "core/data/readers/text_stream.h"
 
@@ -75,7 +76,11 @@ std::unique_ptr<TableReader> openTextTable(const fs::path& file, const DataConfi
 
 std::unique_ptr<TableReader> chooseReader(const fs::path& file, const DataConfig& format, const ReadOptions& options) {
     if (fs::is_directory(file)) return std::make_unique<OnePart>(readClassFolders(file, format));
-    if (!isDataFile(file)) throw unknownFormat(file);
+    if (!isDataFile(file) && format.delimiter == "auto") throw unknownFormat(file);
+    if (isCorrectionsFile(file))
+        throw InputError({.file = file,
+                          .cause = "This holds corrections to a data file, and no rows of its own",
+                          .remedy = "Name the data, which is probably " + inQuotes(file.stem().stem().string())});
     if (isParquet(file)) return openParquet(file, format, options);
     if (isDocBin(file)) return std::make_unique<OnePart>(readSpacyDocuments(file, format, options));
     if (isWorkbook(file)) return std::make_unique<OnePart>(readWorkbook(file, format, options));

@@ -31,6 +31,10 @@ public:
     void proposeSettings(TrainingFile& file, Config& config) const override { proposeChatSettings(file, config); }
     Table previewTable(TrainingFile& file) const override { return previewChatTable(file); }
     Dataset readData(TrainingFile& file) const override { return loadChatDataset(file); }
+    void readTexts(const std::filesystem::path& file, const DataConfig& settings, Strings& warnings,
+                   const RowSink& take) const override {
+        loadChatPrompts(file, settings, warnings, take);
+    }
     Json storeAnnotation(const Example& row) const override { return storeChatRow(row); }
     Annotation restoreAnnotation(const Json& stored, std::string_view /*text*/) const override {
         return restoreChatRow(stored);

@@ -66,7 +66,15 @@ public:
         return table;
     }
 
+    bool readsBlocksOfLines(const std::filesystem::path& file, const DataConfig& data) const override {
+        return isConll(file, data, TagEvidence::SpelledOrNumbered);
+    }
+
     Dataset readData(TrainingFile& file) const override { return loadEntityDataset(file); }
+    void readTexts(const std::filesystem::path& file, const DataConfig& settings, Strings& warnings,
+                   const RowSink& take) const override {
+        loadTextsToTag(file, settings, warnings, take);
+    }
 
     Json storeAnnotation(const Example& row) const override {
         const auto* annotation = row.annotation.as<EntityAnnotation>();

@@ -24,6 +24,10 @@ public:
     void proposeSettings(TrainingFile& file, Config& config) const override { proposePreferenceSettings(file, config); }
     Table previewTable(TrainingFile& file) const override { return previewPreferenceTable(file); }
     Dataset readData(TrainingFile& file) const override { return loadPreferenceDataset(file); }
+    void readTexts(const std::filesystem::path& file, const DataConfig& settings, Strings& warnings,
+                   const RowSink& take) const override {
+        loadPreferencePrompts(file, settings, warnings, take);
+    }
     Json storeAnnotation(const Example& row) const override { return storePreferenceRow(row); }
     Annotation restoreAnnotation(const Json& stored, std::string_view /*text*/) const override {
         return restorePreferenceRow(stored);

@@ -44,6 +44,10 @@ public:
     }
 
     Dataset readData(TrainingFile& file) const override { return loadScoredDataset(file); }
+    void readTexts(const std::filesystem::path& file, const DataConfig& settings, Strings& warnings,
+                   const RowSink& take) const override {
+        loadTextsToScore(file, settings, warnings, take);
+    }
 
     Json storeAnnotation(const Example& row) const override { return trueValue(row); }
     Annotation restoreAnnotation(const Json& stored, std::string_view /*text*/) const override {
