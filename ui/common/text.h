@@ -2,6 +2,7 @@
 
 #include "core/base/strings.h"
 #include "core/base/watcher.h"
+#include "ui/common/message_words.h"
 
 #include <QDir>
 #include <QStringList>
@@ -10,7 +11,8 @@ namespace trainyard::ui {
 
 inline QString toQt(const std::string& text) { return QString::fromStdString(text); }
 inline QString toQt(const std::filesystem::path& path) { return toQt(path.string()); }
-inline QString toQt(const Problem& problem) { return toQt(describe(problem)); }
+// It names settings as the form does.
+inline QString toQt(const Problem& problem) { return toQt(describe(inFormWords(problem))); }
 inline std::filesystem::path toPath(const QString& text) { return text.toStdString(); }
 
 inline QStringList toQt(const Strings& texts) {
@@ -31,6 +33,10 @@ inline QString shownPath(const std::filesystem::path& path) {
 // The cause and remedy alone, to show beside the field or line at fault.
 inline QString withoutPlace(const Problem& problem) {
     return toQt(Problem{.cause = problem.cause, .remedy = problem.remedy});
+}
+// The same beside YAML, where settings go by their keys.
+inline QString withKeys(const Problem& problem) {
+    return toQt(describe({.cause = problem.cause, .remedy = problem.remedy}));
 }
 inline QString dotted(const QStringList& facts) { return facts.join("  ·  "); }
 
