@@ -1,10 +1,17 @@
 #include "ui/main_window.h"
 
+#include "core/config/config_file.h"
+#include "core/config/values.h"
+#include "core/config/yaml_edit.h"
+#include "core/tasks/reading_choices.h"
+#include "ui/pages/data/label_panel.h"
 #include "ui/about.h"
 #include "ui/common/banner.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
+#include "ui/help/manual_window.h"
+#include "ui/pages/data/data_page.h"
 #include "ui/pages/experiment/experiment_page.h"
 #include "ui/pages/model/model_page.h"
 #include "ui/pages/queue/queue_page.h"
@@ -12,6 +19,8 @@
 #include "ui/pages/runs/runs_page.h"
 #include "ui/pages/start/start_page.h"
 #include "ui/services/dialogs.h"
+#include "ui/services/import_dialog.h"
+#include "ui/services/reading_editor.h"
 #include "ui/services/recent_work.h"
 #include "ui/tasks/registry.h"
 #include "ui/training_bar.h"
@@ -33,6 +42,7 @@ namespace fs = std::filesystem;
 MainWindow::MainWindow()
     : m_banner(new Banner), m_pages(new QStackedWidget), m_pageActions(new QActionGroup(this)), m_start(new StartPage),
       m_experiment(new ExperimentPage({m_trainer, m_workspace, m_editor, m_navigator, m_notifier})),
+      m_data(new DataPage({m_dataSession, m_trainer, m_exporter, m_navigator, m_notifier})),
       m_run(new RunPage({m_trainer, m_editor, m_exporter, m_navigator, m_notifier})),
       m_runs(new RunsPage({m_trainer, m_workspace, m_editor, m_exporter, m_navigator})),
       m_queue(new QueuePage({m_trainer, m_workspace, m_editor, m_exporter, m_navigator})),
@@ -48,7 +58,9 @@ MainWindow::MainWindow()
     makePages();
     makeMenus();
     connectPages();
+    connectData();
     connectServices();
+    connectCuration();
 
     m_workspace.setFolder(usualWorkspace());
     m_experiment->document().open(untitledConfig());
@@ -81,9 +93,10 @@ void MainWindow::makePages() {
         button->setMinimumSize(fontMetrics().height() * 6, fontMetrics().height() * 15 / 4);
     };
     add(m_start, "start", tr("Start"));
-    add(m_experiment, "experiment", tr("Experiment"));
-    add(m_run, "run", tr("Run"));
-    add(m_runs, "runs", tr("Runs"));
+    add(m_experiment, "experiment", tr("Setup"));
+    add(m_data, "data", tr("Data"));
+    add(m_run, "run", tr("Training"));
+    add(m_runs, "runs", tr("Results"));
     add(m_queue, "queue", tr("Queue"));
     add(m_model, "model", tr("Model"));
 }
@@ -99,7 +112,7 @@ void MainWindow::makeMenus() {
     file->addActions(m_experiment->fileActions());
     file->addSeparator();
     file->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
-    menuBar()->addMenu(tr("&Edit"))->addActions(m_experiment->editActions());
+    m_editMenu = menuBar()->addMenu(tr("&Edit"));
 
     auto* view = menuBar()->addMenu(tr("&View"));
     view->addActions(m_pageActions->actions());
@@ -111,8 +124,21 @@ void MainWindow::makeMenus() {
     run->addSeparator();
     run->addActions(m_trainingBar->trainingActions());
     run->addAction(m_run->resumeAction());
+    run->addSeparator();
+    run->addMenu(tr("&Federation"))->addActions(m_experiment->federationActions());
+    addHelp(*menuBar()->addMenu(tr("&Help")));
+}
 
-    menuBar()->addMenu(tr("&Help"))->addAction(tr("&About Trainyard"), this, [this] { showAbout(this); });
+void MainWindow::addHelp(QMenu& menu) {
+    const auto show = [this](const QString& place) { ManualWindow::showFor(*this, place); };
+    menu.addAction(makeAction(this, {"manual", tr("&Manual")}, [show] { show({}); }));
+    // Each page has a section of its name.
+    menu.addAction(makeAction(this, {"pageHelp", tr("Help on This &Page"), {}, Qt::Key_F1}, [this, show] {
+        show("docs/window.md#" + m_pageActions->checkedAction()->text().toLower());
+    }));
+    menu.addAction(makeAction(this, {"keysHelp", tr("&Keys")}, [show] { show("docs/window.md#keys"); }));
+    menu.addSeparator();
+    menu.addAction(tr("&About Trainyard"), this, [this] { showAbout(this); });
 }
 
 void MainWindow::addThemes(QMenu& menu) {
@@ -127,10 +153,7 @@ void MainWindow::addThemes(QMenu& menu) {
 
 void MainWindow::connectPages() {
     connect(m_start, &StartPage::exampleChosen, this, &MainWindow::openExample);
-    connect(m_start, &StartPage::federationWanted, this, [this] {
-        showPage(m_experiment);
-        m_experiment->hostAction()->trigger();
-    });
+    connect(m_start, &StartPage::manualWanted, this, [this] { ManualWindow::showFor(*this, {}); });
     connect(m_start, &StartPage::dataFileWanted, this, &MainWindow::chooseDataFile);
     connect(m_start, &StartPage::configWanted, this, &MainWindow::chooseConfig);
     connect(m_start, &StartPage::folderWanted, this, &MainWindow::chooseFolder);
@@ -142,6 +165,16 @@ void MainWindow::connectPages() {
         connect(&m_experiment->document(), signal, this, &MainWindow::refreshTitle);
 }
 
+void MainWindow::connectData() {
+    connect(m_experiment, &ExperimentPage::configChanged, &m_dataSession, &DataSession::setConfig);
+    for (const auto signal : {&DataSession::corrected, &DataSession::replaced})
+        connect(&m_dataSession, signal, m_experiment, &ExperimentPage::updatePreview);
+    connect(&m_navigator, &Navigator::duplicatesWanted, this, [this] {
+        showPage(m_data);
+        m_data->showDuplicates();
+    });
+}
+
 void MainWindow::connectServices() {
     connect(&m_trainer, &TrainController::failed, &m_notifier, &Notifier::failed);
     connect(&m_trainer, &TrainController::warned, &m_notifier, &Notifier::warned);
@@ -151,8 +184,14 @@ void MainWindow::connectServices() {
     connect(&m_notifier, &Notifier::failed, this, &MainWindow::showProblem);
     connect(&m_notifier, &Notifier::warned, m_banner, &Banner::addWarning);
     connect(&m_notifier, &Notifier::noticed, m_banner, &Banner::showNotice);
+    connect(m_banner, &Banner::fieldWanted, &m_navigator, &Navigator::fieldWanted);
+    new ReadingEditor(this, m_experiment->document(), m_navigator, m_notifier);
     connect(&m_navigator, &Navigator::openWanted, this, &MainWindow::open);
     connect(&m_navigator, &Navigator::newExperimentWanted, this, &MainWindow::chooseDataFile);
+    connect(&m_navigator, &Navigator::fieldWanted, this, [this](const std::string& key) {
+        showPage(m_experiment);
+        m_experiment->showField(key);
+    });
     connect(&m_navigator, &Navigator::queueWanted, this, [this] { showPage(m_queue); });
     connect(&m_navigator, &Navigator::comparisonWanted, this, [this](const QStringList& runs) {
         showPage(m_runs);
@@ -187,6 +226,27 @@ void MainWindow::connectServices() {
     });
 }
 
+void MainWindow::connectCuration() {
+    connect(m_model, &ModelPage::reviewWanted, &m_navigator, &Navigator::reviewWanted);
+    connect(&m_navigator, &Navigator::reviewWanted, this, [this](const fs::path& run) {
+        m_background.cancel();
+        m_background.run(
+            [run](const Watcher&) {
+                auto target = cloneTarget(run, {});
+                return std::pair(target, parseConfig(target.config.text, target.config.file).data.train);
+            },
+            [this](const auto& found) { showReview(found.first, found.second); });
+    });
+    connect(&m_navigator, &Navigator::labellingWanted, this, &MainWindow::showUnlabelledFile);
+    connect(&m_navigator, &Navigator::experimentWanted, this, [this](const fs::path& data, const std::string& yaml) {
+        showExperiment({.path = data, .config = {yaml, fs::path(data).replace_extension(".yaml"), false, data}}, {});
+    });
+    connect(&m_navigator, &Navigator::trainingWanted, this, [this] {
+        showPage(m_experiment);
+        m_experiment->trainingActions().front()->trigger();
+    });
+}
+
 void MainWindow::chooseDataFile() { open(askForData(this, tr("Train on a Data File"))); }
 
 void MainWindow::chooseConfig() {
@@ -217,6 +277,11 @@ void MainWindow::showTarget(const OpenTarget& target, const fs::path& weights) {
         showExperiment(target, weights);
         return;
     }
+    if (target.kind == OpenTarget::Kind::Import) {
+        if (const auto imported = askHowToRead(this, {target.path}))
+            openFound([imported] { return importedTarget(*imported); }, weights);
+        return;
+    }
     rememberWork(toQt(target.path));
     if (!target.workspace.empty()) m_workspace.setFolder(target.workspace);
     if (target.kind == OpenTarget::Kind::Workspace) setUsualWorkspace(target.path);
@@ -242,6 +307,29 @@ void MainWindow::showExperiment(const OpenTarget& target, const fs::path& weight
     for (const auto& warning : target.warnings) m_banner->addWarning(toQt(warning));
     if (target.config.ownsFile || target.config.file != target.path) rememberWork(toQt(target.path));
     if (!weights.empty()) startFrom(weights);
+    if (target.lacksLabels) emit m_navigator.labellingWanted();
+}
+
+// The configuration that is open stays, if it is of the same data.
+void MainWindow::showReview(const OpenTarget& ofRun, const fs::path& trainingFile) {
+    if (m_experiment->document().config().data.train != trainingFile) {
+        if (!m_experiment->leave([this, ofRun, trainingFile] { showReview(ofRun, trainingFile); })) return;
+        showExperiment(ofRun, {});
+    }
+    showPage(m_data);
+    m_data->showReview();
+}
+
+// Such a file cannot be trained on, so only the choice of model stays on the Setup page.
+void MainWindow::showUnlabelledFile() {
+    const auto config = m_experiment->document().config();
+    if (!m_experiment->leave([this] { showUnlabelledFile(); })) return;
+    auto source = untitledConfig();
+    if (config.given("model.base")) source.text = withSetting(source.text, "model.base", yamlText(config.model.base));
+    m_experiment->document().open(source);
+    showPage(m_data);
+    m_data->showLabel();
+    m_data->labelPanel().offerFile(config.data.train, assignmentsOf(choicesIn(config)));
 }
 
 void MainWindow::startFrom(const fs::path& weights) {
@@ -254,6 +342,8 @@ void MainWindow::showPage(QWidget* page) {
     m_banner->hide();
     m_pages->setCurrentWidget(page);
     m_pageActions->actions().at(m_pages->currentIndex())->setChecked(true);
+    m_editMenu->clear();
+    m_editMenu->addActions(page == m_data ? m_data->editActions() : m_experiment->editActions());
     if (page->focusProxy()) page->setFocus();
     refreshTitle();
 }
@@ -261,9 +351,12 @@ void MainWindow::showPage(QWidget* page) {
 void MainWindow::showProblem(const Problem& problem) {
     // A new run that could not begin needs its settings changed, so go back to them.
     if (std::exchange(m_startingNewRun, false)) showPage(m_experiment);
-    m_banner->showError(problem.file == m_experiment->document().source().file && !problem.key.empty()
-                            ? withoutPlace(problem)
-                            : toQt(problem));
+    const auto& file = m_experiment->document().source().file;
+    // Elsewhere it may be about another run's settings or another file, which no field on Setup would mend.
+    if (m_experiment->isVisible() || problem.file == file)
+        m_banner->showProblem(problem, problem.key.empty() ? fs::path() : file);
+    else
+        m_banner->showError(toQt(problem));
 }
 
 void MainWindow::mentionWaitingRuns() {

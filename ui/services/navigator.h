@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <map>
 #include <string>
-#include <vector>
 
 namespace trainyard::ui {
 
@@ -26,19 +25,20 @@ signals:
     void changedCloneWanted(const std::filesystem::path& run, const std::map<std::string, std::string>& changes);
     void comparisonWanted(const QStringList& runs);
     void queueWanted();
+    // Shows the Data page with only the repeats, conflicts and leaks.
+    void duplicatesWanted();
     // Shows the Setup page with the focus on this setting.
     void fieldWanted(const std::string& key);
     // Shows the import view for the training file of the open configuration.
     void importWanted();
-    // Opens a file that has no labels yet on the Label tab. `assignments` say how it is read, as --set does.
-    void labellingWanted(const std::filesystem::path& file, const std::vector<std::string>& assignments);
     // Opens the data that the run trained on, and audits its labels.
     void reviewWanted(const std::filesystem::path& run);
+    // The open configuration's training file has no labels yet, so it goes to the Label tab.
     void labellingWanted();
+    // Starts an experiment on a data file from this configuration's text, in place of the usual proposal.
+    void experimentWanted(const std::filesystem::path& data, const std::string& yaml);
     // Trains the configuration that is open.
     void trainingWanted();
-    // Shows the Setup page with the focus on this setting's field.
-    void fieldWanted(const std::string& key);
 };
 
 }

@@ -7,10 +7,13 @@
 #include "core/config/example.h"
 #include "core/config/values.h"
 #include "core/config/yaml_edit.h"
+#include "core/data/corrections.h"
 #include "core/erniekit/erniekit.h"
 #include "core/store/foreign_checkpoints.h"
 #include "core/tasks/choice.h"
+#include "core/tasks/file_view.h"
 #include "core/tasks/proposal.h"
+#include "core/tasks/remembered_choices.h"
 #include "ui/common/text.h"
 
 #include <QFileInfo>
@@ -38,17 +41,30 @@ OpenTarget experiment(ConfigDocument::Source config, fs::path workspace = {}) {
     return target;
 }
 
-// A file that needs its sheet, its encoding or its task to be named opens too, since the form is where that is done.
+OpenTarget proposal(const fs::path& data, const std::string& text) {
+    return experiment({text, data.parent_path() / (data.stem().string() + ".yaml"), false, data});
+}
+
+// The start of a file that is sorted by its labels may seem to have none, so a doubt is settled by the whole.
+FileView viewToOpen(const fs::path& data, const ReadingChoices& choices) {
+    auto view = viewFile({data}, choices, Extent::Start);
+    return view.needsAttention() && !view.isWhole ? viewFile({data}, choices, Extent::Whole) : view;
+}
+
+// A file goes through the import view if it cannot be read without a choice or a guess, or if it has been saved since
+// its choices were made. A fault that no choice can mend, in a file with nothing to show, is thrown.
 OpenTarget dataTarget(const fs::path& data) {
-    const auto besideData = data.parent_path() / (data.stem().string() + ".yaml");
-    try {
-        return experiment({proposeConfig(data), besideData, false, data});
-    } catch (const InputError& error) {
-        const auto& key = error.problem().key;
-        if (key != "data.sheet" && key != "data.encoding" && key != "task") throw;
-        const auto text = withSetting("", "data.train", yamlText(data.filename().string()));
-        return experiment({withSetting(text, "train.recipe", "auto"), besideData, false, data});
-    }
+    if (!fs::is_directory(data))
+        readFileStart(data, 0);  // for its errors, and so that no path is taken for a hub's name
+    const auto remembered = recallChoices(data, FileUse::Train);
+    const auto choices = remembered ? remembered->choices : ReadingChoices();
+    const bool hasDraft = draftFor(data).has_value();
+    const auto view = viewToOpen(data, choices);
+    const bool needsView =
+        remembered ? !remembered->isCurrent || !view.isUsable || view.isGuess : view.needsAttention();
+    if (!view.isUsable && view.firstRows.rows() == 0 && view.format.sheets.size() <= 1) throw InputError(*view.problem);
+    if (needsView && !hasDraft) return {OpenTarget::Kind::Import, data};
+    return importedTarget({.file = data, .choices = choices, .lacksLabels = view.lacksLabels && !hasDraft});
 }
 
 OpenTarget folderTarget(const fs::path& folder) {
@@ -69,6 +85,9 @@ OpenTarget folderTarget(const fs::path& folder) {
                           .remedy = error.problem().remedy});
     }
 }
+
+// Such as a .psv or a .log. A configuration may have any name too.
+bool isTextOfAnotherKind(const fs::path& file) { return looksLikeText(file) && !looksLikeConfig(file); }
 
 // A run's config.yaml spells out every default, and the auto recipe would take each for the user's own choice.
 std::string withoutDefaults(std::string text, const fs::path& file) {
@@ -102,13 +121,31 @@ OpenTarget openTargetAt(const fs::path& given) {
     const auto besideData = folder / (path.stem().string() + ".yaml");
     if (!fs::exists(path) && draftFor(path))
         return experiment({"", isTrainingFile(path) ? besideData : path, false, path});
+    if (isCorrectionsFile(path)) return dataTarget(folder / path.stem().stem());
     if (isErnieKitFile(path)) return translated(path, besideData);
     if (isTrainingFile(path) && namesData(path)) return dataTarget(path);
-    if (const auto extension = lowerAscii(path.extension().string()); extension != ".yaml" && extension != ".yml")
+    if (const auto extension = lowerAscii(path.extension().string()); extension != ".yaml" && extension != ".yml") {
+        if (isTextOfAnotherKind(path)) return dataTarget(path);
         loadConfig(path);  // so that a picture or a PDF is refused, and not shown as broken YAML
+    }
     if (const auto name = path.stem().string(); isExampleName(name) && path == exampleFile(name))
         return exampleTarget(name);
     return experiment({readConfigText(path), path, true, path}, ifWritable(folder, folder / "runs"));
+}
+
+OpenTarget importedTarget(const ImportedFile& imported) {
+    const auto& data = imported.file;
+    if (imported.lacksLabels) {
+        auto target = proposal(data, proposeBareConfig(data, imported.choices));
+        target.lacksLabels = true;
+        return target;
+    }
+    try {
+        return proposal(data, proposeConfig(data, imported.choices));
+    } catch (const InputError& error) {
+        if (fs::is_directory(data) && !isReadingKey(error.problem().key)) throw;
+        return proposal(data, proposeBareConfig(data, imported.choices));  // Setup shows the fault, and leads on
+    }
 }
 
 OpenTarget exampleTarget(const std::string& name) {
