@@ -1,4 +1,5 @@
 #include "app/commands.h"
+#include "app/file_report.h"
 #include "core/base/files.h"
 #include "core/base/numbers.h"
 #include "core/base/shell.h"
@@ -36,6 +37,19 @@ std::string profileText(const DataProfile& profile, const TokenLengths& lengths,
 std::string rowsText(const Plan& plan) {
     const auto& labels = plan.labels.names;
     return plan.task->sampleRow() + (labels.empty() ? "" : "Labels: " + listOf(labels, 100) + "\n");
+}
+
+// Columns are easier to name with the file in sight.
+Dataset readOrShowFile(const Config& config, Terminal& terminal) {
+    try {
+        return readPlannedData(config, terminal.watcher());
+    } catch (const InputError& error) {
+        if (std::ranges::count(columnKeys(), error.problem().key) == 0) throw;
+        auto view = viewOfTrainingFile(config, terminal.watcher());
+        view.roles = {};
+        if (const auto text = fileText(view); !text.empty()) terminal.say(text.substr(0, text.size() - 1));
+        throw;
+    }
 }
 
 bool namesErnieKitFile(const Options& options) {
@@ -128,20 +142,24 @@ Reply checkCommand(const Options& options, Terminal& terminal) {
         throw InputError({.file = config.file,
                           .cause = "A coordinator's labels and steps depend on its sites",
                           .remedy = "Check a site's configuration"});
-    const auto dataset = readPlannedData(config, terminal.watcher());
+    const auto dataset = readOrShowFile(config, terminal);
     auto plan = makePlan(config, terminal.watcher(), {.dataset = &dataset, .postponesWeights = true});
     Rehearsal rehearsal(plan);
     terminal.warn(plan.warnings);
     const auto profile = profileOf(dataset);
     const auto lengths = uncutLengthsOf(plan, dataset.train, terminal.watcher());
     const double seconds = estimateSeconds(plan, rehearsal.timings(terminal.watcher()));
+    auto asRead = config;
+    asRead.data = dataset.settings;
+    asRead.task = dataset.task;
+    const auto file = viewOfTrainingFile(asRead, terminal.watcher());
     if (!options.json)
-        return {printable(std::format("{}\n{}\nTime: about {}\n{}{}", rehearsal.summary(),
+        return {printable(std::format("{}\n{}\nTime: about {}\n{}{}{}", rehearsal.summary(),
                                       join(overview(plan, rehearsal.parameters()), "\n"), formatEstimate(seconds),
-                                      profileText(profile, lengths, plan.config), rowsText(plan)))};
+                                      profileText(profile, lengths, plan.config), fileText(file), rowsText(plan)))};
     return {jsonText({{"task", plan.config.task},
                       {"task_reason", plan.taskReason.empty() ? Json() : Json(plan.taskReason)},
-                      {"rows", {{"train", plan.dataRows()}, {"valid", plan.valid.size()}, {"test", plan.test.size()}}},
+                      {"rows", {{"train", plan.usersRows()}, {"valid", plan.valid.size()}, {"test", plan.test.size()}}},
                       {"labels", plan.labels.names},
                       {"total_steps", plan.steps.scheduled},
                       {"updates", plan.steps.total},
@@ -154,6 +172,7 @@ Reply checkCommand(const Options& options, Terminal& terminal) {
                       {"disk_bytes", diskNeeded(plan, rehearsal.parameters())},
                       {"memory_bytes", static_cast<std::uintmax_t>(memoryNeeded(plan).total())},
                       {"estimated_seconds", seconds},
+                      {"file", fileJson(file)},
                       {"data", toJson(profile, lengths, plan.config.data.maxLength)}})};
 }
 
