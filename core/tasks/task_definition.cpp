@@ -21,11 +21,11 @@ Strings TaskDefinition::answerColumns(const LabelSet& labels) const {
 }
 
 Strings TaskDefinition::answerCells(const Example& row, const LabelSet& labels) const {
-    if (labels.names.empty()) return {join(row.targets, "\n")};
+    if (labels.names.empty()) return {join(row.targets, listSeparator)};
     Strings names;
     names.reserve(row.labels.size());
     for (const int label : row.labels) names.push_back(labels.names.at(label));
-    return {join(names, ",")};
+    return {join(names, listSeparator)};
 }
 
 }
