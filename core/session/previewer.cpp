@@ -3,6 +3,7 @@
 #include "core/config/config_file.h"
 #include "core/config/values.h"
 #include "core/data/columns.h"
+#include "core/session/data_basis.h"
 #include "core/tasks/choice.h"
 #include "core/tasks/data_location.h"
 #include "core/train/base_model.h"
@@ -10,26 +11,24 @@
 #include "core/train/overview.h"
 #include "core/train/rehearsal.h"
 
-#include <format>
-
 namespace trainyard {
 namespace {
 
 constexpr std::size_t previewedRows = 200;
 
+// Some settings, and when the files that they name were last written.
+Facts withStamps(const Config& config, Facts basis) {
+    basis.merge(dataFileStampsOf(config));
+    std::error_code absent;
+    const auto corrections = correctionsFileOf(config, config.data.train);
+    basis["corrections"] =
+        std::to_string(std::filesystem::last_write_time(corrections, absent).time_since_epoch().count());
+    return basis;
+}
+
 // The data files and the settings that decide how they are read, with those whose keys start with any of `more`.
 Facts basisOf(const Config& config, Strings more = {}) {
-    more.insert(more.end(), {"data.", "seed", "task"});
-    Facts basis;
-    for (const auto& [key, value] : settingsOf(config))
-        if (std::ranges::any_of(more, [&](const std::string& start) { return key.starts_with(start); }))
-            basis[key] = value;
-    std::error_code absent;
-    for (const auto& file : {config.data.train, config.data.valid, config.data.test, config.data.labelNames.file,
-                             config.model.chatTemplate})
-        basis[file.string()] =
-            std::to_string(std::filesystem::last_write_time(file, absent).time_since_epoch().count());
-    return basis;
+    return withStamps(config, dataSettingsOf(config, std::move(more)));
 }
 
 RowsPreview readFirstRows(Config config, const Watcher& watcher) {
@@ -59,12 +58,7 @@ RowsPreview Previewer::rows(const Config& config, const Watcher& watcher) {
 }
 
 const Dataset& Previewer::datasetFor(const Config& config, const Watcher& watcher) {
-    // With auto, the base model has a say in the task.
-    auto basis = basisOf(config, {config.task == "auto" ? "model.base" : "task", "train.folds", "train.recipe",
-                                  "federation.enabled", "schedule.type", "schedule.second"});
-    // The recipe has a say in the split.
-    basis["given"] = std::format("{} {} {}", settingThatImpliesPlain(config).has_value(),
-                                 config.given("data.valid_fraction"), config.given("train.folds"));
+    const auto basis = withStamps(config, splitSettingsOf(config));
     return m_dataset.get(basis, [&] { return readPlannedData(config, watcher); });
 }
 
