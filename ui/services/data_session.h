@@ -72,6 +72,8 @@ signals:
     void replaced();
     // rows() is of the same data with other corrections: after a change, an undo or a redo, or an edit of their file.
     void corrected();
+    // A change has been asked for.
+    void saving();
     // A change was not made, so a view that went ahead should go back to rows(). The user has been told.
     void refused();
 

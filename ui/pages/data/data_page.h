@@ -1,7 +1,5 @@
 #pragma once
 
-#include "ui/services/background.h"
-
 #include <QWidget>
 
 class QLabel;
@@ -13,7 +11,6 @@ enum class RowSource;
 
 namespace trainyard::ui {
 
-class Banner;
 class DataSession;
 class Exporter;
 class LabelPanel;
@@ -38,7 +35,6 @@ public:
 
     explicit DataPage(const Services& services);
 
-    void showRows();
     // The rows that repeat, contradict or leak into others.
     void showDuplicates();
     // It also starts the audit.
