@@ -54,7 +54,7 @@ struct DataConfig {
     std::optional<bool> labelsCountFromOne;
     FileLayout validLayout;
     FileLayout testLayout;
-    std::int64_t readingVersion = 2;
+    std::int64_t readingVersion = 3;
     // These two are not settings.
     Strings trainingHeader;  // the training file's, if a column is given by its position
     Strings keysSetForFile;  // those that the user set for the file being read, so the file cannot overrule them

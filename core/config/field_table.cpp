@@ -155,7 +155,7 @@ std::vector<Field> makeFields() {
          "The same for the test file."},
         {"data.reading_version", "Reading version", AT(data.readingVersion),
          "The rules by which files are read and split. Runs of the first release have 1, so that they keep their "
-         "labels and their split. Leave it out of a new configuration.", 0, {1, 2}},
+         "labels and their split. Leave it out of a new configuration.", 0, {1, 3}},
 
         {"model.base", "Base model", AT(model.base),
          "A Hugging Face name, a model folder, a checkpoint, a run (for its best checkpoint), or scratch/tiny: a "

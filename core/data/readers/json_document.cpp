@@ -196,7 +196,7 @@ Table readJsonDocument(const fs::path& file, const DataConfig& format, const Rea
     for (TextStream stream(file, format); !stream.ended(); checkDocumentSize(file, text.size()))
         stream.append(text, 1 << 20);
     if (trimmed(text).empty()) return {.file = file};
-    auto rows = rowsOfDocument(withoutBareWords(text, format), file);
+    auto rows = rowsOfDocument(withoutBareWords(text, format, options.keepsIds(format)), file);
     if (isLabelStudioExport(rows)) return tableOfLabelStudio(rows, file, options.keepsEveryRow);
     if (isSpacyCorpus(rows)) rows = rowsOfSpacyCorpus(rows);
     for (auto& row : rows)

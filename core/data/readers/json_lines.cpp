@@ -11,7 +11,7 @@ class JsonLinesReader final : public TableReader {
 public:
     JsonLinesReader(const std::filesystem::path& file, DataConfig format, const ReadOptions& options)
         : m_file(file), m_format(std::move(format)), m_lines(file, m_format, options.partBytes),
-          m_notesBlankRows(options.keepsEveryRow) {}
+          m_notesBlankRows(options.keepsEveryRow), m_keepsIds(options.keepsIds(m_format)) {}
 
     std::optional<Table> next() override {
         if (!m_lines.hasMore()) return std::nullopt;
@@ -35,7 +35,7 @@ private:
             return InputError({m_file, number, "", cause, "Put each row on a line of its own, as {...}"});
         };
         if (line.size() > 100'000) checkJsonLinesSize(m_file, line, 1);  // before parsing, which slows with many keys
-        const auto text = withoutBareWords(line, m_format);
+        const auto text = withoutBareWords(line, m_format, m_keepsIds);
         if (line.starts_with('[') && !nestsTooDeep(line))
             if (auto row = rowOfSpacyPair(Json::parse(text, nullptr, false))) return std::move(*row);
         if (!nestsTooDeep(line) && !spansOneObject(line)) throw fail("This line is not one JSON object");
@@ -50,6 +50,7 @@ private:
     DataConfig m_format;
     LineParts m_lines;
     bool m_notesBlankRows;
+    bool m_keepsIds;
 };
 
 }

@@ -29,6 +29,26 @@ bool startsWithSurrogate(std::string_view json, unsigned first) {
     return code >= first && code < first + 0x400;
 }
 
+CellType typeOfValue(const Json& value) {
+    auto type = value.is_null() || value.is_array() ? CellType::Unknown : CellType::Text;
+    if (value.is_boolean()) type = CellType::Boolean;
+    if (value.is_number()) type = value.is_number_float() ? CellType::Real : CellType::Integer;
+    if (value.is_array())
+        for (const auto& item : value)
+            type = commonType(type, item.is_structured() ? CellType::Text : typeOfValue(item));
+    return type;
+}
+
+// The length of the number that the text starts with, and whether it is whole and too long for 64 bits.
+std::pair<std::size_t, bool> numberAtStart(std::string_view json) {
+    const auto number = json.substr(0, json.find_first_not_of("0123456789+-.eE"));
+    const auto overflows = [&](auto value) {
+        const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), value);
+        return error == std::errc::result_out_of_range && end == number.data() + number.size();
+    };
+    return {number.size(), number.starts_with('-') ? overflows(std::int64_t()) : overflows(std::uint64_t())};
+}
+
 bool isEmptyColumn(const TableColumn& column) { return std::ranges::all_of(column.cells, &std::string::empty); }
 
 }
@@ -56,6 +76,7 @@ void JsonRows::addMembers(const Json& object, const std::string& prefix) {
         Strings items;
         if (value.is_array()) appendItems(value, items);
         column.holdsLists = column.holdsLists || value.is_array();
+        column.type = commonType(column.type, typeOfValue(value));
         column.cells.push_back(value.is_array() ? join(items, listSeparator) : cellText(value));
         m_rowsOfCells[place].push_back(m_table.rows() - 1);
     }
@@ -87,7 +108,7 @@ Table JsonRows::finish() {
     return std::move(m_table);
 }
 
-std::string withoutBareWords(std::string_view json, const DataConfig& format) {
+std::string withoutBareWords(std::string_view json, const DataConfig& format, bool keepsIds) {
     const std::array<std::pair<std::string_view, std::string_view>, 3> words{
         {{"NaN", format.readsAsFirstRelease() ? "\"nan\"" : "null"},
          {"Infinity", "\"inf\""},
@@ -99,6 +120,13 @@ std::string withoutBareWords(std::string_view json, const DataConfig& format) {
         if (const auto* word = inString ? words.end() : std::ranges::find_if(words, isNext); word != words.end()) {
             text += word->second;
             json.remove_prefix(word->first.size());
+            continue;
+        }
+        if (keepsIds && !inString && (json.front() == '-' || (json.front() >= '0' && json.front() <= '9'))) {
+            const auto [length, isTooLong] = numberAtStart(json);
+            const auto* quote = isTooLong ? "\"" : "";
+            text.append(quote).append(json.substr(0, length)).append(quote);
+            json.remove_prefix(length);
             continue;
         }
         if (json.front() == '"') inString = !inString;

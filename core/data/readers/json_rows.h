@@ -29,7 +29,7 @@ std::string cellText(const Json& value);
 
 // Python writes NaN and Infinity, which JSON lacks. NaN is pandas' missing value, so it becomes null unless the
 // first release's reading is asked for. The rest become strings. Half of a surrogate pair, as in an emoji that was cut,
-// becomes U+FFFD.
-std::string withoutBareWords(std::string_view json, const DataConfig& format);
+// becomes U+FFFD. With `keepsIds`, a whole number past 64 bits becomes a string, which keeps its digits.
+std::string withoutBareWords(std::string_view json, const DataConfig& format, bool keepsIds = false);
 
 }

@@ -74,9 +74,14 @@ void appendCells(const std::shared_ptr<arrow::Array>& array, TableColumn& column
             column.cells.push_back(join(Strings(first, first + lists.value_length(row)), listSeparator));
         }
         column.holdsLists = true;
+        column.type = items.type;
     };
     if (withLists(*array, appendLists)) return;
 
+    column.type = arrow::is_integer(array->type_id())     ? CellType::Integer
+                  : arrow::is_floating(array->type_id())  ? CellType::Real
+                  : array->type_id() == arrow::Type::BOOL ? CellType::Boolean
+                                                          : CellType::Text;
     arrow::compute::ExecContext context(arrowPool());
     const auto cast = arrow::compute::Cast(*array, arrow::large_utf8(), arrow::compute::CastOptions::Safe(), &context);
     const auto* text = cast.ok() ? dynamic_cast<const arrow::LargeStringArray*>(cast->get()) : nullptr;

@@ -12,6 +12,9 @@ inline constexpr std::size_t wholeFile = SIZE_MAX;
 struct ReadOptions {
     std::size_t partBytes = wholeFile;  // roughly; a workbook, a JSON array or a folder is always one part
     bool keepsEveryRow = false;         // notes the blank rows, and keeps those that an export has no answer for
+
+    // Whether a number keeps its padding and all its digits. Earlier runs keep the labels that they had without.
+    bool keepsIds(const DataConfig& format) const { return keepsEveryRow || format.readingVersion >= 3; }
 };
 
 inline constexpr ReadOptions forPrediction{.partBytes = 1 << 20, .keepsEveryRow = true};

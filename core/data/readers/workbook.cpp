@@ -140,8 +140,16 @@ private:
                 m_table.columns.resize(column);
             }
             m_table.columns[column - 1].cells.resize(m_table.rows());
+            noteType(m_table.columns[column - 1], attributeNamed(cell, "t"), *text);
             store(m_table.columns[column - 1].cells.back(), std::move(*text));
         }
+    }
+
+    // A cell of text says nothing, since it may be the header.
+    static void noteType(TableColumn& column, std::string_view type, std::string_view text) {
+        const auto number = text.find_first_of(".e") == std::string_view::npos ? CellType::Integer : CellType::Real;
+        if (type == "b") column.type = commonType(column.type, CellType::Boolean);
+        if (type.empty() || type == "n") column.type = commonType(column.type, number);
     }
 
     // One long shared text can fill any number of cells, so the size of the file does not bound this.
@@ -189,7 +197,7 @@ Strings sheetNamesOf(const fs::path& workbook) {
 Table readWorkbook(const fs::path& file, const DataConfig& format, const ReadOptions& options) {
     WorkbookPackage package(file);
     const auto sheet = chooseSheet(package, format.sheet, file);
-    const WorkbookCells cells(package, workbookPartOf(package));
+    const WorkbookCells cells(package, workbookPartOf(package), options.keepsIds(format));
     return SheetReader(file, cells).read(package.root(sheet.part), format.skipRows, options.keepsEveryRow);
 }
 

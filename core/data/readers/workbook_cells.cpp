@@ -37,6 +37,15 @@ std::string richText(pugi::xml_node element) {
     return withoutEscapes(text);
 }
 
+// In full, as a spreadsheet shows it: 15 digits, and then zeros.
+std::string wholeNumberText(double number) {
+    if (number < 1e15) return std::format("{:.0f}", std::fabs(number));
+    const auto rounded = std::format("{:.14e}", number);
+    auto digits = replaced(rounded.substr(0, rounded.find('e')), ".", "");
+    digits.resize(1 + *parseInteger(rounded.substr(rounded.find('e') + 1)), '0');
+    return digits;
+}
+
 // Whether a number format has a day or a year, outside its quoted text and its [colours].
 bool formatsDates(std::string_view code) {
     char closing = 0;
@@ -55,30 +64,50 @@ bool formatsDates(std::string_view code) {
 
 }
 
-WorkbookCells::WorkbookCells(WorkbookPackage& package, const std::string& workbookPart) {
+WorkbookCells::WorkbookCells(WorkbookPackage& package, const std::string& workbookPart, bool keepsIds)
+    : m_keepsIds(keepsIds) {
     const auto system = attributeNamed(childNamed(package.root(workbookPart), "workbookPr"), "date1904");
     m_countsFrom1904 = system == "1" || system == "true";
     std::set<std::string> done;
     for (const auto& [id, related] : package.relationshipsOf(workbookPart)) {
         if (!done.insert(related.type).second) continue;
-        if (related.type == "styles") readDateStyles(package.root(related.part));
+        if (related.type == "styles") readStyles(package.root(related.part));
         if (related.type != "sharedStrings") continue;
         for (const auto item : childrenNamed(package.root(related.part), "si")) m_sharedTexts.push_back(richText(item));
     }
 }
 
-void WorkbookCells::readDateStyles(pugi::xml_node styles) {
+void WorkbookCells::readStyles(pugi::xml_node styles) {
     std::set<std::string_view> dateFormats{"14", "15", "16", "17", "22"};  // the built-in ones
-    for (const auto format : childrenNamed(childNamed(styles, "numFmts"), "numFmt"))
-        if (formatsDates(attributeNamed(format, "formatCode"))) dateFormats.insert(attributeNamed(format, "numFmtId"));
-    for (const auto style : childrenNamed(childNamed(styles, "cellXfs"), "xf"))
+    std::map<std::string_view, std::size_t> digits;                        // of formats such as 00000, for ids
+    for (const auto format : childrenNamed(childNamed(styles, "numFmts"), "numFmt")) {
+        constexpr std::size_t mostDigits = 30;
+        const auto code = attributeNamed(format, "formatCode");
+        if (formatsDates(code)) dateFormats.insert(attributeNamed(format, "numFmtId"));
+        if (code.size() <= mostDigits && code.find_first_not_of('0') == std::string_view::npos)
+            digits[attributeNamed(format, "numFmtId")] = code.size();
+    }
+    for (const auto style : childrenNamed(childNamed(styles, "cellXfs"), "xf")) {
         m_styleIsDate.push_back(dateFormats.contains(attributeNamed(style, "numFmtId")));
+        m_styleDigits.push_back(digits[attributeNamed(style, "numFmtId")]);
+    }
+}
+
+// With all the digits that were stored, and the zeros that are shown before them.
+std::string WorkbookCells::idText(pugi::xml_node cell, double number, std::size_t style) const {
+    const std::string_view stored = childNamed(cell, "v").text().get();
+    const bool isDigits = number >= 1e15 && stored.find_first_not_of("0123456789") == std::string_view::npos;
+    const auto whole = isDigits ? std::string(stored) : wholeNumberText(number);
+    const auto digits = style < m_styleDigits.size() ? m_styleDigits[style] : 0;
+    return std::string(digits - std::min(digits, whole.size()), '0') + whole;
 }
 
 std::string WorkbookCells::numberText(pugi::xml_node cell, double number) const {
     using namespace std::chrono;
     const auto style = static_cast<std::size_t>(parseInteger(attributeNamed(cell, "s")).value_or(0));
     const bool isDate = style < m_styleIsDate.size() && m_styleIsDate[style] && number >= 1 && number < 2'900'000;
+    if (m_keepsIds && !isDate && number >= 0 && number < 1e20 && number == std::floor(number))
+        return idText(cell, number, style);
     if (!isDate) return std::format("{:.15g}", number);  // a spreadsheet shows no more digits
     const sys_days start = m_countsFrom1904 ? 1904y / January / 1 : 1899y / December / 30;
     const auto time = start + seconds(std::llround(number * 86'400));

@@ -19,6 +19,9 @@ private slots:
         QTest::newRow("a formula's result") << R"(<c t="str"><f>LOWER(B1)</f><v>bus</v></c>)" << "bus";
         QTest::newRow("a number") << "<c><v>4.0999999999999996</v></c>" << "4.1";
         QTest::newRow("a whole number") << R"(<c t="n" s="3"><v>100000</v></c>)" << "100000";
+        QTest::newRow("an id shown with zeros") << R"(<c s="4"><v>7</v></c>)" << "007";
+        QTest::newRow("a long id") << "<c><v>12345678901234567</v></c>" << "12345678901234567";
+        QTest::newRow("a long id, as Excel stores it") << "<c><v>1.23456789012345E+18</v></c>" << "1234567890123450000";
         QTest::newRow("a truth value") << R"(<c t="b"><v>0</v></c>)" << "FALSE";
         // Day 45292 is the first of 2024, as DATEVALUE gives it.
         QTest::newRow("a date") << R"(<c s="1"><v>45292</v></c>)" << "2024-01-01";
@@ -28,15 +31,30 @@ private slots:
     void cellHasTheTextThatASpreadsheetShows() {
         QFETCH(QString, cell);
         const Sandbox sandbox;
-        writeWorkbook(
-            sandbox / "a.xlsx",
-            {.sheets = {{"One", "<sheetData><row>" + cell.toStdString() + "</row></sheetData>"}},
-             .sharedTexts = "<si><t>fish &amp; chips</t></si>"
-                            "<si><r><t>so</t></r><r><t> </t></r><r><t>東京</t></r><rPh><t>トウ</t></rPh></si>",
-             .styles = R"(<numFmts><numFmt numFmtId="164" formatCode="d/m/yy h:mm"/>)"
-                       R"(<numFmt numFmtId="165" formatCode="[Red]0 &quot;days&quot;"/></numFmts><cellXfs>)"
-                       R"(<xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/><xf numFmtId="165"/></cellXfs>)"});
+        writeWorkbook(sandbox / "a.xlsx",
+                      {.sheets = {{"One", "<sheetData><row>" + cell.toStdString() + "</row></sheetData>"}},
+                       .sharedTexts =
+                           "<si><t>fish &amp; chips</t></si>"
+                           "<si><r><t>so</t></r><r><t> </t></r><r><t>東京</t></r><rPh><t>トウ</t></rPh></si>",
+                       .styles = R"(<numFmts><numFmt numFmtId="164" formatCode="d/m/yy h:mm"/>)"
+                                 R"(<numFmt numFmtId="166" formatCode="000"/>)"
+                                 R"(<numFmt numFmtId="165" formatCode="[Red]0 &quot;days&quot;"/></numFmts><cellXfs>)"
+                                 R"(<xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/><xf numFmtId="165"/>)"
+                                 R"(<xf numFmtId="166"/></cellXfs>)"});
         QTEST(QString::fromStdString(readTable(sandbox / "a.xlsx", {}).columns.at(0).cells.at(0)), "expected");
+    }
+
+    void earlierRunsKeepTheirNumbers() {
+        const Sandbox sandbox;
+        writeWorkbook(sandbox / "a.xlsx",
+                      {.sheets = {{"One", "<sheetData><row><c><v>1E+16</v></c></row></sheetData>"}}});
+        const auto cellIn = [&](std::int64_t version) {
+            DataConfig format;
+            format.readingVersion = version;
+            return readTable(sandbox / "a.xlsx", format).columns.at(0).cells.at(0);
+        };
+        QCOMPARE(cellIn(2), "1e+16");
+        QCOMPARE(cellIn(3), "10000000000000000");
     }
 
     void titleGapsAndMergedLabelsReadAsAPlainTable() {
