@@ -50,6 +50,9 @@ struct Correction {
 // In the order in which they were made, and are applied. To undo the last, remove it.
 using Corrections = std::vector<Correction>;
 
+// What a label of the data is called once all the renames have been made.
+std::string nameAfter(const Corrections& corrections, std::string label);
+
 // A line of the file.
 Json toJson(const Correction& correction);
 // For a person, such as: Relabel "Where is my card?" from "card_linking" to "card_arrival"
@@ -60,6 +63,9 @@ std::string correctionsText(const Corrections& corrections);
 Corrections parseCorrections(std::string_view text, const std::filesystem::path& file);
 // None if there is no such file. Throws InputError.
 Corrections readCorrections(const std::filesystem::path& file);
+
+// Of the copy in a run's folder.
+inline constexpr std::string_view runCorrectionsName = "run.corrections.jsonl";
 
 // For train.csv it is train.csv.corrections.jsonl.
 std::filesystem::path correctionsFileBeside(const std::filesystem::path& data);

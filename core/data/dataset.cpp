@@ -17,8 +17,9 @@ void relabel(Dataset& dataset, const Strings& names) {
             std::ranges::sort(row.labels);
         }
     }
-    dataset.labels.byPosition = dataset.labels.byPosition && dataset.labels.names == names;
-    dataset.labels.names = names;
+    auto& labels = dataset.labels;
+    labels.byPosition = labels.byPosition && (labels.names == names || !labels.formerNames.empty());
+    labels.names = names;
 }
 
 Examples loadTexts(const std::filesystem::path& file, const DataConfig& settings, Strings& warnings) {

@@ -7,13 +7,15 @@
 
 namespace trainyard {
 
+using FormerNames = std::vector<std::pair<std::string, std::string>>;
+
 struct LabelSet {
     Strings names;
     bool multiLabel = false;
     bool byPosition = false;  // the data gives positions in `names`, not the names
     // If corrections have changed the labels: each that the data has, in order, with its name now, or none if it is
     // gone. Positions in the data are then positions in this.
-    std::vector<std::pair<std::string, std::string>> formerNames;
+    FormerNames formerNames;
 };
 
 enum class Split { Validation, Test };

@@ -31,6 +31,8 @@ public:
     RowSplit split(std::size_t row) const;
     RowSource source(std::size_t row) const;
     RowKey key(std::size_t row) const;
+    // The labels' names, the number or the targets.
+    Strings answerOf(const Example& row) const;
     // Ascending. Space around a text and the kind of line ends within it make no difference.
     std::vector<std::size_t> find(const RowKey& key) const;
     // How many rows of all splits have each label.
@@ -46,7 +48,6 @@ public:
     Dataset release() && { return std::move(m_dataset); }
 
 private:
-    Strings answerOf(const Example& row) const;
     std::string digestOf(const Example& row) const;
     bool hasAnswer(const Example& row, const Strings& answer) const;
 
@@ -60,5 +61,7 @@ private:
 
 // A text as rows are compared by it: trimmed, and with no carriage returns.
 std::string comparableText(std::string_view text);
+Strings textsOfRow(const Example& row);
+Strings comparableTextsOf(const Example& row);
 
 }

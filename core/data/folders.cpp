@@ -1,6 +1,7 @@
 #include "core/data/folders.h"
 
 #include "core/base/files.h"
+#include "core/data/corrections.h"
 #include "core/data/documents.h"
 #include "core/data/table.h"
 
@@ -145,7 +146,8 @@ bool namesSplits(const std::vector<fs::path>& paths) {
 std::vector<fs::path> visibleEntriesOf(const fs::path& folder) {
     std::vector<fs::path> entries;
     for (const auto& entry : fs::directory_iterator(folder))
-        if (const auto name = entry.path().filename().string(); !name.starts_with('.') && name != "__MACOSX")
+        if (const auto name = entry.path().filename().string();
+            !name.starts_with('.') && name != "__MACOSX" && !isCorrectionsFile(name))
             entries.push_back(entry.path());
     std::ranges::sort(entries);
     return entries;
@@ -197,7 +199,11 @@ std::vector<fs::path> dataFilesAt(const fs::path& path) {
 }
 
 std::vector<fs::path> dataFilesAt(const fs::path& path, SplitName split, const DataConfig& data) {
-    if (data.readsAsFirstRelease()) return filesAt(path);
+    if (data.readsAsFirstRelease()) {
+        auto all = filesAt(path);
+        if (!std::ranges::all_of(all, isCorrectionsFile)) std::erase_if(all, isCorrectionsFile);
+        return all;
+    }
     auto files = dataFilesAt(path);
     const auto own = namesSplits(files) ? ofSplit(files, split) : std::vector<fs::path>();
     return own.empty() ? files : own;

@@ -17,7 +17,7 @@ struct SplitPaths {
     Strings pooled;  // files that are named for no split, and are trained on with one that is named for training
 };
 
-// Sorted, and without those that are hidden.
+// Sorted, and without those that are hidden or hold corrections.
 std::vector<std::filesystem::path> visibleEntriesOf(const std::filesystem::path& folder);
 // The files among those, less a README and the like.
 std::vector<std::filesystem::path> ownFilesOf(const std::filesystem::path& folder);

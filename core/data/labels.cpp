@@ -11,8 +11,6 @@
 namespace trainyard {
 namespace {
 
-constexpr std::size_t mostLabels = 20'000;
-
 Strings listedNames(const DataConfig& data) {
     const auto& file = data.labelNames.file;
     if (file.empty()) return data.labelNames.names;

@@ -8,6 +8,8 @@
 
 namespace trainyard {
 
+inline constexpr std::size_t mostLabels = 20'000;
+
 // The labels of a run, from data.label_names or else from those seen in training: numbers in order of value,
 // other text in order of bytes. Throws InputError.
 LabelSet settleLabels(const std::set<std::string>& seen, bool multiLabel, const DataConfig& data);

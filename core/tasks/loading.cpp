@@ -2,8 +2,8 @@
 
 #include "core/data/held_out_files.h"
 #include "core/data/labels.h"
-#include "core/data/profile.h"
 #include "core/tasks/choice.h"
+#include "core/tasks/correcting.h"
 #include "core/tasks/data_location.h"
 
 #include <format>
@@ -36,16 +36,6 @@ Dataset loadSplits(const Config& config) {
     return dataset;
 }
 
-void warnOfTestLeaks(Dataset& dataset) {
-    if (dataset.test.empty()) return;
-    const auto twins = profileOf(dataset).twins;
-    const auto first = std::ranges::find(twins, DuplicateRow::Kind::TestLeak, &DuplicateRow::kind);
-    if (first != twins.end())
-        dataset.warnings.push_back(std::format("{} of the {} test rows have the text of a training row, the first on "
-                                               "line {}, so the test scores may be too high",
-                                               twins.end() - first, dataset.test.size(), first->line));
-}
-
 // A test file that was found, and not named, is done without if it has no answers.
 Dataset loadLocatedSplits(Config config, const Watcher& watcher) {
     auto notices = locateSplits(config, watcher);
@@ -60,7 +50,6 @@ Dataset loadLocatedSplits(Config config, const Watcher& watcher) {
         }
     }();
     dataset.warnings.insert(dataset.warnings.begin(), notices.begin(), notices.end());
-    warnOfTestLeaks(dataset);
     return dataset;
 }
 
@@ -92,8 +81,13 @@ Dataset loadHeldOutOnly(const Config& config) {
 
 }
 
-Dataset loadDataset(const Config& config, const Watcher& watcher) {
+Dataset loadUncorrectedDataset(const Config& config, const Watcher& watcher) {
+    checkCorrectionsAreNotData(config);
     return config.coordinates() ? loadHeldOutOnly(config) : loadLocatedSplits(config, watcher);
+}
+
+Dataset loadDataset(const Config& config, const Watcher& watcher) {
+    return withCorrections(loadUncorrectedDataset(config, watcher), config);
 }
 
 }

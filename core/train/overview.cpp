@@ -121,7 +121,7 @@ Strings overview(const Plan& plan, const Learner& learner) { return overview(pla
 Strings overview(const Plan& plan, const std::vector<ParameterInfo>& parameters) {
     const auto& config = plan.config;
     const auto& monitor = plan.checkpointMonitor;
-    Strings lines{std::format("Data: {} training, {} validation and {} test rows; {}", formatCount(plan.dataRows()),
+    Strings lines{std::format("Data: {} training, {} validation and {} test rows; {}", formatCount(plan.usersRows()),
                               formatCount(plan.valid.size()), formatCount(plan.test.size()),
                               plan.task->describeRows(plan.labels)),
                   std::format("Model: {} ({}), on {} in {} with {}", config.model.base, plan.model.family->modelType,

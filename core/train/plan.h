@@ -46,6 +46,8 @@ struct Plan {
 
     // The training rows that come from the user's file.
     std::int64_t dataRows() const { return train.size() - addedRows; }
+    // With those that corrections added.
+    std::int64_t usersRows() const { return dataRows() + rowsFromCorrections; }
     std::int64_t labelCount() const { return std::ssize(labels.names); }
     // A coordinator with no validation rows uses the scores that the sites report.
     bool validates() const { return valid.size() > 0 || config.train.folds > 0 || config.coordinates(); }

@@ -1,6 +1,7 @@
 #include "core/tasks/classification/definition.h"
 
 #include "core/data/labels.h"
+#include "core/tasks/classification/label_checks.h"
 #include "core/tasks/classification/predictor.h"
 #include "core/tasks/classification/reading.h"
 #include "core/tasks/classification/recipe_hints.h"
@@ -29,6 +30,7 @@ public:
         proposeLabelColumns(file.takeTable(), config.data);
     }
     Dataset readData(TrainingFile& file) const override { return loadLabelledDataset(file); }
+    Strings answerWarnings(const Dataset& dataset) const override { return warningsOfLabels(dataset); }
 
     PreparedTask prepare(const TaskSetup& setup) const override { return prepareClassification(setup); }
     RecipeHints recipeHints(const Config& config, const Dataset& dataset, const ModelSource& model) const override {

@@ -3,6 +3,7 @@
 #include "core/base/numbers.h"
 #include "core/data/column_shapes.h"
 #include "core/data/columns.h"
+#include "core/data/labels.h"
 #include "core/data/list_cells.h"
 
 #include <cmath>
@@ -150,6 +151,32 @@ void warnOfLabelsOnEveryRow(Dataset& dataset) {
                                       "single_label");
 }
 
+void warnOfOddNames(const LabelSet& labels, Strings& warnings) {
+    warnOfMissingValues(labels.names, warnings);
+    warnOfScores(labels.names, warnings);
+    const bool areObjects = warnOfObjects(labels.names, warnings);
+    if (!labels.multiLabel && !areObjects && !areRatingsWithDecimalCommas(labels.names))
+        warnOfJoinedLabels(labels.names, warnings);
+}
+
+// If most labels have many rows, one with a single row is probably a typo, a row of totals or a spreadsheet error.
+void warnOfFewRows(const Dataset& dataset, Strings& warnings) {
+    constexpr std::int64_t manyRows = 4;
+    const auto& names = dataset.labels.names;
+    const auto trained = labelCounts(dataset.train, names.size());
+    const auto held = labelCounts(dataset.valid, names.size());
+    Strings unseen;
+    Strings lone;
+    for (std::size_t label = 0; label < names.size(); ++label) {
+        if (trained[label] == 0) unseen.push_back(names[label]);
+        if (trained[label] == 1 && held[label] == 0) lone.push_back(names[label]);
+    }
+    if (!unseen.empty()) warnings.push_back("No training row has the label " + listOf(unseen));
+    const auto common = std::ranges::count_if(trained, [](std::int64_t rows) { return rows >= manyRows; });
+    if (!lone.empty() && common * 2 > std::ssize(names))
+        warnings.push_back(std::format("Only one row has the label {}. Check that it is meant", listOf(lone)));
+}
+
 }
 
 void warnOfCountingFromOne(const std::set<std::string>& seen, Dataset& dataset) {
@@ -165,31 +192,18 @@ void warnOfCountingFromOne(const std::set<std::string>& seen, Dataset& dataset) 
 
 void checkLabelsAreLikely(const Config& config, Dataset& dataset) {
     checkLabelsRepeat(config, dataset);
-    warnOfMissingValues(dataset.labels.names, dataset.warnings);
-    warnOfScores(dataset.labels.names, dataset.warnings);
-    const bool areObjects = warnOfObjects(dataset.labels.names, dataset.warnings);
-    if (dataset.labels.multiLabel)
-        warnOfLabelsOnEveryRow(dataset);
-    else if (!areObjects && !areRatingsWithDecimalCommas(dataset.labels.names))
-        warnOfJoinedLabels(dataset.labels.names, dataset.warnings);
+    warnOfOddNames(dataset.labels, dataset.warnings);
+    if (dataset.labels.multiLabel) warnOfLabelsOnEveryRow(dataset);
 }
 
-// If most labels have many rows, one with a single row is probably a typo, a row of totals or a spreadsheet error.
-void warnOfRareLabels(Dataset& dataset) {
-    constexpr std::int64_t manyRows = 4;
-    const auto& names = dataset.labels.names;
-    const auto trained = labelCounts(dataset.train, names.size());
-    const auto held = labelCounts(dataset.valid, names.size());
-    Strings unseen;
-    Strings lone;
-    for (std::size_t label = 0; label < names.size(); ++label) {
-        if (trained[label] == 0) unseen.push_back(names[label]);
-        if (trained[label] == 1 && held[label] == 0) lone.push_back(names[label]);
-    }
-    if (!unseen.empty()) dataset.warnings.push_back("No training row has the label " + listOf(unseen));
-    const auto common = std::ranges::count_if(trained, [](std::int64_t rows) { return rows >= manyRows; });
-    if (!lone.empty() && common * 2 > std::ssize(names))
-        dataset.warnings.push_back(std::format("Only one row has the label {}. Check that it is meant", listOf(lone)));
+void warnOfRareLabels(Dataset& dataset) { warnOfFewRows(dataset, dataset.warnings); }
+
+Strings warningsOfLabels(const Dataset& dataset) {
+    Strings warnings;
+    if (!dataset.train.empty()) warnOfOddNames(dataset.labels, warnings);
+    std::ranges::copy(labelWarnings(dataset.labels), std::back_inserter(warnings));
+    if (!dataset.train.empty()) warnOfFewRows(dataset, warnings);
+    return warnings;
 }
 
 }

@@ -12,5 +12,7 @@ void warnOfCountingFromOne(const std::set<std::string>& seen, Dataset& dataset);
 // Call it before any rows are held out. Throws InputError if the labels are sentences that nothing asked for.
 void checkLabelsAreLikely(const Config& config, Dataset& dataset);
 void warnOfRareLabels(Dataset& dataset);
+// What reading a data set says of its labels' names and of how many rows they have.
+Strings warningsOfLabels(const Dataset& dataset);
 
 }
