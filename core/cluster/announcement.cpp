@@ -29,7 +29,9 @@ void prepareRanks(Group& group, const std::function<const Plan&()>& getPlan,
 }
 
 Plan announcedPlan(Group& group, const Json& announcement) {
-    auto plan = makePlan(parseConfig(announcement.at("config"), {}), {},
+    auto config = parseConfig(announcement.at("config"), {});
+    config.data.storedCorrections = announcement.at("corrections").get<std::string>();
+    auto plan = makePlan(std::move(config), {},
                          {.modelRevision = announcement.at("revision"),
                           .modelStandIn = announcement.at("stand_in").get<std::string>(),
                           .group = &group,
@@ -46,6 +48,7 @@ void announceRun(const Plan& plan, const PlanOptions& options, Learner& learner,
     if (group.size() == 1) return;
     if (std::exchange(group.inRun, true)) group.abort(1);
     group.gather(jsonText({{"config", toYaml(plan.config)},
+                           {"corrections", plan.corrections},
                            {"revision", plan.model.revision},
                            {"stand_in", options.modelStandIn.string()},
                            {"data", dataSignature(plan)},

@@ -14,6 +14,7 @@
 #include "core/tasks/data_location.h"
 #include "core/train/decoder_timings.h"
 #include "core/train/overview.h"
+#include "core/train/run_corrections.h"
 #include "core/train/run_data.h"
 #include "core/train/run_identity.h"
 
@@ -122,7 +123,7 @@ RunSummary train(const NewRun& request, const RunHooks& hooks) {
     announceRun(plan, inputs.options, *learner, 0);
     const auto folder =
         resolvePath(request.folder.empty() ? newRunFolder(request.parent, plan.config.name) : request.folder);
-    RunWriter run(folder, describeRun(plan, folder), toYamlWithReasons(plan.config, plan.choices));
+    RunWriter run(folder, describeRun(plan, folder), toYamlWithReasons(plan.config, plan.choices), plan.corrections);
     LeaderSession session(plan, *learner, run, hooks, role);
     session.restore({});
     return session.run();
@@ -147,6 +148,7 @@ RunSummary resume(const ResumedRun& request, const RunHooks& hooks) {
         return summarizeRun(run.folder());
     }
 
+    config.data.storedCorrections = storedCorrectionsOf(run.folder(), info);
     if (onlyAverages(config)) return resumeAveraging(run, config, hooks);
     const auto role = roleFor(config, hooks);
     // The process count that the run began with fixes its batches. Another count only splits each batch differently.

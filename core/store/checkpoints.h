@@ -40,6 +40,8 @@ struct CheckpointInfo {
 
     bool superseded = false;  // the run has gone back to before it; see rewinding.h
     bool borrowed = false;    // it is listed for a copy of the run that owns it
+
+    std::vector<std::pair<std::string, std::string>> formerLabels;  // see LabelSet::formerNames
 };
 
 using Checkpoints = std::vector<CheckpointInfo>;

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/platform.h"
+#include "core/data/corrections.h"
 #include "core/store/links.h"
 
 namespace trainyard {
@@ -57,6 +58,8 @@ bool isRunFolder(const fs::path& folder) {
 }
 
 fs::path runLockFile(const fs::path& run) { return run / ".lock"; }
+
+std::filesystem::path correctionsCopyOf(const std::filesystem::path& run) { return run / runCorrectionsName; }
 
 RunInfo readRunInfo(const fs::path& run) {
     if (!isRunFolder(run))

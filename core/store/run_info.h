@@ -25,7 +25,7 @@ struct RunInfo {
     std::filesystem::path checkpointFolder;  // relative to the run, unless it is outside
     Facts versions;
     Facts hardware;
-    Facts data;                      // SHA-256 of each file, and of the labels
+    Facts data;                      // SHA-256 of each file, of the labels and of any corrections
     Facts model;                     // name, revision and fingerprint
     Facts settings;                  // as in config.yaml
     std::string outdatedConfig;      // SHA-256 of a config.yaml that is older than `settings`
@@ -38,6 +38,8 @@ Facts withReadingVersion(Facts stored);
 
 bool isRunFolder(const std::filesystem::path& folder);
 std::filesystem::path runLockFile(const std::filesystem::path& run);
+// The run's own copy of the corrections that it trained with. It is there only if there were any.
+std::filesystem::path correctionsCopyOf(const std::filesystem::path& run);
 // A run that says it is running while nobody holds its lock comes back as interrupted. Throws InputError.
 RunInfo readRunInfo(const std::filesystem::path& run);
 void writeRunInfo(const std::filesystem::path& run, const RunInfo& info);

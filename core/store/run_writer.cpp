@@ -51,12 +51,13 @@ fs::path newRunFolder(const fs::path& parent, const std::string& name) {
     return folder;
 }
 
-RunWriter::RunWriter(fs::path folder, RunInfo info, const std::string& configYaml)
+RunWriter::RunWriter(fs::path folder, RunInfo info, const std::string& configYaml, const std::string& corrections)
     : m_folder(std::move(folder)), m_info(std::move(info)) {
     fs::create_directories(m_folder);
     m_lock = lockFolder(m_folder);
     checkFolderIsFree(m_folder);
-    saveInfo();  // first, since it is enough to resume from
+    if (!corrections.empty()) replaceFile(correctionsCopyOf(m_folder), corrections);
+    saveInfo();  // before the configuration, since it is enough to resume from
     replaceFile(m_folder / "config.yaml", configYaml);
 }
 

@@ -16,7 +16,8 @@ std::filesystem::path newRunFolder(const std::filesystem::path& parent, const st
 class RunWriter {
 public:
     // Makes a new run.
-    RunWriter(std::filesystem::path folder, RunInfo info, const std::string& configYaml);
+    RunWriter(std::filesystem::path folder, RunInfo info, const std::string& configYaml,
+              const std::string& corrections = {});
     // Opens an existing one. Throws InputError if another process is writing it.
     explicit RunWriter(std::filesystem::path folder);
 

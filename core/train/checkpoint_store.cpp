@@ -57,7 +57,8 @@ Facts predictionSettings(const Config& config) {
     Facts settings;
     for (const auto& [key, value] : settingsOf(config)) {
         const bool aboutTrainingFiles = key == "data.train" || key == "data.subset" || key == "data.label_names" ||
-                                        key.starts_with("data.test") || key.starts_with("data.valid");
+                                        key == "data.corrections" || key.starts_with("data.test") ||
+                                        key.starts_with("data.valid");
         if ((key.starts_with("data.") && !aboutTrainingFiles) || key == "metrics.top_k" ||
             key.starts_with("generation.") || key == "task" || key == "train.preference_beta")
             settings[key] = value;
@@ -108,7 +109,8 @@ CheckpointInfo CheckpointStore::describe(const Trainer& trainer, CheckpointKind 
                         .labelsByPosition = plan.labels.byPosition,
                         .settings = predictionSettings(plan.config),
                         .thresholds = state.thresholds,
-                        .trainingHeader = plan.config.data.trainingHeader};
+                        .trainingHeader = plan.config.data.trainingHeader,
+                        .formerLabels = plan.labels.formerNames};
     // With no evaluation, nothing else would carry over the thresholds that the user gave.
     if (const auto given = yamlValue(plan.config, fieldFor("metrics.thresholds"));
         info.thresholds.empty() && given != "none")

@@ -7,7 +7,6 @@
 // there were any.
 namespace trainyard {
 
-std::filesystem::path correctionsCopyOf(const std::filesystem::path& run);
 // The text of the copy, for DataConfig::storedCorrections. Empty if the run used none. Throws InputError if it has gone
 // or changed.
 std::string storedCorrectionsOf(const std::filesystem::path& run, const RunInfo& info);

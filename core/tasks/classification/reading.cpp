@@ -4,6 +4,7 @@
 #include "core/data/columns.h"
 #include "core/data/held_out_files.h"
 #include "core/data/validation_split.h"
+#include "core/tasks/classification/former_labels.h"
 #include "core/tasks/classification/label_checks.h"
 #include "core/tasks/classification/label_columns.h"
 #include "core/tasks/classification/label_reader.h"
@@ -105,6 +106,10 @@ Dataset loadLabelledDataset(TrainingFile& file) {
 
 Examples loadLabelledRows(const std::filesystem::path& file, const DataConfig& settings, const LabelSet& labels,
                           Strings& warnings) {
+    if (!labels.formerNames.empty())
+        return readByFormerNames(labels, file, warnings, [&](const LabelSet& inFile, Strings& itsWarnings) {
+            return loadLabelledRows(file, settings, inFile, itsWarnings);
+        });
     if (settings.label.size() > 1 && settings.label.size() != labels.names.size())
         throw InputError({.key = "data.label",
                           .cause = std::format("data.label lists {} columns for {}", settings.label.size(),
