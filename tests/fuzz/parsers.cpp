@@ -3,6 +3,7 @@
 #include "core/config/config_file.h"
 #include "core/config/fields.h"
 #include "core/curves/history.h"
+#include "core/data/duplicate_corrections.h"
 #include "core/erniekit/erniekit.h"
 #include "core/formats/safetensors.h"
 #include "core/formats/torch_file.h"
@@ -16,6 +17,7 @@
 #include "tests/support/workbook_file.h"
 
 #include <fstream>
+#include <set>
 
 namespace trainyard::tests {
 namespace {
@@ -127,6 +129,51 @@ void readTemplate(const Input& input) {
     require(chatTemplate.render(variables).text == rendering.text, "asking for marks changed the text");
 }
 
+void checkCorrectedRows(const CorrectedRows& rows) {
+    const auto dataset = rows.dataset();
+    const auto& names = dataset.labels.names;
+    require(std::set(names.begin(), names.end()).size() == names.size(), "two labels have one name");
+    for (const auto& row : dataset.train) {
+        require(dataset.labels.multiLabel || names.empty() || row.labels.size() == 1, "a row has lost its label");
+        require(row.labels.empty() || row.labels.back() < std::ssize(names), "a row's label is not among the labels");
+    }
+    const CorrectedRows again(rows.files(), parseCorrections(dataset.corrections, {}));
+    require(again.unmatched().empty() && again.labels().names == names && again.size() == rows.size(),
+            "a run's copy gives other labels or rows");
+    for (std::size_t row = 0; row < rows.size(); ++row)
+        require(again.answerOf(row) == rows.answerOf(row) && again.isDropped(row) == rows.isDropped(row),
+                "a run's copy corrects a row differently");
+    dropsOfDuplicates(rows);
+}
+
+// They are laid over rows with one label, with several and with a number, and have to suit one of these.
+void readCorrectionsFile(const Input& input) {
+    const auto corrections = readCorrections(input.asFile("data.csv.corrections.jsonl"));
+    require(parseCorrections(correctionsText(corrections), {}) == corrections,
+            "it does not read back as it was written");
+    for (const auto& each : corrections) describe(each);
+    Dataset single{.labels = {.names = {"bus", "ferry", "tram"}}};
+    Dataset scored;
+    for (const auto& [text, label] :
+         {std::pair("late", 0), {"full", 0}, {"wet", 1}, {"slow", 2}, {"slow", 2}, {"Late", 2}}) {
+        single.train.push_back({.text = text, .labels = {label}});
+        scored.train.push_back({.text = text, .annotation = Annotation::of(label + 1.0)});
+    }
+    single.test = {single.train.front()};
+    auto several = single;
+    several.labels.multiLabel = true;
+    int refusals = 0;
+    for (const auto& dataset : {single, several, scored}) {
+        std::optional<CorrectedRows> rows;
+        try {
+            rows.emplace(std::make_shared<const FileRows>(dataset), corrections);
+        } catch (const InputError&) {
+            if (++refusals == 3) throw;
+        }
+        if (rows) checkCorrectedRows(*rows);
+    }
+}
+
 void readSweep(const Input& input) {
     Sweep sweep{.randomTrials = std::ssize(input.bytes) % 3};
     for (const auto& line : split(input.bytes, "\n")) sweep.axes.push_back(parseSweepAxis(line));
@@ -148,6 +195,7 @@ bool feedParser(const std::string& parser, const std::string& bytes, const fs::p
         {"spacy", readDocBinMessage},
         {"safetensors", [](const Input& input) { useTensors(readSafetensors(input.asFile("model.safetensors"))); }},
         {"pickle", [](const Input& input) { useTensors(readTorchFile(input.asFile("pytorch_model.bin"))); }},
+        {"corrections", readCorrectionsFile},
         {"events", readEvents},
         {"records", readRecords},
         {"tokenizer", readTokenizer},
