@@ -162,8 +162,10 @@ private:
         auto* restore = parser->add_flag("--restore", asked.restore, "Take back the rows' corrections");
         parser->add_flag("--add", asked.add, "Add each --text as a training row")->needs(label)->excludes(lines, file);
         auto* rename = repeatable(parser, "--rename", asked.renamed, "A label to rename");
-        rename->needs(parser->add_option("--to", asked.newName, "Its new name, or a label to merge it into")->needs(rename));
-        auto* audit = parser->add_option("--accept", asked.auditFile, "Take the suggestions in a file that audit wrote");
+        rename->needs(
+            parser->add_option("--to", asked.newName, "Its new name, or a label to merge it into")->needs(rename));
+        auto* audit =
+            parser->add_option("--accept", asked.auditFile, "Take the suggestions in a file that audit wrote");
         auto* rows = parser->add_option("--add-rows", asked.labelledFile, "Add the rows of a file with text and label");
         restore->excludes(label, drop, confirm, audit, rows);
         parser->add_option("--encoding", asked.encoding, "Of those two files (default: UTF-8)");
