@@ -345,6 +345,11 @@ Dataset CorrectedRows::dataset() const { return dataset(m_files->dataset()); }
 
 Dataset CorrectedRows::dataset(Dataset uncorrected) const {
     auto dataset = std::move(uncorrected);
+    if (dataset.valid.empty() && !m_corrections.empty()) {
+        dataset.uncorrected = std::make_shared<const Dataset>(dataset);
+        for (std::int64_t place = 0; place < std::ssize(dataset.train); ++place)
+            if (!isDropped(place)) dataset.uncorrectedPlaces.push_back(place);
+    }
     std::size_t row = 0;
     const auto correctAll = [&](Examples& rows) {
         std::size_t kept = 0;

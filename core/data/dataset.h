@@ -3,6 +3,8 @@
 #include "core/config/config.h"
 #include "core/data/examples.h"
 
+#include <memory>
+
 namespace trainyard {
 
 struct Dataset {
@@ -18,6 +20,10 @@ struct Dataset {
     std::int64_t addedRows = 0;    // the last rows of `train`, which corrections added and which are never held out
     std::string corrections;       // those that were applied, as their file would have them
     Strings notes;
+    // If corrections changed rows that may be cross-validated: the data without them, from which the folds are dealt,
+    // and the place there of each row of `train` that was not added.
+    std::shared_ptr<const Dataset> uncorrected;
+    std::vector<std::int64_t> uncorrectedPlaces;
 };
 
 // Renumbers the rows' labels for `names`, which has to hold them all.

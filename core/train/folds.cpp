@@ -2,8 +2,10 @@
 
 #include "core/base/random.h"
 #include "core/data/rarest_label.h"
+#include "core/tasks/choice.h"
 
 #include <map>
+#include <set>
 
 namespace trainyard {
 namespace {
@@ -49,7 +51,36 @@ std::vector<Fold> foldsOf(const Plan& plan, RowNumbers rows, std::int64_t count)
 }
 
 std::vector<Fold> foldsOf(const Plan& plan) {
-    return foldsOf(plan, rowOrder(plan.train.size(), 0, 0, false), plan.config.train.folds);
+    const auto count = plan.config.train.folds;
+    if (plan.foldOfRow.empty()) return foldsOf(plan, rowOrder(plan.train.size(), 0, 0, false), count);
+    std::vector<Fold> folds(count);
+    for (std::int64_t row = 0; row < plan.train.size(); ++row) {
+        const auto own = row < plan.dataRows() ? plan.foldOfRow[row] : -1;
+        for (std::int64_t fold = 0; fold < count; ++fold)
+            (fold == own ? folds[fold].heldOut : folds[fold].trained).push_back(row);
+    }
+    return folds;
+}
+
+RowNumbers foldsBeforeCorrections(const Plan& plan, const Dataset& dataset, const Watcher& watcher) {
+    const auto& places = dataset.uncorrectedPlaces;
+    if (plan.config.train.folds == 0 || !dataset.uncorrected || std::ssize(places) != plan.dataRows()) return {};
+    Plan before{.config = plan.config, .labels = dataset.uncorrected->labels, .model = plan.model};
+    try {
+        auto prepared =
+            taskNamed(plan.config.task).prepare({before.config, before.model, *dataset.uncorrected, watcher});
+        before.train = std::move(prepared.train);
+        before.addedRows = prepared.addedRows;
+    } catch (const InputError&) {
+        return {};  // the settings suit only the corrected rows, so there is no such run
+    }
+    const auto folds = foldsOf(before);
+    RowNumbers foldOfPlace(before.dataRows());
+    for (std::int64_t fold = 0; fold < std::ssize(folds); ++fold)
+        for (const auto row : folds[fold].heldOut) foldOfPlace[row] = fold;
+    RowNumbers foldOfRow(places.size());
+    std::ranges::transform(places, foldOfRow.begin(), [&](std::int64_t place) { return foldOfPlace.at(place); });
+    return std::set(foldOfRow.begin(), foldOfRow.end()).size() == folds.size() ? foldOfRow : RowNumbers();
 }
 
 }

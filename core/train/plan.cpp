@@ -12,6 +12,7 @@
 #include "core/train/base_model.h"
 #include "core/train/compute.h"
 #include "core/train/decoder_recipe.h"
+#include "core/train/folds.h"
 #include "core/train/memory_check.h"
 #include "core/train/run_identity.h"
 #include "core/train/training_spec.h"
@@ -205,6 +206,7 @@ void fill(Plan& plan, const Watcher& watcher, const PlanOptions& options) {
     const auto hints = taskNamed(config.task).recipeHints(config, dataset, plan.model);
     plan.headline = hints.headline;
     checkOpeningStages(plan, hints);
+    plan.foldOfRow = foldsBeforeCorrections(plan, dataset, watcher);
     plan.steps = countSteps(config, plan.train.size());
     if (config.schedule.stepCount == "exact") config.train.epochs = plan.steps.epochs;
     checkMemory(plan, availableMemoryBytes());

@@ -43,6 +43,7 @@ struct Plan {
     std::shared_ptr<const KeptRows> keptRows;  // if PlanOptions::keepsRows
     std::string corrections;                   // see Dataset
     std::int64_t rowsFromCorrections = 0;      // the first of addedRows
+    std::vector<std::int64_t> foldOfRow;       // of each data row, if the folds were dealt before it was corrected
 
     // The training rows that come from the user's file.
     std::int64_t dataRows() const { return train.size() - addedRows; }

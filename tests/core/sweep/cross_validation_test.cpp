@@ -1,8 +1,10 @@
 #include "core/config/config_file.h"
 #include "core/config/example.h"
+#include "core/data/corrections.h"
 #include "core/store/comparison.h"
 #include "core/store/repeats.h"
 #include "core/sweep/cross_validation.h"
+#include "core/train/folds.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
 
@@ -80,6 +82,32 @@ private slots:
                    "from 1 to 5");
         config.federation.enabled = true;
         VERIFY_HAS(errorOf([&] { foldTrialsOf(config, 3); }), "federation");
+    }
+
+    void correctionsKeepEachRowInItsFold() {
+        const Sandbox sandbox;
+        const auto inOneRun = sandbox.config({"data.valid=null", "train.folds=3", "train.label_name_rows=true"});
+        const auto textsOfFolds = [&] {
+            const auto rows = readPlannedData(inOneRun).train;
+            std::vector<std::set<std::string>> texts;
+            for (const auto& fold : foldsOf(makePlan(inOneRun, {}))) {
+                texts.emplace_back();
+                for (const auto row : fold.heldOut) texts.back().insert(rows.at(row).text);
+            }
+            for (const auto& trial : foldTrialsOf(inOneRun, 3)) {
+                texts.emplace_back();
+                for (const auto& row : readPlannedData(trial.config).valid) texts.back().insert(row.text);
+            }
+            return texts;
+        };
+        auto expected = textsOfFolds();
+        const auto rows = readPlannedData(inOneRun).train;
+        sandbox.write(correctionsFileBeside("train.csv"),
+                      correctionsText({Correction::drop({.texts = {rows[0].text}}),
+                                       Correction::relabel({.texts = {rows[1].text}}, {"ferry"}),
+                                       Correction::add({"a new row"}, {"ferry"}), Correction::rename("bus", "tram")}));
+        for (auto& texts : expected) texts.erase(rows[0].text);
+        QCOMPARE(textsOfFolds(), expected);
     }
 
     void repeatsGetTheirMeanAndSampleDeviation() {
