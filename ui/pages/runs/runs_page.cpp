@@ -28,7 +28,7 @@ constexpr int seriesColourCount = 10;
 RunsPage::RunsPage(const Services& services)
     : m_services(services), m_folder(shrinkable(makeLabel({}, Tone::Muted))), m_filter(new QLineEdit),
       m_table(new RunTable("runs", {services.trainer, services.editor, services.exporter, services.navigator})),
-      m_new(makeAction(this, {"newRun", tr("New Experiment…")},
+      m_new(makeAction(this, {"newRun", tr("Open a Data File…")},
                        [this] { emit m_services.navigator.newExperimentWanted(); })),
       m_compare(makeAction(this,
                            {"compareRuns", tr("Compare"),
