@@ -22,9 +22,9 @@ public:
             for (const auto row : group)
                 if (isTrained(row)) drop(row, m_drops.leaks, "leak");
         std::erase_if(group, [&](std::size_t row) { return m_reasons.contains(row) || hasOwnFile(row); });
-        // Another target for the same source is another reference, and no conflict.
+        // Another target or rejected answer for the same source is neither a repeat nor a conflict.
         std::map<Strings, RowGroup> byTargets;
-        for (const auto row : group) byTargets[m_rows.original(row).targets].push_back(row);
+        for (const auto row : group) byTargets[referenceOf(m_rows.original(row))].push_back(row);
         for (const auto& [targets, rows] : byTargets) settleAnswers(byAnswer(rows));
         writeCorrections(all);
     }
@@ -38,6 +38,12 @@ private:
     bool isTrained(std::size_t row) const { return m_rows.split(row) == RowSplit::Train; }
     bool hasOwnFile(std::size_t row) const {
         return !m_rows.isAdded(row) && m_rows.files()->source(row) != RowSource::TrainingFile;
+    }
+
+    Strings referenceOf(const Example& row) const {
+        auto parts = row.targets;
+        if (!parts.empty()) parts.push_back(m_rows.files()->likenessOfAnnotation(row));
+        return parts;
     }
 
     void drop(std::size_t row, RowGroup& list, const char* reason) {

@@ -94,6 +94,10 @@ Strings FileRows::answerOf(const Example& row) const {
     return answer;
 }
 
+std::string FileRows::likenessOfAnnotation(const Example& row) const {
+    return m_annotation ? likenessOf({.text = jsonText(m_annotation(row), -1)}) : "";
+}
+
 std::vector<std::size_t> FileRows::find(const RowKey& key) const {
     std::vector<std::size_t> rows;
     const auto hashOf = [](const auto& entry) { return entry.first; };

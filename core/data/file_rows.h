@@ -33,6 +33,8 @@ public:
     RowKey key(std::size_t row) const;
     // The labels' names, the number or the targets.
     Strings answerOf(const Example& row) const;
+    // What else it holds, such as a rejected answer, without letter case and spacing.
+    std::string likenessOfAnnotation(const Example& row) const;
     // Ascending. Space around a text and the kind of line ends within it make no difference.
     std::vector<std::size_t> find(const RowKey& key) const;
     // How many rows of all splits have each label.

@@ -346,6 +346,10 @@ private slots:
             configToCorrect(sandbox.write(file.toStdString(), contents.toStdString()), {"task=" + task.toStdString()});
         const auto files = readFileRows(config);
         QCOMPARE(files->at(0).text, files->at(1).text);
+        // Only other spans contradict each other.
+        const auto drops = dropsOfDuplicates(CorrectedRows(files, {}));
+        QCOMPARE(drops.repeats.size(), 0U);
+        QCOMPARE(drops.conflicts.size(), task == "entities" ? 2U : 0U);
         files->save({Correction::drop(files->key(1))});
         const auto dataset = readPlannedData(config);
         QCOMPARE(dataset.train.size(), 2U);
