@@ -3,6 +3,7 @@ add_executable(trainyard
   chat_command.cpp
   compare_commands.cpp
   correct_command.cpp
+  curation_commands.cpp
   erniekit_command.cpp
   export_command.cpp
   federation_commands.cpp

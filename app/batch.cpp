@@ -62,6 +62,7 @@ public:
             ->check(CLI::Range(1, 1'000'000));
         sweep->add_option("--output", m_options.output, "The folder for its runs (default: runs)");
 
+        addCurationCommands();
         addComparingCommands();
         addRowsCommand();
         addCorrectCommand();
@@ -193,6 +194,23 @@ private:
         repeatable(credentials, "--host", m_options.hosts, "A name or address that sites reach the coordinator by");
         repeatable(credentials, "--site", m_options.sites, "A site's id")->required();
         credentials->add_option("--output", m_options.output, "A folder")->required();
+    }
+
+    void addCurationCommands() {
+        const auto* output = "A .csv, .tsv, .jsonl, .json, .parquet or .xlsx file for the list";
+        auto* audit =
+            withConfig(add("audit", auditCommand, "Rank the training rows by how likely their label is wrong"));
+        audit->add_option("--output", m_options.output, output);
+        audit->add_option("--rows", m_options.listedRows, "List only the first N")->check(CLI::Range(1, 1'000'000'000));
+
+        auto* suggest = withSet(add("suggest", suggestCommand, "Pick the unlabelled rows most worth labelling"));
+        suggest->add_option("CHECKPOINT", m_options.subject,
+                            "A checkpoint or a run; or labelled data, or its YAML file");
+        suggest->add_option("--data", m_options.data, "The file to pick from")->required();
+        suggest->add_option("--rows", m_options.listedRows, "How many to pick (default: 50)")
+            ->check(CLI::Range(1, 1'000'000'000));
+        repeatable(suggest, "--labels", m_options.labelNames, "Labels that no row has yet")->type_name("NAME,...");
+        suggest->add_option("--output", m_options.output, output);
     }
 
     void addComparingCommands() {

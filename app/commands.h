@@ -37,6 +37,9 @@ struct Options {
     std::optional<std::string> note;
     std::optional<std::string> tags;
 
+    std::optional<std::int64_t> listedRows;
+    Strings labelNames;
+
     Strings axes;
     std::int64_t randomTrials = 0;
 
@@ -74,7 +77,7 @@ Command checkpointsCommand, runsCommand, plotCommand;
 Command evaluateCommand, predictCommand, chatCommand, exportCommand;
 Command modelsCommand;
 Command compareCommand, crossvalCommand;
-Command rowsCommand, correctCommand;
+Command rowsCommand, correctCommand, auditCommand, suggestCommand;
 Command ernieKitCommand, coordinateCommand, agentCommand, credentialsCommand;
 
 // Functions that several commands use.

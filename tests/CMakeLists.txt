@@ -39,7 +39,7 @@ foreach(file IN LISTS suites)
 endforeach()
 
 add_executable(trainyard_probe
-  peer/chat_timings.cpp peer/chat_tokens.cpp peer/decoders.cpp peer/generation_timings.cpp peer/probe.cpp
+  peer/chat_timings.cpp peer/chat_tokens.cpp peer/curation.cpp peer/decoders.cpp peer/generation_timings.cpp peer/probe.cpp
   peer/templates.cpp peer/timings.cpp)
 target_link_libraries(trainyard_probe PRIVATE trainyard_internal)
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/services/data_session.h"
 #include "ui/services/exporter.h"
 #include "ui/services/navigator.h"
 #include "ui/services/notifier.h"
@@ -17,6 +18,7 @@ class QStackedWidget;
 namespace trainyard::ui {
 
 class Banner;
+class DataPage;
 class ExperimentPage;
 class ModelPage;
 class QueuePage;
@@ -48,14 +50,19 @@ private:
     void makePages();
     void makeMenus();
     void addThemes(QMenu& menu);
+    void addHelp(QMenu& menu);
     void connectPages();
+    void connectData();
     void connectServices();
+    void connectCuration();
     void chooseDataFile();
     void chooseConfig();
     void chooseFolder();
     void openFound(const std::function<OpenTarget()>& find, const std::filesystem::path& weights = {});
     void showTarget(const OpenTarget& target, const std::filesystem::path& weights);
     void showExperiment(const OpenTarget& target, const std::filesystem::path& weights);
+    void showReview(const OpenTarget& ofRun, const std::filesystem::path& trainingFile);
+    void showUnlabelledFile();
     void startFrom(const std::filesystem::path& weights);
     void showPage(QWidget* page);
     void showProblem(const Problem& problem);
@@ -64,6 +71,7 @@ private:
 
     Notifier m_notifier;
     Navigator m_navigator;
+    DataSession m_dataSession{m_notifier};
     WorkspaceWatcher m_workspace;
     Exporter m_exporter{m_workspace, m_notifier};
     TrainController m_trainer;  // destroyed before the exporter, so that a run saves without waiting for an export
@@ -73,11 +81,13 @@ private:
     QActionGroup* m_pageActions;
     StartPage* m_start;
     ExperimentPage* m_experiment;
+    DataPage* m_data;
     RunPage* m_run;
     RunsPage* m_runs;
     QueuePage* m_queue;
     ModelPage* m_model;
     TrainingBar* m_trainingBar;
+    QMenu* m_editMenu = nullptr;
     std::filesystem::path m_mentionedQueue;
     bool m_startingNewRun = false;
     bool m_closing = false;

@@ -19,6 +19,7 @@ add_library(trainyard_backend STATIC
   device.cpp
   linear_probe.cpp
   torch_learner.cpp
+  vector_products.cpp
   zip_archive.cpp
   decoder/cached_sequences.cpp
   decoder/decoder.cpp

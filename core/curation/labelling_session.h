@@ -12,10 +12,11 @@ namespace trainyard {
 class LabellingSession {
 public:
     // Computes the vectors, and fits the first probe. `labelled` may be empty. It never offers a row of the pool that
-    // has no text, or repeats a labelled row or an earlier one. Of more than mostPoolRows it takes a sample.
-    // Throws InputError if there are too few labels.
+    // has no text, or repeats an earlier one or one of `labelled` or `heldOut`; the probe does not learn from the
+    // last. Of more than mostPoolRows it takes a sample. Throws InputError if there are too few labels.
     LabellingSession(std::shared_ptr<RowEmbedder> embedder, LabelSet labels, const Examples& labelled,
-                     const Examples& pool, std::int64_t seed, const Watcher& watcher = {});
+                     const Examples& pool, std::int64_t seed, const Watcher& watcher = {},
+                     const Examples& heldOut = {});
 
     const LabelSet& labels() const { return m_labels; }
     const Strings& warnings() const { return m_warnings; }
@@ -41,18 +42,18 @@ public:
 
 private:
     std::optional<std::int64_t> placeOf(std::int64_t row) const;
-    void addNameRows(int firstLabel, const Watcher& watcher);
+    void addNameRows(const Strings& names, int firstLabel, const Watcher& watcher);
     LabelledVectors trainingData() const;
-    std::vector<float> probabilitiesOf(const Vectors& vectors) const;
+    GuessRule guessRule() const;
 
     std::shared_ptr<RowEmbedder> m_embedder;
     LabelSet m_labels;
-    std::int64_t m_seed;
     bool m_hasPairs = false;
     Strings m_warnings;
 
     Vectors m_known;  // of the labelled rows and the labels' names
     std::vector<std::vector<int>> m_knownLabels;
+    Vectors m_labelled;                    // of the labelled rows alone
     std::vector<std::int64_t> m_poolRows;  // those that can be offered, ascending. A place is a position in this
     Vectors m_pool;
     std::vector<bool> m_closed;                          // by place: answered or skipped

@@ -14,6 +14,7 @@
 #include "core/train/plan.h"
 #include "tests/peer/chat_timings.h"
 #include "tests/peer/chat_tokens.h"
+#include "tests/peer/curation.h"
 #include "tests/peer/decoders.h"
 #include "tests/peer/templates.h"
 #include "tests/peer/timings.h"
@@ -148,6 +149,9 @@ int main(int argc, char** argv) {
                                                                      {"unknown_script", unknownScript},
                                                                      {"overlap", overlap},
                                                                      {"decoded", decoded},
+                                                                     {"row_vectors", tests::rowVectors},
+                                                                     {"labelling", tests::simulatedLabelling},
+                                                                     {"row_map", tests::rowMap},
                                                                      {"decoder_tokens", tests::decoderTokens},
                                                                      {"chat_tokens", tests::chatTokens},
                                                                      {"learnt_chat_files", tests::learntChatFiles},

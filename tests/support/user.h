@@ -35,7 +35,7 @@ public:
 
     bool isOn(const QString& page) const { return find<QWidget>(page + "Page").isVisible(); }
     bool isTraining() const { return find<QWidget>("trainingBar").isVisible(); }
-    // Whether the Run page says so, with this window's trainer at rest.
+    // Whether the Training page says so, with this window's trainer at rest.
     bool sees(const QString& status) const { return text("status") == status && !isTraining(); }
     // Empty if there is no such label.
     QString text(const QString& label) const;

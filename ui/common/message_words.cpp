@@ -62,6 +62,8 @@ Strings keysNamedIn(const Problem& problem) {
         for (const auto& mention : mentionPattern().globalMatch(message))
             keys.push_back(mention.captured("key").toStdString());
     std::erase_if(keys, [](const std::string& key) { return findField(key) == nullptr; });
+    // A layout is named where a held-out file is at fault, and the setting itself would change the training file too.
+    std::ranges::stable_partition(keys, [](const std::string& key) { return key.ends_with("_layout"); });
     return keys;
 }
 

@@ -51,6 +51,11 @@ FileView viewToOpen(const fs::path& data, const ReadingChoices& choices) {
     return view.needsAttention() && !view.isWhole ? viewFile({data}, choices, Extent::Whole) : view;
 }
 
+bool isBeyondChoices(const FileView& view) {
+    return !view.isUsable && !isReadingKey(view.problem->key) && view.firstRows.rows() == 0 &&
+           view.format.sheets.size() <= 1;
+}
+
 // A file goes through the import view if it cannot be read without a choice or a guess, or if it has been saved since
 // its choices were made. A fault that no choice can mend, in a file with nothing to show, is thrown.
 OpenTarget dataTarget(const fs::path& data) {
@@ -62,7 +67,7 @@ OpenTarget dataTarget(const fs::path& data) {
     const auto view = viewToOpen(data, choices);
     const bool needsView =
         remembered ? !remembered->isCurrent || !view.isUsable || view.isGuess : view.needsAttention();
-    if (!view.isUsable && view.firstRows.rows() == 0 && view.format.sheets.size() <= 1) throw InputError(*view.problem);
+    if (!remembered && isBeyondChoices(view)) throw InputError(*view.problem);
     if (needsView && !hasDraft) return {OpenTarget::Kind::Import, data};
     return importedTarget({.file = data, .choices = choices, .lacksLabels = view.lacksLabels && !hasDraft});
 }

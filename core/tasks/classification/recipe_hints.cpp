@@ -1,7 +1,7 @@
 #include "core/tasks/classification/recipe_hints.h"
 
+#include "core/data/label_words.h"
 #include "core/tasks/classification/assessment.h"
-#include "core/tasks/classification/label_names.h"
 #include "core/tasks/classification/training.h"
 
 #include <algorithm>

@@ -1,10 +1,10 @@
 #include "core/tasks/classification/training.h"
 
+#include "core/data/label_words.h"
 #include "core/data/rarest_label.h"
 #include "core/tasks/classification/assessment.h"
 #include "core/tasks/classification/calibration.h"
 #include "core/tasks/classification/evaluation.h"
-#include "core/tasks/classification/label_names.h"
 #include "core/tasks/classification/loss.h"
 #include "core/tasks/classification/scoring.h"
 #include "core/tasks/classification/streamed_metrics.h"

@@ -73,6 +73,10 @@ void LongTable::selectPlace(int place, int column) {
     horizontalScrollBar()->setValue(across);
 }
 
+void LongTable::keyboardSearch(const QString& text) {
+    if (!text.isEmpty() && text.front().isPrint() && !text.front().isSpace()) emit typed(text);
+}
+
 void LongTable::resizeEvent(QResizeEvent* event) {
     QTableView::resizeEvent(event);
     emit resized();

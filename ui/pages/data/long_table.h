@@ -18,7 +18,7 @@ public:
     std::vector<std::size_t> selectedPlaces() const;
     std::size_t selectedCount() const;
     void selectPlace(int place, int column = 0);
-    void keyboardSearch(const QString& text) override { emit typed(text); }
+    void keyboardSearch(const QString& text) override;
 
 signals:
     void picked();

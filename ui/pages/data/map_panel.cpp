@@ -97,6 +97,7 @@ void MapPanel::draw(Stage stage) {
     if (m_stage == Stage::Drawn) emit regionCleared();
     stop(stage);
     m_draw->setEnabled(false);
+    m_embedder = m_session.embedder();
     m_prompt->showProgress({"Drawing the map"}, m_stop);
     m_drawing.run(
         [rows = m_session.rows(), embedder = m_session.embedder(),
@@ -154,6 +155,11 @@ QString MapPanel::describePoint(std::size_t point) const {
 }
 
 void MapPanel::showEvent(QShowEvent* /*event*/) {
+    const bool isOfAnotherModel = m_embedder.lock() != m_session.embedder();
+    if (isOfAnotherModel && (m_stage == Stage::Drawing || m_stage == Stage::Drawn)) {
+        stop(Stage::Undecided);
+        emit regionCleared();
+    }
     if (m_stage == Stage::Undecided) drawIfQuick();
 }
 

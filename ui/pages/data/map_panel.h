@@ -51,6 +51,7 @@ private:
     QAction* m_draw;
     QAction* m_stop;
     Stage m_stage = Stage::Undecided;
+    std::weak_ptr<RowEmbedder> m_embedder;  // that it is drawn with
     std::shared_ptr<const RowsMap> m_map;
     std::shared_ptr<const FoundRows> m_found;
     std::shared_ptr<const FoundRows> m_colouredFor;

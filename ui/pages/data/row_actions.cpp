@@ -65,7 +65,8 @@ RowActions::RowActions(const Services& services, RowsTable& table, const RowsMod
         {"exportRows", tr("Export Rows…"), tr("Write all the rows that are listed to a file"), Qt::CTRL | Qt::Key_E},
         [this] { exportShown(); });
     m_export->setShortcutContext(Qt::WindowShortcut);
-    connect(&table, &QTableView::activated, m_relabel, &QAction::trigger);
+    m_relabel->setShortcuts({Qt::Key_F2, Qt::Key_Return, Qt::Key_Enter});
+    connect(&table, &QTableView::doubleClicked, m_relabel, &QAction::trigger);
     connect(&table, &LongTable::picked, this, &RowActions::refresh);
     connect(&m_background, &Background::failed, &services.notifier, &Notifier::failed);
     refresh();

@@ -39,6 +39,8 @@ public:
 
     // Reveals the form's field for this key and puts the focus on it. Call it once the page is showing.
     void showField(const std::string& key);
+    // For when the data has changed, as by a correction.
+    void updatePreview();
 
     QList<QAction*> fileActions() const { return {m_import, m_save, m_saveAs}; }
     QList<QAction*> editActions() const { return {m_undo, m_redo}; }
@@ -58,7 +60,6 @@ private:
     void connectPreview();
     std::optional<QString> pickBaseModel();
     void refresh();
-    void updatePreview();
     void save(bool underNewName);
     void train();
     void queue();

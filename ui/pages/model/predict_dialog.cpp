@@ -258,6 +258,7 @@ void PredictDialog::finishSaving(const fs::path& file, std::int64_t unsureRows, 
 void PredictDialog::done(int result) {
     QDialog::done(result);
     m_import->disconnect(this);
+    m_imported.reset();
     for (auto* background : {&m_formatting, &m_background}) background->cancel();
     m_background.run([source = std::exchange(m_source, nullptr)](const Watcher&) {}, [this] { deleteLater(); });
 }

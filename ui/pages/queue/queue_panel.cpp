@@ -30,7 +30,7 @@ QueuePanel::QueuePanel(const Services& services)
     m_table->setSortingEnabled(false);
     m_table->setWideColumn(2);
     m_table->setRowActions({m_first, m_retry, m_remove});
-    m_table->setEmptyState(tr("Nothing is waiting. Add a run or a sweep on the Experiment page."));
+    m_table->setEmptyState(tr("Nothing is waiting. Add a run or a sweep on the Setup page."));
     auto* title = makeLabel(tr("Queue"), Tone::PageTitle);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});

@@ -1,4 +1,4 @@
-#include "core/tasks/classification/label_names.h"
+#include "core/data/label_words.h"
 
 #include "core/text/unicode.h"
 
