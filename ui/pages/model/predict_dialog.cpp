@@ -38,7 +38,7 @@ struct PredictDialog::Source {
         : model(std::make_unique<LoadedModel>(request.model, assignments, watcher)),
           file(*model, request.data.file, warnings, watcher) {}
 
-    Strings warnings;
+    Strings warnings;  // the import view shows these already
     std::unique_ptr<LoadedModel> model;
     FilePrediction file;
 };
@@ -120,7 +120,6 @@ void PredictDialog::open(const Strings& assignments) {
                          m_leastTitle->setVisible(source->file.hasConfidence());
                          m_least->setVisible(source->file.hasConfidence());
                          m_probabilities->setVisible(source->file.hasProbabilities());
-                         m_banner->showWarnings(toQt(source->warnings));
                          m_previewTime.start();
                          previewMore();
                          showPreview();
@@ -191,12 +190,15 @@ void PredictDialog::refreshControls() {
 }
 
 void PredictDialog::showProblem(const Problem& problem) {
-    m_isSaving = false;
+    const bool wasSaving = std::exchange(m_isSaving, false);
     if (!m_source) m_openedWith.reset();  // so that it is tried again
     m_banner->showError(toQt(problem));
-    refreshControls();
-    if (m_previewed.empty()) m_preview->showNothing(tr("There are no predictions to show."));
     m_status->clear();
+    refreshControls();
+    if (m_previewed.empty())
+        m_preview->showNothing(tr("There are no predictions to show."));
+    else if (wasSaving)
+        showPreview();
 }
 
 void PredictDialog::showProgress(const Progress& progress) {
@@ -211,8 +213,9 @@ void PredictDialog::save() {
     const auto& data = m_request.data.file;
     const auto extension = predictionsExtensionFor(data);
     const auto stem = (lowerAscii(data.extension().string()) == ".gz" ? data.stem() : data).stem().string();
-    const auto file = m_exporter.askWhereToWrite(parentWidget(), tr("Save the Predictions"),
-                                                 stem + "-predictions" + extension, tableFileFilters(extension));
+    const auto beside = data.parent_path() / (stem + "-predictions" + extension);
+    const auto file = m_exporter.askWhereToWrite(parentWidget(), tr("Save the Predictions"), beside.string(),
+                                                 tableFileFilters(extension));
     if (file.empty() || !m_imported || !m_source) return;
     m_import->remember();
     for (auto* background : {&m_formatting, &m_background}) background->cancel();
