@@ -1,9 +1,11 @@
 #include "core/base/files.h"
+#include "core/data/columns.h"
 #include "tests/support/process.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
 #include "tests/support/user.h"
 
+#include <QComboBox>
 #include <QDoubleSpinBox>
 #include <QFileDialog>
 #include <QLabel>
@@ -22,6 +24,15 @@ class PredictWindowTest : public QObject {
         EVENTUALLY(user.find<QWidget>("predictFileButton").isEnabled());
         user.willChoose(data);
         user.click("predictFileButton");
+    }
+
+    // By the arrow keys, so it passes through the entries between.
+    static void pick(const User& user, const QString& name, const QString& entry) {
+        auto& list = user.find<QComboBox>(name);
+        const int wanted = list.findText(entry, Qt::MatchContains);
+        QVERIFY2(wanted >= 0, qPrintable(entry));
+        for (int steps = std::abs(wanted - list.currentIndex()); steps > 0; --steps)
+            QTest::keyClick(&list, wanted > list.currentIndex() ? Qt::Key_Down : Qt::Key_Up);
     }
 
 private slots:
@@ -53,6 +64,33 @@ private slots:
         QCOMPARE(saved, batch({"predict", m_run.folder, "--data", data, "--keep", "all", "--file-first",
                                "--no-probabilities", "--min-confidence", "0.3"})
                             .out);
+    }
+
+    void fileIsReadAsTheImportViewShowsIt() {
+        const auto data = m_sandbox.write("old.csv", "id;text;private\n007;caf\xe9 road;a\n008;=rails wire;b\n");
+        User user(m_run.best->folder);
+        startPredicting(user, data);
+        EVENTUALLY(user.banner("importBanner").contains("“Encoding”"));
+        QVERIFY(!user.find<QWidget>("savePredictions").isEnabled());
+        pick(user, "import.data.encoding", "windows-1252");
+        EVENTUALLY(user.cell("predictionPreview", 0, "text") == "café road");
+        QCOMPARE(user.cell("predictionPreview", 0, "private"), "a");
+        pick(user, "importRole2", "Leave out");
+        EVENTUALLY(user.rows("predictionPreview") == 2 && user.cell("predictionPreview", 0, "private").isEmpty());
+        user.willChoose(m_sandbox / "saved.xlsx");
+        user.click("savePredictions");
+        EVENTUALLY(user.banner().startsWith("Wrote 2 predictions") && !user.findIfAny<QWidget>("predictDialog"));
+        const DataConfig format{.header = true};
+        auto table = readTable(m_sandbox / "saved.xlsx", format);
+        settleHeader(table, format);
+        QCOMPARE(columnNamesOf(table), (Strings{"id", "text", "label", "confidence", "unsure"}));
+        QCOMPARE(table.columns[0].cells, (Strings{"007", "008"}));
+        QCOMPARE(table.columns[1].cells, (Strings{"café road", "=rails wire"}));
+
+        // The choices are remembered.
+        startPredicting(user, data);
+        EVENTUALLY(user.cell("predictionPreview", 0, "text") == "café road");
+        QVERIFY(user.cell("predictionPreview", 0, "private").isEmpty());
     }
 
     void dataIsNotOverwritten() {

@@ -109,7 +109,7 @@ void PredictDialog::open(const Strings& assignments) {
     m_background.cancel();
     m_banner->hide();
     m_openedWith = assignments;
-    m_source.reset();
+    dropSource([] {});
     m_previewed.clear();
     auto all = m_request.assignments;
     all.insert(all.end(), assignments.begin(), assignments.end());
@@ -124,6 +124,12 @@ void PredictDialog::open(const Strings& assignments) {
                          previewMore();
                          showPreview();
                      });
+}
+
+// Freeing a large model would stall the window.
+void PredictDialog::dropSource(const std::function<void()>& then) {
+    const auto held = std::make_shared<std::shared_ptr<const Source>>(std::exchange(m_source, nullptr));
+    m_background.run([held](const Watcher&) { held->reset(); }, then);
 }
 
 // Each part is as large as all before it, so a slow model shows a row soon, and a quick one all of them.
@@ -263,7 +269,7 @@ void PredictDialog::done(int result) {
     m_import->disconnect(this);
     m_imported.reset();
     for (auto* background : {&m_formatting, &m_background}) background->cancel();
-    m_background.run([source = std::exchange(m_source, nullptr)](const Watcher&) {}, [this] { deleteLater(); });
+    dropSource([this] { deleteLater(); });
 }
 
 void PredictDialog::reject() {

@@ -46,6 +46,7 @@ private:
     void layOut();
     void followImport();
     void open(const Strings& assignments);
+    void dropSource(const std::function<void()>& then);
     void previewMore();
     void showPreview();
     void showProblem(const Problem& problem);
