@@ -3,6 +3,7 @@
 #include "core/cluster/launched_group.h"
 #include "core/config/example.h"
 #include "core/session/ranks.h"
+#include "core/tasks/reading_choices.h"
 
 #include <CLI/CLI.hpp>
 
@@ -276,12 +277,21 @@ private:
     std::map<std::string, Command*> m_commands;
 };
 
+// A data file or a model is no place to write the key that a remedy names.
+std::string whereToSet(const Problem& problem, const Options& options) {
+    const auto extension = lowerAscii(std::filesystem::path(options.subject).extension().string());
+    if (extension == ".yaml" || extension == ".yml" || !options.paramPath.empty() || !isReadingKey(problem.key) ||
+        problem.remedy.find(problem.key) == std::string::npos || describe(problem).find("--set") != std::string::npos)
+        return "";
+    return " Give it as --set " + problem.key + "=VALUE.";
+}
+
 Reply failure(const std::exception& error, const Options& options, Terminal& terminal) {
     const bool stopped = dynamic_cast<const Stopped*>(&error) != nullptr;
     const auto fault =
         dynamic_cast<const InputError*>(&error) && terminal.run().empty() ? BadInput : FailedWhileRunning;
     const auto problem = problemOf(error);
-    terminal.say(stopped ? "Stopped." : "Error: " + describe(problem));
+    terminal.say(stopped ? "Stopped." : "Error: " + describe(problem) + whereToSet(problem, options));
     Json json{{"status", stopped ? "stopped" : "failed"},
               {"error",
                {{"file", problem.file.string()},

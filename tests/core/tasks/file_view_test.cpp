@@ -246,6 +246,7 @@ private slots:
         const auto file = sandbox.write("a.csv", "Export\nid;text;label\n" + rowsLike("{0};caf\xe9 \x1b[2J{0};{1}"));
         Strings arguments{
             "check", file.string(), "--set", "model.base=scratch/tiny", "--set", "data.encoding=windows-1252"};
+        VERIFY_HAS(batch({"check", file.string()}).err, "Give it as --set data.encoding=VALUE");
         const auto text = batch(arguments).out;
         VERIFY_HAS(text, "Read as: a.csv, windows-1252, separated by semicolon, with a header\n");
         VERIFY_HAS(text.simplified(), "line id text (data.text) label (data.label) 3 0 café ?[2J0 bus");
