@@ -154,11 +154,20 @@ void chooseRoles(ReadingChoices& choices, const FileView& view, const ColumnRole
     if (view.firstRows.delimited) choices.settings["data.header"] = view.firstRows.hasHeader ? "true" : "false";
 }
 
+void chooseRolesByPlace(ReadingChoices& choices, const FileView& view, const ColumnRoles& roles) {
+    std::vector<Column> places;
+    while (places.size() < view.references.size()) places.emplace_back(std::ssize(places));
+    for (const auto& key : view.offeredRoles)
+        if (!choices.chosen(key).empty() && !roles.columnsOf(key).empty())
+            choices.settings[key] = roles.yamlOf(key, places);
+}
+
 ImportedFile importedFile(const FileRequest& request, const FileView& view) {
     ImportedFile imported{.file = request.file, .choices = view.choices, .lacksLabels = view.lacksLabels};
     auto& choices = imported.choices;
     const bool trains = request.use == FileUse::Train;
-    if (!view.roles.empty() && (trains || request.settings.data.text.empty())) chooseRoles(choices, view, view.roles);
+    const bool choosesAll = trains || request.settings.data.text.empty() || !choices.chosen("data.text").empty();
+    if (!view.roles.empty() && choosesAll) chooseRoles(choices, view, view.roles);
     if (trains && !view.settings.labelSeparator.empty())
         choices.settings["data.label_separator"] = yamlText(view.settings.labelSeparator);
     imported.assignments = assignmentsOf(choices);

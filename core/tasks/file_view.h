@@ -48,6 +48,8 @@ FileView viewFile(const FileRequest& request, const ReadingChoices& choices, Ext
 ColumnRoles withRole(const FileView& view, ColumnRoles roles, std::size_t column, const std::string& key);
 // Chooses all the roles, and the header that they were picked under.
 void chooseRoles(ReadingChoices& choices, const FileView& view, const ColumnRoles& roles);
+// Names the columns that were chosen by their places, so that they keep their roles when their names change.
+void chooseRolesByPlace(ReadingChoices& choices, const FileView& view, const ColumnRoles& roles);
 // For a view that is usable. A training file's columns are all chosen, so that a run reads what was shown.
 ImportedFile importedFile(const FileRequest& request, const FileView& view);
 

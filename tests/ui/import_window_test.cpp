@@ -119,6 +119,21 @@ private slots:
         QCOMPARE(documentOf(user).config().data.sheet, "June");
     }
 
+    void rolesOutliveAChangeOfHeader() {
+        const Sandbox sandbox;
+        const auto file = sandbox.write("rides.csv", "first ride,bus,z9\n" + ridesWith("ride {0},{1},z{2}"));
+        User user(sandbox.write("c.yaml", "data: {train: rides.csv, text: first ride, label: z9}\n"));
+        willImport(user, [&] {
+            EVENTUALLY(mayGoOn(user) && user.cell("importRows", 0, "first ride") == "ride 0");
+            pick(user, "import.data.header", "No");
+            EVENTUALLY(mayGoOn(user) && user.cell("importRows", 0, "Column 0") == "first ride");
+            user.click("importAccept");
+        });
+        user.trigger("importFile");
+        const auto& data = documentOf(user).config().data;
+        QVERIFY(data.train == file && data.header == false && data.label == std::vector{Column(2)});
+    }
+
     void setupReopensTheViewAndUndoesItInOneStep() {
         const Sandbox sandbox;
         sandbox.write("rides.csv", "Export,,\n" + ridesWith("ride {0},{1},z{2}"));
@@ -169,6 +184,9 @@ private slots:
         User user;
         user.window.open(sandbox.write("cut.xlsx", "PK\3\4 and no more"));
         EVENTUALLY(user.banner().contains("cut.xlsx"));
+        user.window.open(sandbox.write("old.xls", "\xd0\xcf\x11\xe0\x01\x02"));
+        EVENTUALLY(user.banner().contains("old.xls"));
+        VERIFY_HAS(user.banner(), "Save it as .xlsx or .csv");
         QVERIFY(user.isOn("start"));
     }
 

@@ -83,16 +83,17 @@ void ImportView::read() {
     emit changed();
     m_starts->run([request = m_request, choices = m_choices](
                       const Watcher& watcher) { return viewFile(request, choices, Extent::Start, watcher); },
-                  [this](const FileView& view) {
-                      present(view, view.isWhole);
-                      if (!view.isWhole) readWhole();
+                  [this](FileView& view) {
+                      const bool isWhole = view.isWhole;
+                      present(std::move(view), isWhole);
+                      if (!isWhole) readWhole();
                   });
 }
 
 void ImportView::readWhole() {
     m_wholes->run([request = m_request, choices = m_choices](
                       const Watcher& watcher) { return viewFile(request, choices, Extent::Whole, watcher); },
-                  [this](const FileView& view) { present(view, true); });
+                  [this](FileView& view) { present(std::move(view), true); });
 }
 
 void ImportView::present(FileView view, bool isFinal) {
@@ -126,9 +127,12 @@ void ImportView::presentMessages() {
     if (auto problem = m_view->problem) {
         problem->file = problem->file.filename();
         m_banner->showProblem(*problem);
-    } else if (m_view->lacksLabels && m_view->warnings.empty()) {
-        m_banner->showNotice(
-            tr("No column seems to hold labels. Label the rows here, or give a column the role Label."));
+    } else if (m_view->lacksLabels) {
+        const auto notice = tr("No column seems to hold labels. Label these rows, or give a column the role Label.");
+        if (m_view->warnings.empty())
+            m_banner->showNotice(notice);
+        else
+            m_banner->showWarnings(QStringList(notice) + toQt(m_view->warnings));
     } else {
         m_banner->showWarnings(toQt(m_view->warnings));
     }
@@ -160,6 +164,7 @@ void ImportView::presentSummary() {
 
 void ImportView::chooseFormat(const std::string& key, const std::string& yaml) {
     if (m_isFinal) m_choices.settings = m_view->choices.settings;
+    if (key == "data.header" || key == "data.encoding") chooseRolesByPlace(m_choices, *m_view, m_roles);
     m_choices.choose(key, yaml);
     m_edit.reset();
     read();

@@ -94,6 +94,10 @@ OpenTarget folderTarget(const fs::path& folder) {
 // Such as a .psv or a .log. A configuration may have any name too.
 bool isTextOfAnotherKind(const fs::path& file) { return looksLikeText(file) && !looksLikeConfig(file); }
 
+bool isSpreadsheetOrArchive(const std::string& extension) {
+    return extension == ".xls" || extension == ".ods" || extension == ".numbers" || extension == ".zip";
+}
+
 // A run's config.yaml spells out every default, and the auto recipe would take each for the user's own choice.
 std::string withoutDefaults(std::string text, const fs::path& file) {
     const auto config = parseConfig(text, file);
@@ -131,6 +135,7 @@ OpenTarget openTargetAt(const fs::path& given) {
     if (isTrainingFile(path) && namesData(path)) return dataTarget(path);
     if (const auto extension = lowerAscii(path.extension().string()); extension != ".yaml" && extension != ".yml") {
         if (isTextOfAnotherKind(path)) return dataTarget(path);
+        if (isSpreadsheetOrArchive(extension)) readTable(path, {});  // for its advice on how to save it
         loadConfig(path);  // so that a picture or a PDF is refused, and not shown as broken YAML
     }
     if (const auto name = path.stem().string(); isExampleName(name) && path == exampleFile(name))
