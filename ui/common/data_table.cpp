@@ -243,6 +243,7 @@ void DataTable::fitColumns() {
     for (int column = 0; column < columns && spare > 0; ++column)
         widen(column, std::min(spare / (columns - column), unit * 3));
     if (m_wideColumn < columns && spare > 0) widen(m_wideColumn, spare);
+    adjustWidths(widths);
     for (int column = 0; column < columns; ++column) setColumnWidth(column, widths.at(column));
 }
 

@@ -42,6 +42,8 @@ signals:
 
 protected:
     QList<int> selectedRows() const;
+    // May change the widths that the columns are about to get.
+    virtual void adjustWidths(QList<int>& /*widths*/) {}
     void resizeEvent(QResizeEvent* event) override;
     void showEvent(QShowEvent* event) override;
 

@@ -70,21 +70,32 @@ void FirstRows::present(const Table& rows, const DataConfig& settings) {
         return textCell(table->columns.at(columns.at(column - 1).index).cells.at(row));
     };
     setContents(std::move(contents));
-    fitRows();
 }
 
-void FirstRows::fitRows() {
+// The texts keep most of the width even if the other columns then need scrolling.
+void FirstRows::adjustWidths(QList<int>& widths) {
+    const int unit = fontMetrics().height();
+    const int margin = unit * 4;
+    int room = viewport()->width();
+    int wanted = 0;
+    for (int column = 0; column < widths.size(); ++column) {
+        if (m_usualWidths.contains(column)) {
+            wanted += m_usualWidths.at(column) + margin;
+        } else {
+            widths[column] = std::min(widths[column], unit * 16);
+            room -= widths[column];
+        }
+    }
+    room = std::max(room, std::min(wanted, viewport()->width() * 3 / 5));
+
     int lines = 1;
-    for (const auto& [column, width] : m_usualWidths)
-        lines = std::max(lines, 1 + width / std::max(1, columnWidth(column)));
+    for (const auto& [column, usual] : m_usualWidths) {
+        widths[column] = std::max(margin, room * (usual + margin) / wanted);
+        lines = std::max(lines, 1 + usual / (widths[column] - unit));
+    }
     lines = std::min(lines, mostLinesInRow);
     setWordWrap(lines > 1);
-    verticalHeader()->setDefaultSectionSize(lines * fontMetrics().lineSpacing() + fontMetrics().height() / 2);
-}
-
-void FirstRows::resizeEvent(QResizeEvent* event) {
-    DataTable::resizeEvent(event);
-    fitRows();
+    verticalHeader()->setDefaultSectionSize(lines * fontMetrics().lineSpacing() + unit / 2);
 }
 
 }

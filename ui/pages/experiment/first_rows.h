@@ -17,11 +17,9 @@ public:
     void present(const Table& rows, const DataConfig& settings);
 
 protected:
-    void resizeEvent(QResizeEvent* event) override;
+    void adjustWidths(QList<int>& widths) override;
 
 private:
-    void fitRows();
-
     std::map<int, int> m_usualWidths;  // of most cells in each column of texts, in pixels
 };
 
