@@ -58,6 +58,14 @@ private slots:
         QCOMPARE(ui::valueOfWords(fieldFor("data.text"), "Automatic"), "Automatic");  // a column may be called that
     }
 
+    void helpSpeaksOfValuesAsTheFormShowsThem() {
+        QVERIFY(ui::helpOf(fieldFor("data.max_length")).contains(". Automatic means 256"));
+        QVERIFY(ui::helpOf(fieldFor("checkpoint.model_only")).startsWith("Unticked, it makes"));
+        for (const auto& field : fields())
+            for (const auto* raw : {"With auto ", "false ", "_label"})
+                QVERIFY2(!ui::helpOf(field).remove("per_label").contains(raw), field.key.c_str());
+    }
+
     void firstFormIsShortAndInWords() {
         const Sandbox sandbox;
         sandbox.configFile();
@@ -152,6 +160,22 @@ private slots:
         QCOMPARE(user.cell("firstRows", 1, "Label: mood") + user.cell("firstRows", 1, "id"), "sad1");
         QVERIFY(table.columnWidth(1) > user.window.width() / 3);
         QVERIFY(table.rowHeight(0) > 3 * table.fontMetrics().lineSpacing());
+    }
+
+    void twoTextsShareTheRoomAheadOfUnusedColumns() {
+        const Sandbox sandbox;
+        const auto words = join(Strings(6, "and then we waited a long while"), " ");
+        std::string rows = "note,remark,asked,answered,mood\n";
+        for (int i = 0; i < 12; ++i)
+            rows += std::format("{2},{2},{0} {2},{2} {0},{1}\n", i, i % 2 == 0 ? "glad" : "sad", words);
+        sandbox.write("rows.csv", rows);
+        const User user(
+            sandbox.write("c.yaml", "data: {train: rows.csv, text: asked, text_pair: answered, label: mood}\n"));
+        EVENTUALLY(user.rows("labelCounts") == 2);
+        const auto& table = user.find<QTableView>("firstRows");
+        QCOMPARE(table.model()->headerData(2, Qt::Horizontal).toString(), "Text: answered");
+        QCOMPARE(table.columnWidth(1), table.columnWidth(2));
+        QVERIFY(table.columnWidth(1) > table.viewport()->width() / 4);
     }
 
     void sweepOffersOnlyTheTasksSettings() {

@@ -4,6 +4,7 @@
 #include "ui/common/text.h"
 
 #include <QCoreApplication>
+#include <QRegularExpression>
 
 namespace trainyard::ui {
 namespace {
@@ -135,7 +136,15 @@ bool isPickedFromList(const Field& field) {
 
 QString labelOf(const Field& field) { return QCoreApplication::translate("Field", field.label.c_str()); }
 
-QString helpOf(const Field& field) { return QCoreApplication::translate("Field", field.help.c_str()); }
+// The field table's help is written for configurations.
+QString helpOf(const Field& field) {
+    auto help = toQt(inFormWords(QCoreApplication::translate("Field", field.help.c_str()).toStdString()));
+    help.replace("With auto ", Form::tr("On Automatic "));
+    help.replace(QRegularExpression("(^|(?<=\\. ))false "), Form::tr("Unticked, it "));
+    if (const auto zero = wordsFor(field, "0"); zero == Form::tr("Automatic") || zero == Form::tr("All"))
+        help.replace(QRegularExpression("(?<=\\. )0 (?!is all)"), zero + ' ');
+    return help;
+}
 
 QString headingOf(const std::string& section) {
     static const WordsByValue headings{{"data", Form::tr("Data")},

@@ -48,7 +48,7 @@ ConfigForm::ConfigForm(ConfigDocument& document) : m_document(document) {
     connect(&document, &ConfigDocument::changed, this, &ConfigForm::updateVisibility);
     connect(qApp, &QApplication::focusChanged, this, [this](QWidget* /*from*/, QWidget* to) {
         if (const auto* row = to ? qobject_cast<FieldRow*>(to->parentWidget()) : nullptr)
-            emit helpWanted(toQt(inFormWords(helpOf(row->field()).toStdString())));
+            emit helpWanted(helpOf(row->field()));
     });
     updateVisibility();
 }
@@ -59,8 +59,10 @@ void ConfigForm::setShowsAll(bool all) {
 }
 
 void ConfigForm::setFoundTask(const std::string& task, const Strings& alsoCommon) {
+    if (task == m_foundTask && alsoCommon == m_alsoCommon) return;
+    m_foundTask = task;
     m_alsoCommon = alsoCommon;
-    if (std::exchange(m_foundTask, task) != task) updateVisibility();
+    updateVisibility();
 }
 
 Config ConfigForm::withFoundTask() const {

@@ -37,7 +37,8 @@ void FieldRow::showChoice(const RecipeChoice* choice, bool sectionIsChosen) {
     m_chosen = choice ? std::optional(choice->value) : std::nullopt;
     auto tip = helpOf(m_field) + "\n\n" + toQt(m_field.key);
     if (choice && !choice->value.empty())
-        tip += "\n\n" + tr("The recipe chose %1, because %2.").arg(toQt(choice->value), toQt(choice->reason));
+        tip += "\n\n" + tr("The recipe chose %1, because %2.")
+                            .arg(wordsFor(m_field, choice->value), toQt(inFormWords(choice->reason)));
     setToolTip(plainToolTip(tip));
     if (m_line) m_line->setPlaceholderText(choice ? chosenWords(m_field, choice->value) : unsetWords(m_field));
     if (m_choice) listChoices();

@@ -28,7 +28,18 @@ bool isWorthSweeping(const Field& field) {
     if (section == "checkpoint" || section == "federation") return field.key == "checkpoint.monitor";
     return !isOneOf({"name", "task", "train.eval_test", "train.log_every_n_steps", "train.recompute", "train.device",
                      "train.threads", "schedule.step_count", "schedule.distill_epochs", "schedule.distill_batch_size",
-                     "metrics.top_k", "metrics.derived"});
+                     "metrics.thresholds", "metrics.top_k", "metrics.derived"});
+}
+
+// Each assignment is key=value.
+QString trialInWords(const Strings& assignments) {
+    QStringList settings;
+    for (const auto& assignment : assignments) {
+        const auto equals = assignment.find('=');
+        const auto& field = fieldFor(assignment.substr(0, equals));
+        settings << labelOf(field) + ": " + wordsFor(field, assignment.substr(equals + 1));
+    }
+    return settings.join(", ");
 }
 
 }
@@ -151,9 +162,10 @@ void SweepDialog::refresh() {
     try {
         if (!sweep.axes.empty()) m_trials = trialsOf(m_base, sweep);
         const auto& first = m_trials.empty() ? Strings() : m_trials.front().assignments;
-        m_outcome->setText(m_trials.empty() ? QString()
-                                            : tr("Runs to queue: %1, starting with %2")
-                                                  .arg(QString::number(m_trials.size()), toQt(join(first, ", "))));
+        m_outcome->setText(
+            m_trials.empty()
+                ? QString()
+                : tr("Runs to queue: %1, starting with %2").arg(QString::number(m_trials.size()), trialInWords(first)));
     } catch (const std::exception& error) {
         m_outcome->setForegroundRole(QPalette::BrightText);
         m_outcome->setText(withoutPlace(problemOf(error)));

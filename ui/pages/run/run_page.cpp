@@ -40,7 +40,7 @@ RunPage::RunPage(const Services& services)
           [this] { askAndResume(this, m_services.trainer, RunSummary(m_run->summary)); })),
       m_clone(makeAction(
           this,
-          {"cloneShown", tr("Clone"), tr("Start a new experiment from this run's settings"), Qt::CTRL | Qt::Key_D},
+          {"cloneShown", tr("Clone"), tr("Open this run's settings on Setup, for a new run"), Qt::CTRL | Qt::Key_D},
           [this] { emit m_services.navigator.cloneWanted(m_folder, {}); })),
       m_verdict(new VerdictPanel), m_dashboard(new Dashboard("runCurves", services.exporter)), m_tabs(new QTabWidget),
       m_checkpoints(new CheckpointPanel(services)), m_samples(new SamplesPanel), m_sites(new SitesPanel),
