@@ -67,6 +67,7 @@ private slots:
         QVERIFY(underlinedText(user).startsWith("dry") && !underlinedText(user).contains("opposite"));
         const auto shows = [&](const char* key) { return user.find<QWidget>(key).isVisible(); };
         QVERIFY(shows("data.chosen") && shows("data.system") && shows("model.quantize"));
+        user.find<QCheckBox>("showAll").click();
         QVERIFY(!shows("data.label") && !shows("data.target") && !shows("generation.beam_size"));
 
         user.window.open(sandbox.taskFile("chat"));
@@ -111,6 +112,7 @@ private slots:
         const User user(file);
         auto& enabled = user.find<QCheckBox>("model.lora.enabled");
         EVENTUALLY(enabled.isChecked() && enabled.isVisible());
+        user.find<QCheckBox>("showAll").click();
         user.type("model.lora.rank", "3\r");
         user.trigger("save");
         EVENTUALLY(loadConfig(file).model.lora.rank == 3);

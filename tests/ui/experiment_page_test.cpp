@@ -29,6 +29,7 @@ private slots:
         QCOMPARE(user.cell("labelCounts", 0, "Label") + user.cell("labelCounts", 0, "Train"), "sad3");
 
         user.type("model.base", "scratch/tiny");
+        user.find<QCheckBox>("showAll").click();
         user.type("optimizer.lr", "0.02");
         user.type("train.batch_size", "2");
         user.type("train.epochs", "5\r");
@@ -95,6 +96,7 @@ private slots:
         QCOMPARE(user.find<QLineEdit>("data.label").text(), "label");
         auto& yaml = user.find<QPlainTextEdit>("yaml");
         auto& epochs = user.find<QLineEdit>("train.epochs");
+        user.find<QCheckBox>("showAll").click();
         QVERIFY(!user.find<QWidget>("model.lora.rank").isEnabled());
         user.find<QCheckBox>("model.lora.enabled").click();
         QVERIFY(user.find<QWidget>("model.lora.rank").isEnabled());

@@ -3,6 +3,7 @@
 #include "tests/support/suite.h"
 #include "tests/support/user.h"
 
+#include <QCheckBox>
 #include <QComboBox>
 #include <QLineEdit>
 #include <QTabWidget>
@@ -17,9 +18,10 @@ private slots:
         const User user;
         user.click("generationExample");
         EVENTUALLY(user.find<QLineEdit>("data.target").text() == "message");
+        EVENTUALLY(user.text("dataSummary").contains("a text to write"));
+        user.find<QCheckBox>("showAll").click();
         QVERIFY(user.find<QWidget>("generation.beam_size").isVisible() &&
                 !user.find<QWidget>("data.label").isVisible());
-        EVENTUALLY(user.text("dataSummary").contains("a text to write"));
         user.click("trainButton");
         EVENTUALLY(user.sees("Finished") && user.rows("samples") == 12);
         QVERIFY(user.find<QWidget>("samples").isVisible());

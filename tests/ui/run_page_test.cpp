@@ -6,6 +6,7 @@
 #include "tests/support/user.h"
 #include "ui/pages/shared/dashboard.h"
 
+#include <QCheckBox>
 #include <QComboBox>
 #include <QLineEdit>
 #include <QPlainTextEdit>
@@ -21,6 +22,7 @@ private slots:
         user.click("example");
         EVENTUALLY(user.find<QLineEdit>("model.base").text() == "scratch/tiny");
         user.type("train.epochs", "8");
+        user.find<QCheckBox>("showAll").click();
         user.type("checkpoint.topk", "2");
         user.click("trainButton");
         EVENTUALLY(user.sees("Finished") && user.rows("checkpoints") == 3);

@@ -32,7 +32,8 @@ private slots:
         for (int i = 0; i < 12; ++i) rows += std::format("order {0},Your order number {0} is on its way\n", i);
         sandbox.write("rows.csv", rows);
         User user(sandbox.write("c.yaml", "data: {train: rows.csv}\nmodel: {base: scratch/tiny}\n"));
-        EVENTUALLY(user.text("taskChoice").startsWith("The task is “Write a text from a text”, because the answers are sentences"));
+        EVENTUALLY(user.text("taskChoice")
+                       .startsWith("The task is “Write a text from a text”, because the answers are sentences"));
         QVERIFY(user.find<QWidget>("data.target").isVisible() && !user.find<QWidget>("data.label").isVisible());
         QCOMPARE(user.rows("labelCounts"), -1);
 
