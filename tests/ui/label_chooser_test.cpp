@@ -90,6 +90,11 @@ private slots:
                  (QStringList{"wet", "rare+wet", "", "dry+odd+wet"}));
     }
 
+    void suggestionThatIsNotListedIsNotTaken() {
+        const Offer offer{.choices = {{"dry"}, {"wet"}}, .suggested = {"gone", "wet"}, .multiLabel = true};
+        QCOMPARE(choicesAfter(offer, "\r"), QStringList{"wet"});
+    }
+
     void scoreIsTyped() {
         const Offer offer{.choices = {{"4.2"}, {"1"}}, .suggested = {"4.2"}, .isScore = true};
         QCOMPARE(choicesAfter(offer, "\r"

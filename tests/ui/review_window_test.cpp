@@ -30,7 +30,7 @@ class ReviewWindowTest : public QObject {
         user.goTo("data");
         user.clickDataTab("Review");
         EVENTUALLY(user.shows("auditButton"));
-        user.click("auditButton");
+        user.press(Qt::Key_Return);
         EVENTUALLY(!user.rowShown("review").empty());
     }
 
@@ -47,7 +47,7 @@ private slots:
         }
         EVENTUALLY(decision(user, 3) == "Dropped");
         const auto truth = trueLabelOfTicket(texts[0], 77);
-        QCOMPARE(decision(user, 0).toStdString(), "→ " + truth);
+        QCOMPARE(decision(user, 0), "Accepted");
         QCOMPARE(decision(user, 1), "Kept");
         auto corrections = saved(sandbox);
         QCOMPARE(corrections.size(), 4);
@@ -65,6 +65,7 @@ private slots:
         QCOMPARE(saved(sandbox).size(), 2);
         user.press(Qt::Key_Z, Qt::ControlModifier | Qt::ShiftModifier);
         EVENTUALLY(decision(user, 2) == "→ mortgage_expired");
+        QCOMPARE(user.rowShown("review"), texts[3]);
 
         // Keeping a row that was relabelled gives it the file's label again.
         user.selectRow("reviewRows", 1);
@@ -77,6 +78,31 @@ private slots:
         user.press(Qt::Key_F5);
         EVENTUALLY(user.rows("reviewRows") == 77 * 8 - 3);
         QCOMPARE(readFile(sandbox / "rows.csv"), rows + '\n');
+    }
+
+    void newLabelIsOfferedForTheVeryNextRow() {
+        const Sandbox sandbox;
+        Labeller user(configOn(sandbox, labelledTickets(140, 7, 3)));
+        audit(user);
+        user.typeKeys("spam");
+        user.press(Qt::Key_Return, Qt::ShiftModifier);
+        user.typeKeys("spa\r");
+        EVENTUALLY(decision(user, 0) == "→ spam" && decision(user, 1) == "→ spam");
+    }
+
+    void undoOnTheRowShownBringsBackItsSuggestion() {
+        const Sandbox sandbox;
+        Labeller user(configOn(sandbox, labelledTickets(140, 7, 3)));
+        audit(user);
+        const auto truth = trueLabelOfTicket(user.rowShown("review"), 7);
+        user.chooseLabel("review", ticketLabel(3));
+        EVENTUALLY(decision(user, 0) == "→ wallet_doubled");
+        user.press(Qt::Key_Up);
+        user.press(Qt::Key_Z, Qt::ControlModifier);
+        EVENTUALLY(decision(user, 0).isEmpty());
+        user.press(Qt::Key_Return);
+        EVENTUALLY(!decision(user, 0).isEmpty());
+        QCOMPARE(saved(sandbox).at(0).to, Strings{truth});
     }
 
     void identicalRowsAreOneDecision() {
@@ -143,7 +169,8 @@ private slots:
         audit(user);
         QCOMPARE(user.rowShown("review"), ticketText(80, 4));
         user.press(Qt::Key_Return);
-        EVENTUALLY(decision(user, 0) == "→ card_lost");
+        EVENTUALLY(decision(user, 0) == "Accepted");
+        QCOMPARE(saved(sandbox).at(0).to, Strings{"card_lost"});
     }
 
     void modelPageLeadsToTheDataOfItsRun() {

@@ -1,8 +1,10 @@
 #include "ui/pages/data/job_prompt.h"
 
+#include "ui/common/message_words.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 
+#include <QKeyEvent>
 #include <QProgressBar>
 #include <QToolButton>
 
@@ -39,7 +41,7 @@ void JobPrompt::showOffer(const QString& text, QAction* action) {
 void JobPrompt::showProblem(const Problem& problem, QAction* retry) {
     m_text->setForegroundRole(QPalette::BrightText);
     m_bar->hide();
-    present(toQt(problem), retry);
+    present(toQt(inFormWords(problem)), retry);
 }
 
 void JobPrompt::showProgress(const Progress& progress, QAction* stop) {
@@ -49,6 +51,15 @@ void JobPrompt::showProgress(const Progress& progress, QAction* stop) {
     if (progress.total > 0) m_bar->setValue(static_cast<int>(steps * progress.done / progress.total));
     m_bar->show();
     present(toQt(progress), stop);
+}
+
+// A tool button takes only Space. Return never stops a job, since it may be left over from the view before.
+void JobPrompt::keyPressEvent(QKeyEvent* event) {
+    auto* button = qobject_cast<QToolButton*>(focusProxy());
+    if ((event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter) && button && m_bar->isHidden())
+        button->click();
+    else
+        QWidget::keyPressEvent(event);
 }
 
 void JobPrompt::present(const QString& text, QAction* action) {

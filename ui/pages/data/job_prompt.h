@@ -23,6 +23,9 @@ public:
     void showProblem(const Problem& problem, QAction* retry);
     void showProgress(const Progress& progress, QAction* stop);
 
+protected:
+    void keyPressEvent(QKeyEvent* event) override;
+
 private:
     void present(const QString& text, QAction* action);
 

@@ -67,7 +67,10 @@ LabelChooser::LabelChooser(const QString& name)
 
 void LabelChooser::offer(Offer offer) {
     m_offer = std::move(offer);
-    m_ticked = {m_offer.suggested.begin(), m_offer.suggested.end()};
+    m_ticked.clear();
+    // A suggestion that is not listed, as after an undo of a new label, would be taken unseen.
+    for (const auto& choice : m_offer.choices)
+        if (std::ranges::count(m_offer.suggested, choice.name) > 0) m_ticked.insert(choice.name);
     m_search->setText({});
     showHint();
     showEntries();
@@ -180,7 +183,9 @@ bool LabelChooser::press(QKeyEvent& key) {
     case Qt::Key_PageDown: QApplication::sendEvent(m_steered && !isSearching ? m_steered : m_list, &key); return true;
     case Qt::Key_Return:
     case Qt::Key_Enter:
-        if (!key.isAutoRepeat()) pressReturn(key.modifiers().testFlag(Qt::ShiftModifier));
+        // Ctrl+Return is meant for Train, and comes here while that is disabled.
+        if (!key.isAutoRepeat() && !key.modifiers().testFlag(Qt::ControlModifier))
+            pressReturn(key.modifiers().testFlag(Qt::ShiftModifier));
         return true;
     case Qt::Key_Escape:
         m_search->setText({});

@@ -11,14 +11,6 @@ namespace {
 // Auditing again lists the next ones.
 constexpr std::size_t mostReviewItems = 10'000;
 
-std::vector<std::size_t> rowsToAudit(const CorrectedRows& rows) {
-    std::vector<std::size_t> numbers;
-    for (std::size_t row = 0; row < rows.size(); ++row)
-        if (!rows.isDropped(row) && (rows.isAdded(row) || rows.files()->source(row) == RowSource::TrainingFile))
-            numbers.push_back(row);
-    return numbers;
-}
-
 Strings suggestionOf(const AuditFinding& finding, const LabelSet& labels) {
     // Further digits of a predicted score would be noise in the user's data.
     if (labels.names.empty())
@@ -45,19 +37,14 @@ ReviewItem reviewItemOf(const AuditFinding& finding, const CorrectedRows& rows, 
 }
 
 ReviewList listForReview(const CorrectedRows& rows, RowEmbedder& embedder, std::int64_t seed, const Watcher& watcher) {
-    const auto numbers = rowsToAudit(rows);
-    Examples examples;
-    examples.reserve(numbers.size());
-    for (const auto row : numbers) examples.push_back(rows.example(row));
-    const auto audit = auditRows(examples, rows.labels(), embedder, seed, watcher);
-
+    const auto audit = auditTrainingFile(rows, embedder, seed, watcher);
     ReviewList list{
-        .rowsAudited = numbers.size(), .renames = renamesIn(rows.corrections()), .warnings = audit.warnings};
+        .rowsAudited = audit.findings.size(), .renames = renamesIn(rows.corrections()), .warnings = audit.warnings};
     std::vector<bool> isListed(rows.size());
     for (const auto& finding : audit.findings) {
-        const auto row = numbers.at(finding.row);
+        const auto row = static_cast<std::size_t>(finding.row);
         if (list.items.size() == mostReviewItems) break;
-        if (isListed[row] || rows.isReviewed(row) || rows.isAdded(row)) continue;
+        if (isListed[row]) continue;
         auto item = reviewItemOf(finding, rows, row);
         const auto identical = rows.find(rows.key(row));
         for (const auto copy : identical) isListed[copy] = true;

@@ -19,13 +19,13 @@
 namespace trainyard::ui {
 namespace {
 
-LabelChooser::Offer offerForReview(const ReviewItem& item, const CorrectedRows& rows) {
+LabelChooser::Offer offerForReview(const ReviewItem& item, const CorrectedRows& rows, const Strings& unsaved) {
     LabelChooser::Offer offer{.suggested = rows.isRelabelled(item.row) ? rows.answerOf(item.row) : item.suggested,
                               .multiLabel = rows.labels().multiLabel,
                               .isScore = rows.files()->answerKind() == AnswerKind::Number};
     auto names = offer.isScore ? offer.suggested : rows.labels().names;
     // A label is gone once its last row has another, but this row can still go back to it.
-    for (const auto* more : {&item.suggested, &item.had})
+    for (const auto* more : {&item.suggested, &item.had, &unsaved})
         for (const auto& name : *more)
             if (std::ranges::count(names, name) == 0) names.push_back(name);
     offer.choices = LabelChooser::choicesOf(names, item.probabilities);
@@ -50,6 +50,7 @@ ReviewPanel::ReviewPanel(DataSession& session, Navigator& navigator)
     layout->addWidget(m_views);
 
     connect(m_table, &DataTable::picked, this, &ReviewPanel::showCurrent);
+    connect(m_banner, &Banner::fieldWanted, &navigator, &Navigator::fieldWanted);
     connect(m_chooser, &LabelChooser::chosen, this, &ReviewPanel::answer);
     connect(m_chooser, &LabelChooser::undoWanted, this, [this] {
         if (m_session.canUndo() || m_session.isSaving()) m_session.undo();
@@ -119,20 +120,21 @@ QWidget* ReviewPanel::makeWorkArea() {
     m_table->setFocusProxy(m_chooser);
     m_card->leaveFocusWith(m_chooser);
     m_chooser->steer(m_table);
-    auto* buttons = rowOf({buttonFor(m_accept), buttonFor(m_keep), buttonFor(m_drop)});
-    auto* decision = new QWidget;
-    auto* column = new QVBoxLayout(decision);
+    m_renameButton = buttonFor(m_rename);
+    // Beside the labels there would be too little room for a row's text and two labels' names.
+    auto* row = new QWidget;
+    auto* column = new QVBoxLayout(row);
     column->setContentsMargins({});
     column->addWidget(m_card, 1);
-    column->addLayout(buttons);
-    column->addWidget(m_chooser, 3);
+    column->addLayout(rowOf({buttonFor(m_accept), buttonFor(m_keep), buttonFor(m_drop)}));
+    auto* decision = makeSplitter("reviewDecisionSplit", Qt::Horizontal, row, m_chooser, 55);
 
     auto* area = new QWidget;
     auto* layout = new QVBoxLayout(area);
     layout->setContentsMargins({});
     layout->addWidget(m_banner);
-    layout->addLayout(rowOf({m_status, buttonFor(m_rename), buttonFor(m_auditAgain)}, m_status));
-    layout->addWidget(makeSplitter("reviewSplit", Qt::Horizontal, m_table, decision, 64), 1);
+    layout->addLayout(rowOf({m_status, m_renameButton, buttonFor(m_auditAgain)}, m_status));
+    layout->addWidget(makeSplitter("reviewSplit", Qt::Vertical, m_table, decision, 45), 1);
     area->setFocusProxy(m_chooser);
     return area;
 }
@@ -169,8 +171,9 @@ void ReviewPanel::dropList() {
 }
 
 void ReviewPanel::takeCorrections() {
+    if (!m_session.isSaving()) m_unsavedLabels.clear();
     const auto* list = m_table->list();
-    if (!list) return;
+    if (!list || !m_session.rows()) return;
     // Rows that were doubted between two labels are right once those are merged, so the ranking is made again.
     if (list->renames != renamesIn(m_session.rows()->corrections())) {
         dropList();
@@ -179,7 +182,6 @@ void ReviewPanel::takeCorrections() {
     }
     m_table->reconcile();
     showStatus();
-    if (const auto* item = m_table->current()) m_card->present(item->texts, factsOf(*item));
 }
 
 void ReviewPanel::refresh() {
@@ -243,9 +245,10 @@ void ReviewPanel::showCurrent() {
         return;
     }
     const auto& rows = *m_session.rows();
-    m_rename->setVisible(!rows.labels().names.empty());
+    m_rename->setEnabled(!rows.labels().names.empty());
+    m_renameButton->setVisible(m_rename->isEnabled());
     m_card->present(item->texts, factsOf(*item));
-    m_chooser->offer(offerForReview(*item, rows));
+    m_chooser->offer(offerForReview(*item, rows, m_unsavedLabels));
 }
 
 QStringList ReviewPanel::factsOf(const ReviewItem& item) const {
@@ -264,6 +267,8 @@ void ReviewPanel::answer(const Strings& labels) {
     // A confirmation would leave an earlier decision on this row standing.
     const bool confirms = keeps && m_table->isCurrentOpen();
     const auto key = rows.key(item->row);
+    if (rows.files()->answerKind() != AnswerKind::Number)
+        std::ranges::copy(labels, std::back_inserter(m_unsavedLabels));
     decide(confirms ? Correction::confirm(key) : Correction::relabel(key, labels),
            keeps ? tr("Keep Label") : tr("Relabel Row"));
 }

@@ -56,6 +56,7 @@ private:
     bool m_wanted = false;  // the audit starts as soon as it can
     bool m_auditing = false;
     std::optional<Problem> m_problem;
+    Strings m_unsavedLabels;  // given to rows since the last save, so the data may not have them yet
     QStackedWidget* m_views;
     JobPrompt* m_prompt;
     QWidget* m_workArea = nullptr;
@@ -73,6 +74,7 @@ private:
     QAction* m_keep = nullptr;
     QAction* m_drop = nullptr;
     QAction* m_rename = nullptr;
+    QWidget* m_renameButton = nullptr;
     Background m_background;
 };
 

@@ -46,6 +46,10 @@ const ReviewItem* ReviewTable::current() const {
 void ReviewTable::advance() {
     const int decided = selectedRows().value(0);
     m_unsaved.insert(decided);
+    goOnFrom(decided);
+}
+
+void ReviewTable::goOnFrom(int decided) {
     const auto count = static_cast<int>(m_decisions.size());
     for (int step = 1; step < count; ++step) {
         const int next = (decided + step) % count;
@@ -61,6 +65,9 @@ void ReviewTable::reconcile() {
     if (!m_list || m_session.isSaving()) return;
     const auto corrections = m_session.rows()->corrections().size();
     const bool wasUndone = corrections < std::exchange(m_corrections, corrections);
+    const int shown = selectedRows().value(0, -1);
+    const bool wasOpen = shown >= 0 && isOpen(shown);
+    const auto decisionShown = m_decisions.value(shown);
     std::optional<int> concerned;
     for (int position = 0; position < m_decisions.size(); ++position) {
         const auto decision = decisionOn(m_list->items[position]);
@@ -69,7 +76,12 @@ void ReviewTable::reconcile() {
         m_decisions[position] = decision;
     }
     m_unsaved.clear();
-    if (concerned) setCurrentIndex(model()->index(*concerned, 0));
+    if (concerned && *concerned != shown)
+        setCurrentIndex(model()->index(*concerned, 0));
+    else if (wasOpen && !isOpen(shown))
+        goOnFrom(shown);
+    else if (decisionShown != m_decisions.value(shown))
+        emit picked();
     viewport()->update();
 }
 
@@ -88,7 +100,10 @@ QString ReviewTable::decisionOn(const ReviewItem& item) const {
     const auto& rows = *m_session.rows();
     if (rows.isDropped(item.row)) return tr("Dropped");
     if (!rows.isReviewed(item.row)) return {};
-    return rows.isRelabelled(item.row) ? "→ " + joinedLabels(rows.answerOf(item.row)) : tr("Kept");
+    if (!rows.isRelabelled(item.row)) return tr("Kept");
+    const auto answer = rows.answerOf(item.row);
+    return isSameAnswer(answer, item.suggested, rows.files()->answerKind()) ? tr("Accepted")
+                                                                            : "→ " + joinedLabels(answer);
 }
 
 Cell ReviewTable::cellAt(int position, int column) const {

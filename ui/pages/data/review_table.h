@@ -26,13 +26,15 @@ public:
 
     // Goes on from the current row, whose decision is still being saved, to the next that is open.
     void advance();
-    // Takes the decisions from the session. After an undo or a failure, it goes back to the row concerned.
+    // Takes the decisions from the session. After an undo or a failure, it goes back to the row concerned, and it goes
+    // on from a row that was decided in another way, as by a redo.
     void reconcile();
 
     std::int64_t rowsDecided() const;
     std::int64_t suspectsLeft() const;
 
 private:
+    void goOnFrom(int decided);
     QString decisionOn(const ReviewItem& item) const;
     Cell cellAt(int position, int column) const;
     bool isOpen(int position) const { return m_decisions[position].isEmpty() && !m_unsaved.contains(position); }
