@@ -2,8 +2,6 @@
 
 #include "core/tasks/reading_choices.h"
 
-#include <unordered_set>
-
 namespace trainyard::ui {
 namespace {
 
@@ -13,6 +11,7 @@ constexpr std::int64_t rowsOfferedAhead = 8;
 struct KnownRows {
     LabelSet labels;
     Examples rows;
+    Examples unwanted;  // not to be offered, nor learnt from
 };
 
 int positionOfLabel(Strings& names, const std::string& name) {
@@ -25,6 +24,9 @@ KnownRows knownFrom(const CorrectedRows& rows, const Strings& names) {
     KnownRows known{.labels = rows.labels()};
     for (const auto& name : names) positionOfLabel(known.labels.names, name);
     for (const auto row : rows.rowsOf(RowSplit::Train)) known.rows.push_back(rows.example(row));
+    // Adding a held-out row would leak it into training, and a dropped one is not wanted back.
+    for (std::size_t row = 0; row < rows.size(); ++row)
+        if (rows.split(row) != RowSplit::Train || rows.isDropped(row)) known.unwanted.push_back(rows.original(row));
     return known;
 }
 
@@ -36,14 +38,6 @@ KnownRows knownFrom(const LabelledFile& file, const LabelRequest& request) {
         std::ranges::sort(example.labels);
     }
     return known;
-}
-
-// Adding a held-out row would leak it into training, and a dropped one is not wanted.
-void removeHeldOutAndDropped(Examples& pool, const CorrectedRows& rows) {
-    std::unordered_set<std::string> unwanted;
-    for (std::size_t row = 0; row < rows.size(); ++row)
-        if (rows.split(row) != RowSplit::Train || rows.isDropped(row)) unwanted.insert(likenessOf(rows.original(row)));
-    std::erase_if(pool, [&](const Example& row) { return unwanted.contains(likenessOf(row)); });
 }
 
 }
@@ -60,9 +54,7 @@ LabelJob::LabelJob(const LabelRequest& request, const Watcher& watcher) {
     watcher.report({"Reading the rows to label"});
     const auto settings = settingsWith(settingsForPool(request.config, request.rows.get()), request.assignments);
     m_pool = loadTexts(request.pool, settings, m_warnings);
-    if (request.rows) {
-        removeHeldOutAndDropped(m_pool, *request.rows);
-    } else {
+    if (!request.rows) {
         if (std::error_code absent; std::filesystem::equivalent(request.pool, request.output, absent))
             throw InputError({.file = request.output,
                               .cause = "This is the file of rows to label",
@@ -73,7 +65,8 @@ LabelJob::LabelJob(const LabelRequest& request, const Watcher& watcher) {
     if (known.labels.names.size() < 2)
         throw InputError(
             {.cause = "There have to be at least two labels", .remedy = "Type their names, one on a line"});
-    m_session.emplace(request.embedder, std::move(known.labels), known.rows, m_pool, request.config.seed, watcher);
+    m_session.emplace(request.embedder, std::move(known.labels), known.rows, m_pool, request.config.seed, watcher,
+                      known.unwanted);
 }
 
 Strings LabelJob::warnings() const {

@@ -40,6 +40,7 @@ LabelPanel::LabelPanel(DataSession& session, Navigator& navigator)
       m_prompt(new JobPrompt("label")), m_setup(new LabelSetup(session)) {
     setObjectName("labelPanel");
     m_banner->setObjectName("labelBanner");
+    m_banner->leadOnlyTo({"model.base"});  // a column that a message names is one of the pool, and not on Setup
     makeActions();
     m_view = new LabelView(m_queue, {m_change, m_train});
     for (auto* view : QList<QWidget*>{m_setup, m_prompt, m_view}) m_views->addWidget(view);
@@ -52,6 +53,7 @@ LabelPanel::LabelPanel(DataSession& session, Navigator& navigator)
         // The file of labelled rows is read again, so the last answers have to be in it.
         m_saving.run([](const Watcher&) {}, [this] { start(); });
     });
+    connect(m_banner, &Banner::fieldWanted, &navigator, &Navigator::fieldWanted);
     connect(m_view, &LabelView::chosen, this, &LabelPanel::answer);
     connect(m_view, &LabelView::undoWanted, this, &LabelPanel::undo);
     connect(&m_queue, &LabelQueue::progressed, this,
@@ -63,7 +65,7 @@ LabelPanel::LabelPanel(DataSession& session, Navigator& navigator)
     });
     connect(&m_queue, &LabelQueue::failed, this, [this](const Problem& problem) {
         stop();
-        m_banner->showError(toQt(problem));
+        m_banner->showProblem(problem);
     });
     connect(&m_saving, &Background::failed, this, [this](const Problem& problem) {
         m_banner->showError(toQt(problem) + ' ' + tr("The latest labels are not saved. The next one tries again."));
