@@ -14,23 +14,35 @@ namespace trainyard::tests {
 class DataPathTest : public QObject {
     Q_OBJECT
 
-    static constexpr int rowCount = 800;
-    static constexpr int labelCount = 14;
+    static constexpr int rowCount = 2000;
+    static constexpr int labelCount = 77;
     static constexpr int flipCount = 60;
+
+    // QTest would also click what is hidden.
+    static void click(const Labeller& user, const QString& name) {
+        QVERIFY2(QTest::qWaitFor([&] { return user.shows(name) && user.find<QWidget>(name).isEnabled(); }, 60'000),
+                 qPrintable(name));
+        user.click(name);
+    }
+    static void fill(Labeller& user, const QString& field, const QString& text) {
+        click(user, field);
+        user.press(Qt::Key_A, Qt::ControlModifier);
+        user.typeKeys(text + '\t');
+    }
 
     void openAndTrain(Labeller& user) {
         user.willChoose(m_workbook);
         user.press(Qt::Key_N, Qt::ControlModifier);
         EVENTUALLY(user.isOn("experiment") && user.rows("labelCounts") == labelCount);
-        user.type("model.base", "scratch/tiny\r");
-        user.type("train.epochs", "2\r");
+        fill(user, "model.base", "scratch/tiny");
+        fill(user, "train.epochs", "1");
         user.press(Qt::Key_Return, Qt::ControlModifier);
         EVENTUALLY(user.sees("Finished") && user.shows("reviewLabels"));
         QVERIFY(!user.shows("compareCorrected"));
     }
 
     void fixTheLabels(Labeller& user) {
-        user.click("reviewLabels");
+        click(user, "reviewLabels");
         EVENTUALLY(user.isOn("data") && !user.rowShown("review").empty());
         for (int row = 0; row < flipCount; ++row) {
             const auto truth = trueLabelOfTicket(user.rowShown("review"), labelCount);
@@ -50,7 +62,7 @@ class DataPathTest : public QObject {
         QCOMPARE(correctionsOfRun(runs.front().folder).size(), flipCount);
         QVERIFY(correctionsOfRun(runs.back().folder).empty());
 
-        user.click("compareCorrected");
+        click(user, "compareCorrected");
         EVENTUALLY(user.isOn("runs") && !user.text("comparisonVerdict").isEmpty() && user.rows("comparedScores") > 0);
         VERIFY_HAS(user.cell("comparedScores", 0, "95% interval"), " to ");
         VERIFY_HAS(user.text("comparisonNotes"), "correct");
@@ -59,9 +71,8 @@ class DataPathTest : public QObject {
     void labelSuggestedRows(Labeller& user) {
         user.goTo("data");
         user.clickDataTab("Label");
-        EVENTUALLY(user.shows("choosePoolButton"));
-        user.willImport(m_sandbox.write("new.csv", unlabelledTickets(1400, 120, labelCount)));
-        user.click("choosePoolButton");
+        user.willImport(m_sandbox.write("new.csv", unlabelledTickets(2310, 120, labelCount)));
+        click(user, "choosePoolButton");
         for (int row = 0; row < 50; ++row) {
             EVENTUALLY(!user.rowShown("label").empty());
             QVERIFY(user.chooseLabel("label", trueLabelOfTicket(user.rowShown("label"), labelCount)));
@@ -75,15 +86,14 @@ class DataPathTest : public QObject {
 
     void predictWithIds(Labeller& user) {
         user.goTo("model");
-        EVENTUALLY(user.shows("latestModelButton"));
-        user.click("latestModelButton");
+        click(user, "latestModelButton");
         EVENTUALLY(user.text("figures").contains("accuracy"));
         user.willChoose(m_sandbox.write("next.csv", unlabelledTickets(2800, 30, labelCount)));
-        user.click("predictFileButton");
-        EVENTUALLY(user.rows("predictionPreview") == 30 && user.find<QWidget>("savePredictions").isEnabled());
+        click(user, "predictFileButton");
+        EVENTUALLY(user.rows("predictionPreview") == 30);
         QCOMPARE(user.cell("predictionPreview", 0, "id"), "02800");
         user.willChoose(m_sandbox / "answers.csv");
-        user.click("savePredictions");
+        click(user, "savePredictions");
         EVENTUALLY(user.banner().contains("Wrote 30 predictions"));
         const auto lines = split(trimmed(readFile(m_sandbox / "answers.csv")), "\n");
         QCOMPARE(lines.size(), 31);
