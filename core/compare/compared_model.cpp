@@ -94,27 +94,30 @@ void ComparedModel::readRowsOfBases(const Watcher& watcher) {
             m_knowsTrainingRows = readTrainingRows(*base, m_trainedInEveryFold, watcher) && m_knowsTrainingRows;
 }
 
-// Rows with the same texts may have different labels, so one on the same line is preferred.
-std::optional<std::size_t> ComparedModel::placeOf(const Example& row) const {
+const Example& ComparedModel::rowAt(std::size_t place) const {
+    return place < m_valid.size() ? m_valid[place] : m_test[place - m_valid.size()];
+}
+
+// Rows with the same texts may have different labels, so one in the same split and on the same line is preferred.
+std::optional<std::size_t> ComparedModel::placeOf(const Example& row, ComparedRows kind) const {
+    const auto remoteness = [&](std::size_t place) {
+        return std::tuple((place < m_valid.size()) == (kind == ComparedRows::Test), rowAt(place).line != row.line,
+                          place);
+    };
     std::optional<std::size_t> found;
-    for (auto [each, end] = m_places.equal_range(joinedSources(row)); each != end; ++each) {
-        const auto place = each->second;
-        const bool isValid = place < m_valid.size();
-        if (isValid && m_valid[place].line == row.line) return place;
-        found = std::min(found.value_or(place), place);
-    }
+    for (auto [each, end] = m_places.equal_range(joinedSources(row)); each != end; ++each)
+        if (!found || remoteness(each->second) < remoteness(*found)) found = each->second;
     return found;
 }
 
-const Example* ComparedModel::ownCopyOf(const Example& row) const {
-    const auto place = placeOf(row);
-    if (!place) return nullptr;
-    return *place < m_valid.size() ? &m_valid[*place] : &m_test[*place - m_valid.size()];
+const Example* ComparedModel::ownCopyOf(const Example& row, ComparedRows kind) const {
+    const auto place = kind == ComparedRows::File ? std::nullopt : placeOf(row, kind);
+    return place ? &rowAt(*place) : nullptr;
 }
 
 std::optional<std::size_t> ComparedModel::foldAnswerOf(const Example& row, ComparedRows kind) const {
     if (!m_crossValidated || kind != ComparedRows::Validation) return std::nullopt;
-    const auto place = placeOf(row);
+    const auto place = placeOf(row, kind);
     return place && *place < m_valid.size() ? place : std::nullopt;
 }
 
@@ -124,7 +127,7 @@ bool ComparedModel::isUnseen(const Example& row, ComparedRows kind) const {
     if (foldAnswerOf(row, kind)) return true;
     if (m_trained.contains(hash)) return false;
     // Another run's held-out rows may well be among training rows that can no longer be read.
-    return m_knowsTrainingRows || !m_run || kind == ComparedRows::File || placeOf(row).has_value();
+    return m_knowsTrainingRows || !m_run || kind == ComparedRows::File || placeOf(row, kind).has_value();
 }
 
 RowScores ComparedModel::score(const Examples& rows, ComparedRows kind, bool isOwn, const Watcher& watcher) {

@@ -29,7 +29,7 @@ public:
     const std::optional<Problem>& problem() const { return m_problem; }
     bool knowsTrainingRows() const { return m_knowsTrainingRows; }
     // The held-out row with the same texts, with the answer that this run had for it. Null if there is none.
-    const Example* ownCopyOf(const Example& row) const;
+    const Example* ownCopyOf(const Example& row, ComparedRows kind) const;
 
     // Whether it can answer the row without having trained on it.
     bool isUnseen(const Example& row, ComparedRows kind) const;
@@ -48,7 +48,8 @@ private:
     bool readTrainingRows(const RunSummary& run, Hashes& trained, const Watcher& watcher);
     void readRowsOfBases(const Watcher& watcher);
     // A place in the validation rows, followed by the test rows.
-    std::optional<std::size_t> placeOf(const Example& row) const;
+    std::optional<std::size_t> placeOf(const Example& row, ComparedRows kind) const;
+    const Example& rowAt(std::size_t place) const;
     std::optional<std::size_t> foldAnswerOf(const Example& row, ComparedRows kind) const;
 
     LoadedModel m_model;

@@ -49,12 +49,13 @@ std::string noteOnData(const PairedComparison& comparison) {
     const auto& differing = *comparison.differingData;
     if (differing.empty()) return "Their data is the same.";
     const auto& [first, second] = comparison.sides;
+    const Facts files{{"train", "training"}, {"valid", "validation"}, {"test", "test"}};
     Strings parts;
     for (const auto& name : differing) {
-        if (name != "corrections")
-            parts.push_back(std::format("the {} files are not the same", name == "train"   ? "training"
-                                                                         : name == "valid" ? "validation"
-                                                                                           : "test"));
+        if (files.contains(name))
+            parts.push_back(std::format("the {} files are not the same", files.at(name)));
+        else if (name == "columns")
+            parts.emplace_back("they read different columns or sheets of the file");
         else if (first.isCorrected && second.isCorrected)
             parts.emplace_back("they used different corrections");
         else
@@ -85,7 +86,7 @@ std::string changedRowsText(const PairedComparison& comparison) {
     for (const auto& row : comparison.changed | std::views::take(mostListed))
         rows.push_back(
             {cut(row.text), cut(row.truth), cut(row.first), cut(row.second), outcomeOf(row), std::to_string(row.line)});
-    const auto more = comparison.changed.size() > mostListed ? "--output FILE and --json have them all.\n" : "";
+    const auto* more = comparison.changed.size() > mostListed ? "--output FILE and --json have them all.\n" : "";
     return changesSummary(comparison) + "\n" + formatTable(rows, 5) + more + "\n";
 }
 
@@ -101,7 +102,10 @@ std::string formatInterval(Interval interval) {
     return std::format("{} to {}", formatDifference(interval.low), formatDifference(interval.high));
 }
 
-std::string outcomeOf(const ChangedRow& row) { return row.gain > 0 ? "better" : row.gain < 0 ? "worse" : "neither"; }
+std::string outcomeOf(const ChangedRow& row) {
+    if (row.gain > 0) return "better";
+    return row.gain < 0 ? "worse" : "neither";
+}
 
 std::string verdictOf(const PairedComparison& comparison) {
     const auto& score = comparison.scores.front();
@@ -123,8 +127,10 @@ Strings notesOn(const PairedComparison& comparison) {
     if (comparison.differingData) notes.push_back(noteOnData(comparison));
     const auto& owner = comparison.sides.at(comparison.truthSide);
     if (comparison.relabelledRows > 0)
-        notes.push_back(std::format("Both are scored against the labels of {}, which differ from the other's in {}.",
-                                    owner.name, comparedRowCount(comparison.relabelledRows)));
+        notes.push_back(std::format("Both are scored against the labels of {}, which differ from the other's in {}. So "
+                                    "the score of {} here is not its own.",
+                                    owner.name, comparedRowCount(comparison.relabelledRows),
+                                    comparison.sides.at(1 - comparison.truthSide).name));
     if (comparison.renamesLabels) notes.emplace_back("Labels that either has renamed or merged are so for both.");
     if (!comparison.unsharedLabels.empty())
         notes.push_back(std::format("Only one of them can answer {}.", listOf(comparison.unsharedLabels)));

@@ -15,6 +15,18 @@ std::string factOfData(const RunSummary& run, const std::string& name) {
     return run.info.data.contains(name) ? run.info.data.at(name) : "";
 }
 
+// A run of the first release did not store all that it inferred, so an unset value says nothing.
+bool readOtherColumns(const RunSummary& first, const RunSummary& second) {
+    const Strings keys{"data.sheet",  "data.subset", "data.text",     "data.text_pair", "data.label",
+                       "data.target", "data.chosen", "data.rejected", "data.system"};
+    const bool sameVersion = first.setting("data.reading_version") == second.setting("data.reading_version");
+    return std::ranges::any_of(keys, [&](const std::string& key) {
+        const auto one = settingText(first, key);
+        const auto other = settingText(second, key);
+        return one != other && (sameVersion || (one != "-" && other != "-"));
+    });
+}
+
 bool hasCorrections(const ComparedModel& side) { return side.run() && side.run()->info.data.contains("corrections"); }
 
 Strings labelNamesOfRow(const Example& row, const LabelSet& labels) {
@@ -164,7 +176,7 @@ private:
     }
 
     bool isAnsweredOtherwise(const Example& row, const CommonLabels& labels) {
-        const auto* copy = m_result.kind == ComparedRows::File ? nullptr : other().ownCopyOf(row);
+        const auto* copy = other().ownCopyOf(row, m_result.kind);
         // One source may have several rows, each with a target.
         if (!copy || !row.targets.empty()) return false;
         return copy->annotation != row.annotation ||
@@ -193,6 +205,8 @@ private:
         auto& differing = m_result.differingData.emplace();
         for (const std::string name : {"train", "valid", "test", "corrections"})
             if (factOfData(*m_sides[0].run(), name) != factOfData(*m_sides[1].run(), name)) differing.push_back(name);
+        if (std::ranges::count(differing, "train") == 0 && readOtherColumns(*m_sides[0].run(), *m_sides[1].run()))
+            differing.emplace_back("columns");
     }
 
     std::array<RowScores, 2> scoreBoth(const Examples& rows, const CommonLabels& labels) {

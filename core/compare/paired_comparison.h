@@ -54,7 +54,8 @@ struct PairedComparison {
     std::int64_t relabelledRows = 0;  // of `rows`, those that the other run had another answer for
     bool renamesLabels = false;
     Strings unsharedLabels;
-    // The names in RunInfo::data under which the runs differ. Unset if either model has no run.
+    // The names in RunInfo::data under which the runs differ, and "columns" if they read other columns or sheets of
+    // one file. Unset if either model has no run.
     std::optional<Strings> differingData;
     std::vector<ScoreDifference> scores;  // the one to go by first
     std::vector<ChangedRow> changed;      // the largest gain or loss first

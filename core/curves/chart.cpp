@@ -33,15 +33,31 @@ Runs summariesOf(const Group& group) {
     return runs;
 }
 
-std::string labelOf(const Group& group, const std::vector<PlottedRun>& runs) {
-    if (group.size() > 1) {
-        const auto repeats = repeatsOf(summariesOf(group));
-        return std::format("{}, mean of {}", repeats.name, countOf(group.size(), repeats.noun));
+std::string labelOf(const PlottedRun& run, const std::vector<PlottedRun>& runs) {
+    if (!run.name.empty()) return run.name;
+    const auto& summary = run.summary;
+    const auto isNamesake = [&](const PlottedRun& other) { return other.summary.title() == summary.title(); };
+    return std::ranges::count_if(runs, isNamesake) > 1 ? summary.folder.filename().string() : summary.title();
+}
+
+// By each group's first run.
+std::map<const PlottedRun*, std::string> labelsOfGroups(const std::vector<Group>& groups,
+                                                        const std::vector<PlottedRun>& runs) {
+    std::vector<Repeats> means;
+    for (const auto& group : groups)
+        if (group.size() > 1) means.push_back(repeatsOf(summariesOf(group)));
+    nameApart(means);
+    std::map<const PlottedRun*, std::string> labels;
+    auto mean = means.begin();
+    for (const auto& group : groups) {
+        if (group.size() == 1) {
+            labels[group.front()] = labelOf(*group.front(), runs);
+            continue;
+        }
+        labels[group.front()] = std::format("{}, mean of {}", mean->name, countOf(group.size(), mean->noun));
+        ++mean;
     }
-    if (!group.front()->name.empty()) return group.front()->name;
-    const auto& first = group.front()->summary;
-    const auto isNamesake = [&](const PlottedRun& run) { return run.summary.title() == first.title(); };
-    return std::ranges::count_if(runs, isNamesake) > 1 ? first.folder.filename().string() : first.title();
+    return labels;
 }
 
 std::optional<Trace> traceOf(const Group& group, const std::string& metric, bool validation) {
@@ -106,12 +122,14 @@ std::string csvLinesOf(const PlottedRun& run, const Strings& metrics) {
 
 Chart chartOf(const std::string& metric, const std::vector<PlottedRun>& runs, bool groupSeeds) {
     Chart chart{.metric = metric, .ofOneRun = runs.size() == 1};
-    for (const auto& group : groupsOf(runs, groupSeeds)) {
+    const auto groups = groupsOf(runs, groupSeeds);
+    const auto labels = labelsOfGroups(groups, runs);
+    for (const auto& group : groups) {
         const auto firstTrace = chart.traces.size();
         for (const bool validation : {false, true}) {
             auto trace = traceOf(group, metric, validation);
             if (!trace) continue;
-            trace->label = labelOf(group, runs);
+            trace->label = labels.at(group.front());
             if (chart.ofOneRun) trace->colour = validation ? 1 : 0;
             chart.traces.push_back(std::move(*trace));
         }

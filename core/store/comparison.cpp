@@ -26,6 +26,10 @@ bool correctionsChanged(const Runs& runs) {
     });
 }
 
+std::string foldOfRun(const RunInfo& run) {
+    return run.settings.contains("data.fold") ? run.settings.at("data.fold") : "0";
+}
+
 // A run from before a setting of the data existed has its default.
 std::string settingOrDefault(const RunSummary& run, const Field& field) {
     auto value = run.setting(field.key);
@@ -88,8 +92,7 @@ Strings variedSettings(const Runs& runs) {
 }
 
 bool differOnlyInSeed(const RunInfo& first, const RunInfo& second) {
-    const auto foldOf = [](const RunInfo& run) { return RunSummary{.info = run}.setting("data.fold"); };
-    return areRepeats(first, second) && foldOf(first) == foldOf(second);
+    return areRepeats(first, second) && foldOfRun(first) == foldOfRun(second);
 }
 
 std::string settingText(const RunSummary& run, const std::string& key) {
@@ -123,7 +126,9 @@ const RunSummary* rivalOf(const RunSummary& run, const Runs& runs) {
     const auto own = std::ranges::find(runs, run.folder, &RunSummary::folder) - runs.begin();
     const auto remoteness = [&](const RunSummary& other) {
         const auto place = &other - runs.data();
-        return std::tuple(other.setting("data.train") != run.setting("data.train"), place < own, std::abs(place - own));
+        // Two folds of one file have no held-out row in common.
+        return std::tuple(other.setting("data.train") != run.setting("data.train"),
+                          foldOfRun(other.info) != foldOfRun(run.info), place < own, std::abs(place - own));
     };
     const RunSummary* rival = nullptr;
     for (const auto& other : runs) {

@@ -17,6 +17,18 @@ bool repeatsVary(const Runs& runs, const std::string& key) {
     return std::ranges::any_of(runs, [&](const RunSummary& run) { return run.setting(key) != runs[0].setting(key); });
 }
 
+bool hasSeedAndFoldOf(const Runs& runs, const RunSummary& run) {
+    return std::ranges::any_of(runs, [&](const RunSummary& each) {
+        return each.setting("seed") == run.setting("seed") && each.setting("data.fold") == run.setting("data.fold");
+    });
+}
+
+std::string nounOfRepeats(const Runs& runs) {
+    const bool seeds = repeatsVary(runs, "seed");
+    if (seeds == repeatsVary(runs, "data.fold")) return "run";
+    return seeds ? "seed" : "fold";
+}
+
 // The words that a sweep puts into the names of its runs.
 std::string nameWithoutRepetition(const RunSummary& run) {
     auto words = split(run.title(), " ");
@@ -54,12 +66,7 @@ bool areRepeats(const RunInfo& first, const RunInfo& second) {
 }
 
 Repeats repeatsOf(Runs runs) {
-    const bool seeds = repeatsVary(runs, "seed");
-    const bool folds = repeatsVary(runs, "data.fold");
-    Repeats repeats{.name = nameWithoutRepetition(runs.front()),
-                    .noun = seeds == folds ? "run"
-                            : seeds        ? "seed"
-                                           : "fold"};
+    Repeats repeats{.name = nameWithoutRepetition(runs.front()), .noun = nounOfRepeats(runs)};
     std::vector<Results> scores(runs.size());
     std::ranges::transform(runs, scores.begin(), heldOutScoresOf);
     Results all;
@@ -79,13 +86,22 @@ Repeats repeatsOf(Runs runs) {
     return repeats;
 }
 
+void nameApart(std::vector<Repeats>& all) {
+    std::map<std::string, int> namesakes;
+    for (const auto& repeats : all) ++namesakes[repeats.name];
+    for (auto& repeats : all)
+        if (namesakes[repeats.name] > 1)
+            repeats.name += std::format(" ({})", repeats.runs.front().folder.filename().string());
+}
+
 std::vector<Repeats> repeatsAmong(const Runs& runs) {
     std::vector<Runs> groups;
     for (const auto& run : runs) {
         if (run.info.status != RunStatus::Finished) continue;
         const auto own =
             std::ranges::find_if(groups, [&](const Runs& group) { return areRepeats(group.front().info, run.info); });
-        (own == groups.end() ? groups.emplace_back() : *own).push_back(run);
+        auto& group = own == groups.end() ? groups.emplace_back() : *own;
+        if (!hasSeedAndFoldOf(group, run)) group.push_back(run);
     }
     std::vector<Repeats> all;
     for (auto& group : groups) {
@@ -96,8 +112,10 @@ std::vector<Repeats> repeatsAmong(const Runs& runs) {
         const auto& run = repeats.runs.front();
         const double mean = valueOf(repeats.mean, run.info.monitor).value_or(NAN);
         const bool largerBetter = run.best ? run.best->largerBetter : largerIsBetter(run.info.monitor);
-        return std::tuple(std::isnan(mean), run.info.monitor, std::isnan(mean) ? 0 : largerBetter ? -mean : mean);
+        const double loss = largerBetter ? -mean : mean;
+        return std::tuple(std::isnan(mean), run.info.monitor, std::isnan(mean) ? 0 : loss);
     });
+    nameApart(all);
     return all;
 }
 

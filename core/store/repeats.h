@@ -22,7 +22,10 @@ struct Repeats {
 
 // `runs` must not be empty.
 Repeats repeatsOf(Runs runs);
-// Each set of two or more finished runs that repeat each other, the best mean of the monitor first.
+// Adds its first run's folder to the name of each that has a namesake.
+void nameApart(std::vector<Repeats>& all);
+// Each set of two or more finished runs that repeat each other, the best mean of the monitor first. Of runs with the
+// same seed and fold only the first counts, since they would make the spread look smaller than it is.
 std::vector<Repeats> repeatsAmong(const Runs& runs);
 
 }

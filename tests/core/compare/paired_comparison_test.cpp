@@ -184,6 +184,30 @@ private slots:
         VERIFY_NEAR(scoreNamed(compared(before, after), "accuracy").first, 10.0 / 11, 1e-12);
     }
 
+    void oneFileDiffersOnlyIfItIsReadOtherwise() {
+        const Sandbox sandbox;
+        sandbox.configFile();
+        for (const std::string name : {"train.csv", "valid.csv"}) {
+            std::string text;
+            for (const auto& line : split(trimmed(readFile(sandbox / name)), "\n"))
+                text += line + (text.empty() ? ",second_opinion\n" : line.substr(line.find(',')) + "\n");
+            // Its twins disagree, which is no difference between the runs.
+            sandbox.write(name, name == "valid.csv" ? text + "twin,bus,bus\ntwin,tram,ferry\n" : text);
+        }
+        const auto labelledBy = [&](const std::string& name, const std::string& column) {
+            return trainOnFiles(sandbox, name,
+                                {"data.text=text", "data.label=" + column, "train.epochs=1",
+                                 "data.test=" + (sandbox / "valid.csv").string()});
+        };
+        const auto first = labelledBy("first", "label");
+        const auto same = compared(first, labelledBy("same", "label"));
+        QVERIFY(same.kind == ComparedRows::Test && same.rows == 14 && same.relabelledRows == 0);
+        QCOMPARE(same.differingData, std::optional(Strings()));
+        const auto other = compared(first, labelledBy("other", "second_opinion"));
+        QCOMPARE(other.differingData, std::optional(Strings{"columns"}));
+        QCOMPARE(other.relabelledRows, 1);
+    }
+
     void mergedAndRenamedLabelsCountForBoth() {
         const Sandbox sandbox;
         sandbox.configFile();

@@ -124,6 +124,37 @@ private slots:
         VERIFY_NEAR(all[1].deviation[0].second, std::sqrt((0.04 + 0.01 + 0.09) / 2), 1e-12);
     }
 
+    void aRunThatWasMadeTwiceCountsOnce() {
+        QVERIFY(repeatsAmong({runWith("a", {}, 0.5), runWith("b", {}, 0.5)}).empty());
+        const auto all = repeatsAmong({runWith("a", {}, 0.5), runWith("b", {}, 0.5), runWith("c", {{"seed", "1"}}, 1)});
+        VERIFY_NEAR(all.at(0).mean.at(0).second, 0.75, 1e-12);
+    }
+
+    void setsOfOneNameAreToldApart() {
+        Runs runs;
+        for (const std::string rate : {"0.1", "0.2"})
+            for (const std::string fold : {"1", "2"}) {
+                runs.push_back(runWith("a fold=" + fold, {{"data.fold", fold}, {"optimizer.lr", rate}}, 0.5));
+                runs.back().folder = std::format("{}-{}", rate, fold);
+            }
+        const auto all = repeatsAmong(runs);
+        QCOMPARE(Strings({all.at(0).name, all.at(1).name}), Strings({"a (0.1-1)", "a (0.2-1)"}));
+    }
+
+    void theRivalIsTheLatestEarlierRunOnTheSameRows() {
+        Runs runs{runWith("fold 2", {{"data.fold", "2"}}, 0),
+                  runWith("after", {}, 0),
+                  runWith("fold 1", {{"data.fold", "1"}}, 0),
+                  runWith("other file", {{"data.train", "b"}}, 0),
+                  runWith("before", {}, 0),
+                  runWith("old fold 2", {{"data.fold", "2"}}, 0)};
+        QVERIFY(!rivalOf(runs[0], runs));
+        for (auto& run : runs) run.best.emplace();
+        QCOMPARE(rivalOf(runs[0], runs)->info.name, "old fold 2");
+        QCOMPARE(rivalOf(runs[1], runs)->info.name, "before");
+        QCOMPARE(rivalOf(runs[4], runs)->info.name, "after");
+    }
+
     void onlyTheRecipesChoicesMayDifferBetweenRepeats() {
         auto first = runWith("a", {{"seed", "1"}, {"optimizer.lr", "0.1"}}, 0).info;
         auto second = runWith("b", {{"seed", "2"}, {"optimizer.lr", "0.2"}}, 0).info;
