@@ -14,7 +14,8 @@ namespace {
 
 constexpr std::size_t rowsBetweenReports = 8192;
 
-// Also makes an accent the same whether or not it is a character of its own, and all kinds of space the same.
+// Also makes an accent the same whether or not it is a character of its own, and any run of spaces one space, as the
+// table shows it.
 void foldForSearch(std::string& text) {
     if (std::ranges::any_of(text, [](unsigned char byte) { return byte >= 0x80; })) {
         auto status = U_ZERO_ERROR;
@@ -28,6 +29,8 @@ void foldForSearch(std::string& text) {
         if (byte >= 'A' && byte <= 'Z') byte = static_cast<char>(byte - 'A' + 'a');
         if (byte >= '\t' && byte <= '\r') byte = ' ';
     }
+    const auto areSpaces = [](char first, char second) { return first == ' ' && second == ' '; };
+    text.erase(std::ranges::unique(text, areSpaces).begin(), text.end());
 }
 
 Strings searchTermsOf(std::string search) {

@@ -57,6 +57,7 @@ private slots:
         QTest::newRow("nothing finds all") << " " << "10|9|007|4|5||70|8|100|101";
         QTest::newRow("words in any order and case") << "CARD lost" << "10|9|007";
         QTest::newRow("a phrase") << "\"is lost\"" << "9";
+        QTest::newRow("a phrase with any spacing") << "\"lost card\"" << "10|007";
         QTest::newRow("a phrase and a word") << "\"top up\" fee" << "5";
         QTest::newRow("a phrase does not span cells") << "\"up fee\"" << "";
         QTest::newRow("an open quote is a character") << "12\x22" << "8";
@@ -83,7 +84,7 @@ private slots:
         const auto id = listedColumn(list, "id");
         QCOMPARE(cellsFound(list, {.sortColumn = id}), "4|5|007|8|9|10|70|100|101|");
         QCOMPARE(cellsFound(list, {.sortColumn = id, .descending = true}), "101|100|70|10|9|8|007|5|4|");
-        QCOMPARE(cellsFound(list, {.search = "card", .sortColumn = listedColumn(list, "text")}), "9|007|10|101|");
+        QCOMPARE(cellsFound(list, {.search = "card", .sortColumn = listedColumn(list, "text")}), "9|10|007|101|");
         QCOMPARE(cellsFound(list, {.search = "pizza"}, "split_2"), "x");
     }
 
