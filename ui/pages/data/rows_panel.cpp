@@ -269,8 +269,8 @@ void RowsPanel::showState() {
 void RowsPanel::showCount() {
     if (!m_model->found()) return;
     const auto all = m_model->found()->list->size();
-    QStringList facts{m_filters->filters() || m_region ? tr("%L1 of %L2 rows").arg(m_model->rowCount()).arg(all)
-                                                       : tr("%L1 rows").arg(all)};
+    const auto total = all == 1 ? tr("1 row") : tr("%L1 rows").arg(all);
+    QStringList facts{m_filters->filters() || m_region ? tr("%L1 of %2").arg(m_model->rowCount()).arg(total) : total};
     if (m_region) facts << tr("in the map's region");
     if (const auto selected = m_table->selectedCount(); selected > 1) facts << tr("%L1 selected").arg(selected);
     m_count->setText(dotted(facts));

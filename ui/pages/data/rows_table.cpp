@@ -29,7 +29,8 @@ void RowsTable::forgetColumns() {
 // 0 for a column of sentences, which takes what is left.
 int RowsTable::widthWanted(int column) const {
     using Kind = RowColumn::Kind;
-    constexpr std::size_t mostMeasured = 60;
+    // Fewer for a file of hundreds of columns, which would stall the window.
+    const auto mostMeasured = static_cast<std::size_t>(std::clamp(600 / m_model.columnCount(), 1, 60));
     const auto& list = *m_model.found()->list;
     const auto& spec = list.columns()[column];
     const auto answerKind = list.rows().files()->answerKind();
