@@ -253,6 +253,14 @@ private slots:
         user.click("readDataButton");
         EVENTUALLY(user.rows("dataRows") == 63);
 
+        sandbox.write("rows.csv", "");
+        QEvent activation(QEvent::WindowActivate);  // as on coming back from another program
+        QApplication::sendEvent(&user.window, &activation);
+        EVENTUALLY(user.text("rowsPromptText").contains("rows.csv"));
+        vehicleRowsIn(sandbox);
+        QApplication::sendEvent(&user.window, &activation);
+        EVENTUALLY(user.rows("dataRows") == 62);
+
         user.window.open(sandbox.write("other.yaml", "data: {train: rows.csv, text: words}\n"));
         EVENTUALLY(user.isOn("experiment"));
         user.goTo("data");

@@ -162,8 +162,9 @@ bool DataPage::event(QEvent* event) {
         session.setWatched(isVisible());
         refresh();
     }
-    // The user may come back from editing the data in another program.
-    if (event->type() == QEvent::WindowActivate && isVisible() && session.rows()) session.refresh();
+    // The user may come back from editing or mending the data in another program.
+    if (event->type() == QEvent::WindowActivate && isVisible() && session.state() != DataSession::State::Unread)
+        session.refresh();
     return QWidget::event(event);
 }
 
