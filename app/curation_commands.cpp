@@ -6,8 +6,9 @@
 #include "core/curation/listings.h"
 #include "core/curation/model_suggestions.h"
 #include "core/predict/model_settings.h"
-#include "core/store/checkpoint_folder.h"
+#include "core/store/checkpoints.h"
 #include "core/tasks/reading_choices.h"
+#include "core/train/plan.h"
 #include "core/train/planned_data.h"
 
 #include <format>

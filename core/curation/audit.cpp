@@ -111,8 +111,10 @@ private:
         std::array<RowNumbers, 3> byPriority;
         for (std::size_t i = 0; i < m_distinct.size(); ++i) {
             const auto row = m_distinct[i];
-            const bool repeatsText = i > 0 && m_keys[row] == m_keys[m_distinct[i - 1]];
-            byPriority[repeatsText ? 2 : ++taken[groupOf(row)] > leastPerLabel ? 1 : 0].push_back(row);
+            if (i > 0 && m_keys[row] == m_keys[m_distinct[i - 1]])
+                byPriority[2].push_back(row);
+            else
+                byPriority[++taken[groupOf(row)] > leastPerLabel ? 1 : 0].push_back(row);
         }
         RowNumbers rows;
         for (const auto& each : byPriority) rows.insert(rows.end(), each.begin(), each.end());

@@ -99,8 +99,8 @@ std::vector<std::int64_t> offerableRows(const Examples& pool, const std::vector<
     if (labelledAlready > 0)
         warnings.push_back(std::format("Left out {} whose text has a label already", countOf(labelledAlready, "row")));
     if (std::ssize(rows) > mostPoolRows)
-        warnings.push_back(std::format("The rows are chosen from a sample of {} of the {}. Another seed takes another",
-                                       formatCount(mostPoolRows), formatCount(std::ssize(rows))));
+        warnings.push_back(std::format("The rows are chosen from a sample of {} of the {}", formatCount(mostPoolRows),
+                                       formatCount(std::ssize(rows))));
     return sampleByKey(std::move(rows), keys, mostPoolRows);
 }
 

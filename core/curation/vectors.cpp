@@ -116,7 +116,7 @@ private:
     std::atomic<std::int64_t> m_textsRead = 0;
 };
 
-RowEmbedder::RowEmbedder(const Config& config) : m_config(config), m_cache(std::make_unique<Cache>()) {}
+RowEmbedder::RowEmbedder(Config config) : m_config(std::move(config)), m_cache(std::make_unique<Cache>()) {}
 
 RowEmbedder::~RowEmbedder() = default;
 

@@ -4,6 +4,7 @@
 #include "core/config/config.h"
 #include "core/data/examples.h"
 
+#include <algorithm>
 #include <memory>
 #include <span>
 
@@ -38,7 +39,7 @@ class RowEmbedder {
 public:
     // Reads nothing: the model is opened by the first call that needs it. A decoder has no such vectors, so the default
     // encoder stands in for it. scratch/tiny knows no words, and gives vectors of hashed words.
-    explicit RowEmbedder(const Config& config);
+    explicit RowEmbedder(Config config);
     RowEmbedder(const RowEmbedder&) = delete;
     RowEmbedder& operator=(const RowEmbedder&) = delete;
     ~RowEmbedder();

@@ -150,6 +150,7 @@ int main(int argc, char** argv) {
                                                                      {"overlap", overlap},
                                                                      {"decoded", decoded},
                                                                      {"row_vectors", tests::rowVectors},
+                                                                     {"audits", tests::auditRankings},
                                                                      {"labelling", tests::simulatedLabelling},
                                                                      {"row_map", tests::rowMap},
                                                                      {"decoder_tokens", tests::decoderTokens},
