@@ -73,7 +73,9 @@ const WordsByValue& wordsOfChoices() {
 
 // The values that stand for something else, in a field that is typed into.
 WordsByValue wordsOfSpecialValues(const Field& field) {
-    const auto isOneOf = [&](const Strings& keys) { return std::ranges::count(keys, field.key) > 0; };
+    const auto isOneOf = [&](std::initializer_list<std::string_view> keys) {
+        return std::ranges::count(keys, field.key) > 0;
+    };
     if (isOneOf({"data.max_length", "generation.max_new_tokens", "generation.target_type", "train.threads",
                  "schedule.warmup_steps", "schedule.distill_batch_size"}))
         return {{"0", Form::tr("Automatic")}};

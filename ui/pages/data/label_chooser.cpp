@@ -126,7 +126,8 @@ std::vector<LabelChooser::Entry> LabelChooser::entriesFound() const {
 
 std::vector<LabelChooser::Entry> LabelChooser::numberTyped() const {
     const auto text = typedName().replace(locale().decimalPoint(), ".").toStdString();
-    return parseNumber(text) ? std::vector<Entry>{{.choice = {.name = text}}} : std::vector<Entry>();
+    if (!parseNumber(text)) return {};
+    return {{.choice = {.name = text}}};
 }
 
 QString LabelChooser::typedName() const {

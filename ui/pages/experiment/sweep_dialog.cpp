@@ -36,7 +36,8 @@ QString trialInWords(const Strings& assignments) {
     QStringList settings;
     for (const auto& assignment : assignments) {
         const auto equals = assignment.find('=');
-        const auto& field = fieldFor(assignment.substr(0, equals));
+        const auto key = assignment.substr(0, equals);
+        const auto& field = fieldFor(key);
         settings << labelOf(field) + ": " + wordsFor(field, assignment.substr(equals + 1));
     }
     return settings.join(", ");
