@@ -11,6 +11,7 @@ add_executable(trainyard
   main.cpp
   model_commands.cpp
   models_command.cpp
+  rows_command.cpp
   run_commands.cpp
   spool.cpp
   sweep_command.cpp
