@@ -1,6 +1,7 @@
 #include "core/store/links.h"
 
 #include "core/base/error.h"
+#include "core/data/corrections.h"
 
 #include <algorithm>
 #include <set>
@@ -26,9 +27,10 @@ void checkIsPlain(const fs::directory_entry& entry) {
 bool climbs(const fs::path& path) { return path.has_root_path() || std::ranges::count(path, "..") > 0; }
 
 void checkRunHasNoLinks(const fs::path& run) {
-    static const std::set<fs::path> ours{".lock",        "base",       "config.yaml",      "events.superseded.jsonl",
-                                         "events.jsonl", "federation", "labels.json",      "notes.json",
-                                         "run.json",     "train.log",  "test_report.json", "held_out_rows"};
+    static const std::set<fs::path> ours{".lock",           "base",       "config.yaml",      "events.superseded.jsonl",
+                                         "events.jsonl",    "federation", "labels.json",      "notes.json",
+                                         "run.json",        "train.log",  "test_report.json", "held_out_rows",
+                                         runCorrectionsName};
     std::error_code gone;
     for (const auto& entry : fs::directory_iterator(run, gone))
         if (ours.contains(entry.path().filename())) checkIsPlain(entry);

@@ -29,7 +29,8 @@ void checkFolderIsFree(const fs::path& folder) {
                           .remedy = "Choose another, or go on with it: trainyard --batch resume"});
     if (fs::exists(folder) && !fs::is_directory(folder))
         throw InputError({.file = folder, .cause = "This is a file", .remedy = "Name a folder for the run"});
-    for (const auto* name : {"config.yaml", "events.jsonl", "checkpoints", "base", "test_report.json", "held_out_rows"})
+    for (const auto& name : Strings{"config.yaml", "events.jsonl", "checkpoints", "base", "test_report.json",
+                                    "held_out_rows", correctionsCopyOf({}).string()})
         if (fs::exists(folder / name))
             throw InputError({.file = folder,
                               .cause = std::format("This folder holds a {} that the run would overwrite", name),

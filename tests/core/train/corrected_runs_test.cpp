@@ -38,6 +38,10 @@ private slots:
         const auto text = readFile(copy);
         writeFile(copy, text + text);
         VERIFY_HAS(errorOf([&] { resume({.folder = sandbox / "cut"}); }), "corrections has changed");
+        std::filesystem::remove(copy);
+        std::filesystem::create_symlink(sandbox.write("outside.jsonl", text), copy);
+        VERIFY_HAS(errorOf([&] { resume({.folder = sandbox / "cut"}); }), "This is a link");
+        std::filesystem::remove(copy);
         writeFile(copy, text);
         VERIFY_HAS(errorOf([&] { resume({.folder = sandbox / "cut", .assignments = {"data.corrections=none"}}); }),
                    "the run was started with");
