@@ -23,10 +23,8 @@ public:
 
     void run() {
         if (m_asked.prune) prune();
-        if (!m_asked.auditFile.empty())
-            take(correctionsFromAudit(m_rows, resolvePath(m_asked.auditFile), reviewOptions()));
-        if (!m_asked.labelledFile.empty())
-            take(correctionsFromLabelled(m_rows, resolvePath(m_asked.labelledFile), reviewOptions()));
+        if (!m_asked.auditFile.empty()) take(correctionsFromAudit, m_asked.auditFile);
+        if (!m_asked.labelledFile.empty()) take(correctionsFromLabelled, m_asked.labelledFile);
         changeRows();
         for (const auto& label : m_asked.renamed) rename(label);
         if (!m_asked.duplicates.empty()) dropDuplicates();
@@ -46,13 +44,21 @@ private:
         m_new += more.size();
     }
 
-    void take(const ReviewedFile& reviewed) {
-        m_terminal.warn(reviewed.warnings);
-        append(reviewed.corrections);
-    }
-
-    ReviewOptions reviewOptions() const {
-        return {.format = {.encoding = m_asked.encoding}, .allowsNewLabels = m_asked.allowsNewLabels};
+    template <typename Read>
+    void take(const Read& read, const std::string& file) {
+        const ReviewOptions options{.format = {.encoding = m_asked.encoding},
+                                    .allowsNewLabels = m_asked.allowsNewLabels};
+        try {
+            const auto reviewed = read(m_rows, resolvePath(file), options);
+            m_terminal.warn(reviewed.warnings);
+            append(reviewed.corrections);
+        } catch (const InputError& error) {
+            // These keys are for the data, so setting them would not help with this file.
+            auto problem = error.problem();
+            if (problem.key == "data.sheet") problem.remedy = "Keep only one sheet in it";
+            for (auto* part : {&problem.cause, &problem.remedy}) *part = replaced(*part, "data.encoding", "--encoding");
+            throw InputError(std::move(problem));
+        }
     }
 
     void prune() {

@@ -64,6 +64,15 @@ private slots:
         QCOMPARE(namesIn(sandbox / ""), std::set<std::string>{"d.csv"});
     }
 
+    void reviewedFileHasItsOwnEncoding() {
+        const Sandbox sandbox;
+        const auto file = sandbox.write("d.csv", replaced(trips, "late", "café"));
+        const auto saved = sandbox.write("audit.csv", "text;label;suggested\r\ncaf\xe9;bus;tram\r\n");
+        VERIFY_HAS(correct(file, {"--accept", saved}).err, "name its encoding in --encoding");
+        QCOMPARE(correct(file, {"--accept", saved, "--encoding", "windows-1252"}).code, 0);
+        QVERIFY(labelledRowsOf(loadTrainingFile(file)).startsWith("café=tram;"));
+    }
+
     void acceptsWhatAuditWrote() {
         const Sandbox sandbox;
         const auto config = sandbox.autoConfigFile(90);
