@@ -61,6 +61,7 @@ private:
         config.data.train = file;
         config.data.valid = config.data.test = fs::path();
         config.data.validFraction = 0;
+        config.data.fold = 0;
         config.federation.enabled = true;  // as at a site, one file may have a single label
         const auto& task = taskNamed(config.task);
         TrainingFile training(config);
