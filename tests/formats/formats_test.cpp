@@ -6,8 +6,11 @@
 #include "core/predict/held_out.h"
 #include "core/predict/loaded_model.h"
 #include "core/sweep/queue.h"
+#include "core/tasks/kept_rows.h"
+#include "core/tasks/loading.h"
+#include "core/train/run_corrections.h"
+#include "tests/support/data_files.h"
 #include "tests/support/predicting.h"
-#include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
 
 namespace trainyard::tests {
@@ -68,6 +71,24 @@ private slots:
         QCOMPARE(resume({.folder = samples.sandbox / "classifier", .moreEpochs = 1}).info.steps, 4);
     }
 
+    // The expected rows were worked out in Python, from the first release's source.
+    void settingsOfVersion1HoldOutTheRowsThatTheyDid() {
+        const Samples samples("1");
+        std::string rows = "text,label\n";
+        for (int row = 0; row < 30; ++row) rows += std::format("ride {},{}\n", row % 20, row % 3 == 0 ? "tram" : "bus");
+        const auto heldOutBy = [&](const char* run) {
+            auto config = configFrom(readRunInfo(samples.sandbox / run).settings);
+            config.data.train = samples.sandbox.write("rides.csv", rows);
+            config.data.valid = config.data.test = fs::path();
+            config.data.validFraction = 0.2;
+            return loadDataset(config).valid;
+        };
+        QVERIFY(std::ranges::equal(heldOutBy("classifier"), std::vector{7, 12, 14, 17, 22, 25}, {}, &Example::line));
+        std::set<std::string> sources;
+        for (const auto& row : heldOutBy("writer")) sources.insert(row.text);
+        QCOMPARE(sources, (std::set<std::string>{"ride 5", "ride 6", "ride 17", "ride 18"}));
+    }
+
     void queueOfVersion1KeepsItsReadingAndRecipe() {
         const Samples samples("1");
         RunQueue queue(samples.sandbox / "queue");
@@ -75,7 +96,7 @@ private slots:
         const auto stored = configFrom(queue.entries().at(0).settings);
         QVERIFY(stored.data.readingVersion == 1 && stored.train.recipe == "plain");
         const auto added = configFrom(queue.entries().at(1).settings);
-        QVERIFY(added.data.readingVersion == 2 && added.train.recipe.empty());
+        QVERIFY(added.data.readingVersion == 3 && added.train.recipe.empty());
     }
 
     void adapterOfVersion1Writes() {
@@ -101,6 +122,46 @@ private slots:
         for (const auto* secret : {"certificate.pem", "key.pem"}) writeFile(sandbox / "keys/coordinator" / secret, "");
         QCOMPARE(federation::readHostCredentials(sandbox / "keys/coordinator").sitesByTokenHash.begin()->second,
                  "north");
+    }
+
+    void correctedRunKeepsItsRowsAndLabels_data() {
+        QTest::addColumn<QString>("name");
+        QTest::newRow("a share held out") << "corrected";
+        QTest::newRow("a fold held out") << "fold";
+    }
+
+    // The data has no corrections beside it, and one of its labels is a number that only reading version 3 keeps whole.
+    void correctedRunKeepsItsRowsAndLabels() {
+        QFETCH(QString, name);
+        const Samples samples("1.1");
+        const auto folder = samples.sandbox / name.toStdString();
+        std::set<Correction::Action> actions;
+        for (const auto& each : correctionsOfRun(folder)) actions.insert(each.action);
+        QCOMPARE(actions.size(), 5U);  // all but confirm, which a run has no use for
+
+        const LoadedModel model(folder);
+        QCOMPARE(model.labels().names, (Strings{"ferry", "bus", "tram"}));
+        const auto stored = labelledRowsOf(heldOutRows(model, Split::Validation), model.labels());
+        QVERIFY(fs::remove_all(keptRowsFolder(folder)) > 0);
+        QCOMPARE(labelledRowsOf(heldOutRows(model, Split::Validation), model.labels()), stored);
+
+        Strings warnings;
+        const auto file = samples.sandbox.write("old.csv", "text,label\nwaves,123456789012345678901234\n");
+        QCOMPARE(labelledRowsOf(model.readAnswered(file, warnings), model.labels()), "waves=ferry;");
+        const auto steps = readRunInfo(folder).steps;
+        QCOMPARE(resume({.folder = folder, .moreEpochs = 1}).info.steps, 2 * steps);
+    }
+
+    void chatRunOpensAndResumes() {
+        const Samples samples("1.1");
+        const auto folder = samples.sandbox / "chat";
+        LoadedModel model(folder);
+        QCOMPARE(model.task(), "chat");
+        // With zeros for weights, every token is as likely as any other.
+        const auto tokens = readJsonObject(model.folder() / "config.json").at("vocab_size").get<double>();
+        VERIFY_NEAR(valueOf(evaluateHeldOut(model, Split::Validation, {})->metrics(), "loss").value(), std::log(tokens),
+                    1e-4);
+        QCOMPARE(resume({.folder = folder, .moreEpochs = 1}).info.steps, 4);
     }
 };
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Has the product write a sample of each stored format. Run it for a new format version, and never over an old one.
+# Has the product write a sample of each stored format. Run it when a format gains or changes something, and keep the
+# samples that the older folders lack. Never change one of those.
 # Usage: ./dev env tests/formats/make_samples.sh NEW_FOLDER
 set -euo pipefail
 target=$(realpath -m "$1")
@@ -21,6 +22,37 @@ train base.yaml --output classifier
 train runs classifier --name First --tags a,b --note Kept
 train base.yaml --output writer --set data.target=label --set model.lora.rank=2 --set checkpoint.topk=0
 train sweep base.yaml --vary data.text=missing --output queue || true
+
+cat >trips.jsonl <<'JSON'
+{"text": "road wheels", "label": "bus"}
+{"text": "road wheels", "label": "bus"}
+{"text": "Road  wheels", "label": "bus"}
+{"text": "wheels", "label": "bus"}
+{"text": "road", "label": "bus"}
+{"text": "rails", "label": "bus"}
+{"text": "rails wire", "label": "tram"}
+{"text": "wire", "label": "tram"}
+{"text": "wire rails", "label": "tram"}
+{"text": "test", "label": "tram"}
+{"text": "waves", "label": 123456789012345678901234}
+{"text": "deck", "label": 123456789012345678901234}
+{"text": "waves deck", "label": 123456789012345678901234}
+JSON
+cat >trips.yaml <<'YAML'
+task: single_label
+data: {train: trips.jsonl, valid_fraction: 0.4}
+model: {base: scratch/tiny}
+train: {epochs: 1, batch_size: 4, threads: 1}
+checkpoint: {topk: 0}
+YAML
+train correct trips.yaml --text rails --label tram --rename 123456789012345678901234 --to ferry --drop-duplicates repeats
+train correct trips.yaml --text test --drop
+train correct trips.yaml --add --text 'deck waves' --label ferry
+train trips.yaml --output corrected
+train trips.yaml --output fold --set 'data={fold: 2, fold_count: 3}'
+rm trips.yaml trips.jsonl.corrections.jsonl
+
+train base.yaml --output chat --set task=chat --set data.text=text --set data.target=label --set checkpoint.topk=0
 
 train credentials --host localhost --site north --output keys
 federation="{address: 'localhost:50152', sites: 1, rounds: 1, id: north}"
