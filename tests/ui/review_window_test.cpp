@@ -105,6 +105,17 @@ private slots:
         QCOMPARE(saved(sandbox).at(0).to, Strings{truth});
     }
 
+    void statusSaysWhenTheErrorsRunOut() {
+        const Sandbox sandbox;
+        Labeller user(configOn(sandbox, labelledTickets(420, 7, 30)));
+        audit(user);
+        user.typeKeys("\r\r\r" + QString(17, ' '));
+        EVENTUALLY(
+            user.text("reviewStatus").endsWith("20 decided  ·  10 suspect to go  ·  you changed 3 of the last 20"));
+        user.typeKeys("  ");
+        EVENTUALLY(user.text("reviewStatus").endsWith("1 of the last 20, so this is a good place to stop"));
+    }
+
     void identicalRowsAreOneDecision() {
         const Sandbox sandbox;
         const auto twice = std::format("\n9,{},{}", ticketText(700, 7), ticketLabel(3));

@@ -19,6 +19,8 @@
 namespace trainyard::ui {
 namespace {
 
+constexpr std::int64_t rowsInYield = 20;
+
 LabelChooser::Offer offerForReview(const ReviewItem& item, const CorrectedRows& rows, const Strings& unsaved) {
     LabelChooser::Offer offer{.suggested = rows.isRelabelled(item.row) ? rows.answerOf(item.row) : item.suggested,
                               .multiLabel = rows.labels().multiLabel,
@@ -56,7 +58,8 @@ ReviewPanel::ReviewPanel(DataSession& session, Navigator& navigator)
         if (m_session.canUndo() || m_session.isSaving()) m_session.undo();
     });
     connect(&session, &DataSession::stateChanged, this, [this] {
-        if (!m_session.rows()) dropList();
+        if (m_session.rows()) return;  // `replaced` follows, and would cancel an audit that was started now
+        dropList();
         refresh();
     });
     connect(&session, &DataSession::replaced, this, [this] {
@@ -134,7 +137,7 @@ QWidget* ReviewPanel::makeWorkArea() {
     layout->setContentsMargins({});
     layout->addWidget(m_banner);
     layout->addLayout(rowOf({m_status, m_renameButton, buttonFor(m_auditAgain)}, m_status));
-    layout->addWidget(makeSplitter("reviewSplit", Qt::Vertical, m_table, decision, 45), 1);
+    layout->addWidget(makeSplitter("reviewSplit", Qt::Vertical, m_table, decision, 50), 1);
     area->setFocusProxy(m_chooser);
     return area;
 }
@@ -233,6 +236,14 @@ void ReviewPanel::showStatus() {
     facts << (left > 0      ? tr("%L1 suspect to go").arg(left)
               : decided > 0 ? tr("No suspect row is left. Train again to see what it gained.")
                             : tr("None is suspect. The least certain come first."));
+    // Far down the list most suspect rows are only hard ones, so this tells the user when to stop.
+    if (left > 0 && decided >= rowsInYield) {
+        const auto changes = m_table->changesAmongLast(rowsInYield);
+        facts << (changes > 1 ? tr("you changed %L1 of the last %L2")
+                              : tr("you changed %L1 of the last %L2, so this is a good place to stop"))
+                     .arg(changes)
+                     .arg(rowsInYield);
+    }
     m_status->setText(dotted(facts));
 }
 

@@ -96,6 +96,17 @@ std::int64_t ReviewTable::suspectsLeft() const {
     return left;
 }
 
+std::int64_t ReviewTable::changesAmongLast(std::int64_t count) const {
+    const auto kept = tr("Kept");
+    std::int64_t changes = 0;
+    for (auto position = m_decisions.size() - 1; position >= 0 && count > 0; --position) {
+        if (m_decisions[position].isEmpty()) continue;
+        --count;
+        if (m_decisions[position] != kept) ++changes;
+    }
+    return changes;
+}
+
 QString ReviewTable::decisionOn(const ReviewItem& item) const {
     const auto& rows = *m_session.rows();
     if (rows.isDropped(item.row)) return tr("Dropped");
@@ -113,7 +124,7 @@ Cell ReviewTable::cellAt(int position, int column) const {
     case ReviewedLabel: return textCell(joinedLabels(item.had));
     case ReviewSuggestion: return textCell(item.isSuspect ? joinedLabels(item.suggested) : QString("–"));
     case ReviewDoubt: return withBar(numberCell(item.score, 2), item.score);
-    default: return textCell(m_decisions.at(position));
+    default: return {.text = m_decisions.at(position), .tip = m_decisions.at(position)};
     }
 }
 

@@ -32,6 +32,8 @@ public:
 
     std::int64_t rowsDecided() const;
     std::int64_t suspectsLeft() const;
+    // How many of the `count` decided rows that are furthest down were relabelled or dropped.
+    std::int64_t changesAmongLast(std::int64_t count) const;
 
 private:
     void goOnFrom(int decided);
