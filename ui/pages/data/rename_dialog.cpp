@@ -66,13 +66,13 @@ private:
         auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
         m_accept = buttons->addButton(tr("Rename"), QDialogButtonBox::AcceptRole);
         m_accept->setObjectName("confirmRename");
-        m_accept->setDefault(true);
         auto* layout = new QFormLayout(this);
         layout->addRow(wrapping(makeLabel(tr("Select a label to rename, or several to merge."))));
         layout->addRow(m_table);
         layout->addRow(tr("New &name"), m_name);
         layout->addRow(m_outcome);
         layout->addRow(buttons);
+        m_accept->setDefault(true);  // only now that it is in the dialog, or Return would cancel
         resize(QSize(28, 28) * fontMetrics().height());
         connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
         connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
@@ -114,7 +114,8 @@ private:
         m_accept->setEnabled(isReady && !leavesTooFew);
         m_accept->setText(isReady && merges() ? tr("Merge") : tr("Rename"));
         Strings old;
-        for (const auto& rename : renames) old.push_back(inQuotes(rename.label));
+        old.reserve(renames.size());
+        for (const auto& rename : renames) old.push_back(rename.label);
         const auto outcome = isKnown ? tr("The rows of %1 join those of %2.") : tr("The rows of %1 get the label %2.");
         if (isReady && leavesTooFew)
             m_outcome->setText(tr("That would leave one label, and a model needs two."));
