@@ -67,7 +67,7 @@ std::filesystem::path LabelledFile::beside(const std::filesystem::path& unlabell
 
 void LabelledFile::save(const std::vector<LabelledRow>& rows, bool multiLabel) const {
     auto text = m_earlierText;
-    for (const auto& row : rows) text += jsonText(jsonOfLabelled(row, multiLabel), -1) + '\n';
+    for (const auto& row : rows) text += jsonText(jsonOfLabelled(row, multiLabel), -1);
     replaceFile(m_file, text);
 }
 
