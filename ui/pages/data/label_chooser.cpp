@@ -142,12 +142,15 @@ void LabelChooser::showEntries() {
         auto text = toQt(entry.choice.name);
         if (multiLabel) text.prepend(ticked.contains(entry.choice.name) ? u"☑ " : u"☐ ");
         if (!entry.choice.note.isEmpty()) text += " (" + entry.choice.note + ')';
-        return withBar(textCell(text), entry.choice.probability.value_or(0));
+        return textCell(text);
     };
     TableOf<Entry>::Columns columns{{tr("Key"), [](const Entry& entry) { return textCell(entry.key); }},
                                     {m_offer.isScore ? tr("Score") : tr("Label"), label}};
     if (std::ranges::any_of(m_offer.choices, [](const Choice& each) { return each.probability.has_value(); }))
-        columns.push_back({tr("Chance"), [](const Entry& entry) { return numberCell(entry.choice.probability, 2); }});
+        columns.push_back({tr("Chance"), [](const Entry& entry) {
+                               return withBar(numberCell(entry.choice.probability, 2),
+                                              entry.choice.probability.value_or(0));
+                           }});
     m_list->setRows(m_entries, std::move(columns));
 
     // A new label is never selected by itself, or a slip of the finger would make one.

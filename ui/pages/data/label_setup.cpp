@@ -56,7 +56,7 @@ LabelSetup::LabelSetup(const DataSession& session)
     auto* sheet = new QWidget;
     sheet->setMaximumWidth(unit * 44);
     sheet->setLayout(m_form);
-    m_form->setVerticalSpacing(unit * 2 / 3);
+    m_form->setSpacing(unit * 2 / 3);
     m_form->addRow(m_about);
     m_form->addRow(tr("Rows to label"), rowOf({m_poolName, m_choosePool}, m_poolName));
     m_form->addRow(m_namesTitle, m_names);
