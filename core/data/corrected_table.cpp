@@ -35,6 +35,10 @@ public:
             if (const auto row = m_rowOf[at]; row && (rewritesAll || isChanged(*row)))
                 column.cells[at] = cellOf(*row, column);
         column.classNames.clear();
+        // Lists of one label each, as from fastText's lines, would be read back as rows with any number of labels.
+        const auto hasSeveral = [](const std::string& cell) { return cell.find(listSeparator) != std::string::npos; };
+        if (m_rows.files()->answerKind() == AnswerKind::Label && std::ranges::none_of(column.cells, hasSeveral))
+            column.holdsLists = false;
         if (m_layout.labelFormat == "flags" && !m_labels.formerNames.empty())
             warnings.push_back("The flags in the copy stand for " + listOf(m_labels.names, m_labels.names.size()));
     }

@@ -144,8 +144,12 @@ std::optional<CorrectedCopy> copyJson(const std::vector<SourceTable>& sources, c
     return CorrectedCopy{.rows = std::ssize(objects)};
 }
 
-void warnOfGuardedCells(const Table& table, const fs::path& output, Strings& warnings) {
-    if (const auto format = tableFormatOf(output); format != TableFormat::Csv && format != TableFormat::Tsv) return;
+bool isDelimitedCopy(const fs::path& output) {
+    const auto format = tableFormatOf(output);
+    return format == TableFormat::Csv || format == TableFormat::Tsv;
+}
+
+void warnOfGuardedCells(const Table& table, Strings& warnings) {
     const auto isGuarded = [](const std::string& cell) {
         return std::ranges::count(spreadsheetCell(cell), '\'') > std::ranges::count(cell, '\'');
     };
@@ -159,12 +163,17 @@ void warnOfGuardedCells(const Table& table, const fs::path& output, Strings& war
                         countOf(cells, "cell")));
 }
 
-void writeWholeTable(Table table, const fs::path& output, const Watcher& watcher) {
+// The writers always start with the columns' names, so with no header the first row is given as those.
+void writeWholeTable(Table table, bool hasHeader, const fs::path& output, const Watcher& watcher) {
     constexpr std::size_t rowsAtOnce = 4096;
     const auto total = std::ssize(table.lines);
     checkTableFits(output, total, table.columns.size());
-    writeTableFile(output, outputColumnsOf(table), [&](TableWriter& writer) {
-        for (std::size_t first = 0; first < table.rows(); first += rowsAtOnce) {
+    auto columns = outputColumnsOf(table);
+    if (!hasHeader)
+        for (std::size_t i = 0; i < columns.size(); ++i)
+            columns[i].name = flatCell(columns[i], table.columns[i].cells.front());
+    writeTableFile(output, columns, [&](TableWriter& writer) {
+        for (std::size_t first = hasHeader ? 0 : 1; first < table.rows(); first += rowsAtOnce) {
             watcher.report({"Writing " + output.filename().string(), static_cast<std::int64_t>(first), total});
             std::vector<Strings> part(std::min(rowsAtOnce, table.rows() - first));
             for (auto& column : table.columns)
@@ -203,9 +212,13 @@ CorrectedCopy writeCorrectedCopy(const CorrectedRows& rows, const fs::path& outp
     CorrectedCopy copy{.warnings = checkTableFormat(output, "rows")};
     auto table = correctedTable(std::move(sources), rows, source == RowSource::TrainingFile, copy.warnings);
     copy.rows = std::ssize(table.lines);
-    if (!table.hasHeader) copy.warnings.emplace_back("The copy has a header row, which the data does not have");
-    warnOfGuardedCells(table, output, copy.warnings);
-    writeWholeTable(std::move(table), output, watcher);
+    // Without one, the data's configuration reads the copy too. Columns of flags may have moved, and need their names.
+    const bool hasHeader = table.hasHeader || !isDelimitedCopy(output) || copy.rows == 0 ||
+                           (rows.files()->dataset().settings.label.size() > 1 && !rows.labels().formerNames.empty());
+    if (hasHeader && !table.hasHeader)
+        copy.warnings.emplace_back("The copy names its columns, which the data does not");
+    if (isDelimitedCopy(output)) warnOfGuardedCells(table, copy.warnings);
+    writeWholeTable(std::move(table), hasHeader, output, watcher);
     return copy;
 }
 

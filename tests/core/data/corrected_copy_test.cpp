@@ -31,6 +31,10 @@ private slots:
             << "id,text,label\n1,one,c\n2,blank,b\n3,two,b\n,new,c\n"
             << "{'action':'add','text':'new','label':'a'};{'action':'add','text':'blank','label':'b'};"
                "{'action':'rename','label':'a','to':'c'}";
+        QTest::newRow("no header") << "d.csv" << "\"x, y\",a,\none,a,\ntwo,a,7\nthree,b,8\n"
+                                   << "data.header=false data.text=0 data.label=1"
+                                   << "\"x, y\",a,\none,b,\nthree,b,8\n"
+                                   << relabel.arg("'b'");
         QTest::newRow("a separator") << "d.csv" << "text,label\none,a\ntwo,a\nthree,b| a\n"
                                      << "data.label_separator='|'"
                                      << "text,label\none,a|b\nthree,b| a\n"
@@ -110,6 +114,15 @@ private slots:
         QCOMPARE(Json::parse(split(readFile(sandbox / "c.jsonl"), "\n").at(0)).at("id"), Json(7));
         VERIFY_HAS(QString::fromStdString(writeCorrectedCopy(rows, sandbox / "c.csv").warnings.at(0)), "1 cell that");
         VERIFY_HAS(QString::fromStdString(readFile(sandbox / "c.csv")), "7,'=one,bad");
+    }
+
+    void rowsWithOneLabelStaySo() {
+        const Sandbox sandbox;
+        const auto data = sandbox.write("d.train", "__label__a one\n__label__b two\n__label__a three\n");
+        const auto rows = withMoreCorrections(readCorrectedRows(configToCorrect(data)),
+                                              {Correction::relabel(rowWithText("one"), {"b"})});
+        QVERIFY(!rows.labels().multiLabel);
+        QCOMPARE(copyOf(rows, sandbox / "c.csv"), "label,text\nb,one\nb,two\na,three\n");
     }
 
     void joinsTheFilesOfAFolder() {
