@@ -1,7 +1,10 @@
 #include "core/data/records.h"
 
+#include "core/data/columns.h"
+
 #include <algorithm>
 #include <format>
+#include <ranges>
 
 namespace trainyard {
 namespace {
@@ -107,6 +110,7 @@ private:
         const auto start = m_position;
         Record record{.line = m_line};
         for (bool more = true; more; advance()) {
+            while (m_scan.dialect.isSpaced && record.cells > 0 && current() == ' ') ++m_position;
             ++record.cells;
             if (!trimmed(skipCell()).empty()) {
                 record.filled = m_text.substr(start, m_position - start);
@@ -166,11 +170,44 @@ char chooseDelimiter(std::string_view text, char usual, const DataConfig& format
     return best;
 }
 
+// Only a header such as "text, label" tells, since the commas of running text have spaces after them too.
+bool hasSpacedHeader(std::string_view text, char delimiter, const DataConfig& format, const TextPart& part) {
+    if (part.width > 0) return part.isSpaced;
+    if (format.readingVersion < 3 || format.header == false || delimiter == ' ' || delimiter == '\t') return false;
+    const auto scan = Scanner(text, format.skipRows, {delimiter, '"', true}, part).scan(sampledRecords);
+    const auto first = std::ranges::find(scan.records, scan.width, &Record::cells);
+    if (first == scan.records.end()) return false;
+    const auto cells = split(first->filled, std::string(1, delimiter));
+    const auto isSpaced = [](const std::string& cell) { return cell.starts_with(' '); };
+    const auto isKnown = [](const std::string& cell) {
+        const auto name = replaced(cell, "\"", "");
+        return isTextName(name) || isLabelName(name) || isTargetName(name);
+    };
+    return cells.size() > 1 && std::ranges::all_of(cells | std::views::drop(1), isSpaced) &&
+           std::ranges::any_of(cells, isKnown);
+}
+
+// Arrow would keep the spaces, and take a quote mark after them for text.
+void appendUnspaced(std::string& text, std::string_view record, const Dialect& dialect) {
+    bool startsCell = true;
+    bool isQuotedCell = false;
+    bool isInside = false;
+    bool followsDelimiter = false;
+    for (const char each : record) {
+        if (followsDelimiter && each == ' ') continue;
+        if (startsCell) isQuotedCell = each == dialect.quote;
+        if (isQuotedCell && each == dialect.quote) isInside = !isInside;
+        startsCell = followsDelimiter = !isInside && each == dialect.delimiter;
+        text += each;
+    }
+}
+
 // Spreadsheets quote the cells of a tab-separated file, and most scripts don't.
 Scan chooseQuoting(std::string_view text, char delimiter, const DataConfig& format, const TextPart& part,
                    Strings& warnings) {
+    const bool isSpaced = hasSpacedHeader(text, delimiter, format, part);
     const auto scanWith = [&](std::optional<char> quote) {
-        return Scanner(text, format.skipRows, {delimiter, quote}, part).scan();
+        return Scanner(text, format.skipRows, {delimiter, quote, isSpaced}, part).scan();
     };
     const auto word = lowerAscii(format.quote);
     if (word == "none" || word.empty()) return scanWith(std::nullopt);
@@ -208,7 +245,11 @@ EvenRecords evenRecords(std::string_view text, const std::filesystem::path& file
     std::size_t leftOut = 0;
     for (const auto& record : scan.records) {
         if (record.cells >= result.width && record.filledCells <= result.width) {
-            result.text.append(record.filled).append(result.width - record.filledCells, scan.dialect.delimiter) += '\n';
+            if (scan.dialect.isSpaced)
+                appendUnspaced(result.text, record.filled, scan.dialect);
+            else
+                result.text.append(record.filled);
+            result.text.append(result.width - record.filledCells, scan.dialect.delimiter) += '\n';
             result.lines.push_back(record.line);
             continue;
         }

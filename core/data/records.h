@@ -13,6 +13,7 @@ inline constexpr char noDelimiter = '\x1e';
 struct Dialect {
     char delimiter = ',';
     std::optional<char> quote;
+    bool isSpaced = false;  // the spaces after a delimiter belong to it, as in a file that was typed
 };
 
 struct EvenRecords {
@@ -35,6 +36,7 @@ struct TextPart {
     bool notesBlankRows = false;
     std::size_t width = 0;  // those of the parts before it, if any had records
     std::size_t usualCells = 0;
+    bool isSpaced = false;
 };
 
 // `usual` is the delimiter that the file's extension suggests. Throws InputError.

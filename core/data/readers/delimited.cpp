@@ -79,6 +79,7 @@ private:
         if (!records.dialect.quote) m_format.quote = "none";
         m_part.width = records.width;
         m_part.usualCells = records.usualCells;
+        m_part.isSpaced = records.dialect.isSpaced;
     }
 
     std::filesystem::path m_file;

@@ -28,6 +28,13 @@ private slots:
         QTest::newRow("blank rows and columns")
             << "a.csv" << "text,label,,\n\n\"so, good\", up ,,\n,,,\nbad one,down\nfine,up,,\n"
             << "" << same;
+        const QString typed = "label, text\nup, \"so, good\"\ndown,  bad one\nup,fine\n";
+        QTest::newRow("a space after each comma") << "a.csv" << typed << "" << same;
+        QTest::newRow("spaces inside quotes stay")
+            << "a.csv" << "\"label\"; \"text\"\nup; \" a\"\"; b\"\ndown; 12\" c\n"
+            << "" << " a\"; b=up;12\" c=down;";
+        QTest::newRow("a stored run keeps its spaces") << "a.csv" << "label, text\nup, a\ndown, b\n"
+                                                       << "data.reading_version=2" << " a=up; b=down;";
         QTest::newRow("labels first") << "a.txt" << "up\tso, good\ndown\tbad one\nup\tfine\n" << "" << same;
         QTest::newRow("header repeated") << "a.csv" << "text,label\ntext,label\n" + rows << "" << same;
         QTest::newRow("labels stay text") << "a.csv" << "text,label\nN/A,no\nb,NA\nc,null\nd,001\ne,1\n"
