@@ -24,17 +24,24 @@ std::string whyNoSheet(const std::filesystem::path& file, const DataConfig& data
     }
 }
 
-std::string firstSheetWithRows(const FileView& view, DataConfig data) {
+// The first that is longer than a cover or a page of notes, or else the longest.
+std::string likeliestSheet(const FileView& view, DataConfig data) {
     constexpr std::size_t mostTried = 10;
+    constexpr std::size_t enoughRows = 20;
+    auto longest = view.format.sheets.front();
+    std::size_t mostRows = 0;
     for (const auto& sheet : view.format.sheets | std::views::take(mostTried)) {
         data.sheet = sheet;
         try {
-            if (readTable(view.file, data).rows() > 1) return sheet;
+            const auto rows = readTable(view.file, data).rows();
+            if (rows >= enoughRows) return sheet;
+            if (rows > mostRows) longest = sheet;
+            mostRows = std::max(mostRows, rows);
         } catch (const InputError&) {
             continue;  // it is empty or damaged
         }
     }
-    return view.format.sheets.front();
+    return longest;
 }
 
 void settleSheet(FileView& view, const DataConfig& data) {
@@ -44,7 +51,7 @@ void settleSheet(FileView& view, const DataConfig& data) {
     if (sheets.size() <= 1 || std::ranges::count(sheets, data.sheet) > 0) return;
     const auto reason = whyNoSheet(view.file, data);
     if (reason.empty()) return;
-    const auto sheet = firstSheetWithRows(view, data);
+    const auto sheet = likeliestSheet(view, data);
     view.choices.settings["data.sheet"] = yamlText(sheet);
     view.isGuess = true;
     view.warnings.push_back(std::format("{}, so {} is shown. Set data.sheet to read another", reason, inQuotes(sheet)));

@@ -112,6 +112,7 @@ private slots:
             QStringList roles;
             for (int i = 0; i < 3; ++i) roles << user.find<QComboBox>(QString("importRole%1").arg(i)).currentText();
             QCOMPARE(roles.join('|'), "Text|Not used|Label");
+            VERIFY_HAS(user.text("importSummary"), "Text: what  ·  Label: zone");
             user.click("importAccept");
         });
         user.window.open(file);

@@ -19,12 +19,12 @@ std::optional<ImportedFile> askHowToRead(QWidget* parent, const FileRequest& req
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     auto* accept = buttons->addButton(QString(), QDialogButtonBox::AcceptRole);
     accept->setObjectName("importAccept");
-    accept->setDefault(true);
     buttons->button(QDialogButtonBox::Cancel)->setAutoDefault(false);
     auto* layout = new QVBoxLayout(&dialog);
     layout->addWidget(shrinkable(makeLabel(toQt(request.file.filename()), Tone::PageTitle)));
     layout->addWidget(view, 1);
     layout->addWidget(buttons);
+    accept->setDefault(true);
 
     QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
     QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
@@ -33,7 +33,7 @@ std::optional<ImportedFile> askHowToRead(QWidget* parent, const FileRequest& req
         accept->setEnabled(view->imported().has_value());
     });
     const int unit = dialog.fontMetrics().height();
-    dialog.resize(QSize(unit * 66, unit * 40).boundedTo(dialog.screen()->availableSize() * 0.9));
+    dialog.resize(QSize(unit * 80, unit * 46).boundedTo(dialog.screen()->availableSize() * 0.9));
     view->open(request);
     if (dialog.exec() != QDialog::Accepted) return std::nullopt;
     view->remember();

@@ -56,6 +56,7 @@ ImportFormatBar::ImportFormatBar() : m_skippedLines(new QSpinBox) {
     addList("task");
     layout->addStretch();
     m_skippedLines->setRange(0, 1'000'000);
+    m_skippedLines->setMaximumWidth(fontMetrics().height() * 6);
     connect(m_skippedLines, &QSpinBox::valueChanged, this,
             [this](int lines) { emit chosen("data.skip_rows", std::to_string(lines)); });
 }
@@ -78,7 +79,7 @@ void ImportFormatBar::addList(const std::string& key) {
     auto* list = new QComboBox;
     list->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     list->setMinimumWidth(fontMetrics().height() * 5);
-    list->setMaximumWidth(fontMetrics().height() * 18);
+    list->setMaximumWidth(fontMetrics().height() * (key == "task" ? 20 : 15));
     list->setMaxVisibleItems(24);
     addControl(key, list);
     connect(list, &QComboBox::activated, this, [this, key](int index) { pick(key, index); });
@@ -185,7 +186,8 @@ void ImportFormatBar::presentDialect(const FileView& view) {
 void ImportFormatBar::presentTask(const FileView& view) {
     const auto& field = *findField("task");
     const auto current = view.choices.chosen("task");
-    std::vector<Option> options{{automatically(current.empty() ? wordsFor(field, view.task) : QString()), ""}};
+    std::vector<Option> options{
+        {automatically(current.empty() && !view.showsLines ? wordsFor(field, view.task) : QString()), ""}};
     for (const auto& task : field.choices)
         if (task != "auto") options.push_back({wordsFor(field, task), task});
     offer("task", options, current);

@@ -9,6 +9,7 @@
 #include <QScrollBar>
 #include <QStyledItemDelegate>
 
+#include <numeric>
 #include <ranges>
 
 namespace trainyard::ui {
@@ -136,6 +137,21 @@ void ImportTable::showRoles(const Strings& roles) {
     viewport()->update();
 }
 
+QStringList ImportTable::describeRoles() const {
+    constexpr qsizetype mostNamed = 3;
+    QStringList roles;
+    for (const auto& key : m_view->offeredRoles) {
+        QStringList names;
+        for (int column = 1; const auto& role : m_roles) {
+            if (role == key) names << m_model.headerData(column, Qt::Horizontal, Qt::DisplayRole).toString();
+            ++column;
+        }
+        if (names.size() > mostNamed) names = {tr("%1 columns").arg(names.size())};
+        if (!names.isEmpty()) roles << roleTitle(key) + ": " + names.join(", ");
+    }
+    return roles;
+}
+
 void ImportTable::focusOnRole(const std::string& key) {
     auto found = std::ranges::find(m_roles, key);
     if (found == m_roles.end()) found = std::ranges::find(m_roles, "");
@@ -155,14 +171,22 @@ void ImportTable::fitColumns() {
     const auto& columns = m_view->firstRows.columns;
     const QScopedValueRollback placing(m_placesLists, true);
     setColumnWidth(0, unit * 4);
-    const int widest = std::max(unit * 20, (width() - unit * 6) * (columns.size() <= 3 ? 3 : 2) / 5);
-    for (std::size_t i = 0; i < std::min(columns.size(), mostRoleLists); ++i) {
-        auto longest = columns[i].name.size();
-        for (const auto& cell : columns[i].cells | std::views::take(measuredRows))
-            longest = std::max(longest, cell.size());
+    std::vector<int> widths;
+    for (const auto& column : columns | std::views::take(mostRoleLists)) {
+        auto longest = column.name.size();
+        for (const auto& cell : column.cells | std::views::take(measuredRows)) longest = std::max(longest, cell.size());
         const int wanted = static_cast<int>(std::min<std::size_t>(longest, 200)) * fontMetrics().averageCharWidth();
-        setColumnWidth(static_cast<int>(i) + 1, std::max(narrowest, std::min(wanted + unit, widest)));
+        widths.push_back(std::max(narrowest, wanted + unit));
     }
+    // The widest give way first, so that every column's role is in sight if that can be.
+    const int room = width() - unit * 6;
+    const auto totalWith = [&](int widest) {
+        return std::accumulate(widths.begin(), widths.end(), 0,
+                               [&](int total, int each) { return total + std::min(each, widest); });
+    };
+    int widest = std::max(room, unit * 16);
+    while (widest > unit * 16 && totalWith(widest) > room) widest -= unit;
+    for (int column = 1; const int each : widths) setColumnWidth(column++, std::min(each, widest));
 }
 
 // QTableView leaves room for its header alone, so the strip's is added afterwards.
@@ -171,7 +195,7 @@ void ImportTable::updateGeometries() {
     {
         const QScopedValueRollback placing(m_placesLists, true);
         const int strip = m_lists.empty() ? 0 : m_lists.front()->sizeHint().height() + 2 * roleListMargin;
-        const int header = horizontalHeader()->sizeHint().height();
+        const int header = std::max(0, horizontalHeader()->sizeHint().height());
         horizontalHeader()->setMinimumHeight(header + strip);
         QTableView::updateGeometries();
         const auto both = horizontalHeader()->geometry();

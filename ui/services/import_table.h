@@ -23,6 +23,8 @@ public:
     void present(std::shared_ptr<const FileView> view, bool keepsOthers);
     // One for each column.
     void showRoles(const Strings& roles);
+    // Such as "Label: mood", since a wide table has not all its lists in sight.
+    QStringList describeRoles() const;
     // On the list of the column that has this role, or else of the first that has none.
     void focusOnRole(const std::string& key);
 

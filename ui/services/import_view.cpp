@@ -158,6 +158,7 @@ void ImportView::presentSummary() {
         facts << counted(std::ssize(m_view->references), tr("1 column"), tr("%1 columns"));
     if (m_isFinal && m_view->isUsable && std::cmp_greater(m_view->rows, m_view->firstRows.rows()))
         facts << tr("the first %1 are shown").arg(m_view->firstRows.rows());
+    if (m_isFinal) facts << m_table->describeRoles();
     if (m_view->file != m_request.file) facts << tr("from %1").arg(toQt(m_view->file.filename()));
     m_summary->setText(dotted(facts));
 }

@@ -100,7 +100,7 @@ private slots:
     void workbookShowsASheetAndOffersTheOthers() {
         const Sandbox sandbox;
         const auto file = sandbox / "a.xlsx";
-        writeWorkbook(file, {.sheets = {{"Cover", sheetOf("Tickets\n")},
+        writeWorkbook(file, {.sheets = {{"Cover", sheetOf("Tickets,2024\nMade by,Ann\nDo not share,\n")},
                                         {"May", sheetOf("text,label\n" + rowsLike("may {0},{1}"))},
                                         {"2024", sheetOf("label,text\n" + rowsLike("{1},june {0}"))}}});
         const auto first = viewOf({file});
@@ -208,6 +208,17 @@ private slots:
         QCOMPARE(imported.assignments, (Strings{"data.header=true", "data.text=Betreff"}));
         Strings warnings;
         QCOMPARE(loadTexts(request.file, imported.settings, warnings).at(3).text, "the ride 3");
+    }
+
+    void spacesAfterCommasAreDroppedInEveryPart() {
+        const Sandbox sandbox;
+        const auto rows = rowsLike("{0}, \"a rather long ride, which has the number {0}\"", 30'000);
+        const auto request = toPredict(sandbox.write("a.csv", "id, text\n" + rows),
+                                       "task: single_label\ndata: {text: text, label: label, header: true}\n");
+        Strings warnings;
+        const auto texts = loadTexts(request.file, request.settings.data, warnings);
+        QCOMPARE(texts.size(), 30'000U);
+        QCOMPARE(texts.back().text, "a rather long ride, which has the number 29999");
     }
 
     void modelOfPairsIsNotGivenOneText() {
