@@ -21,6 +21,7 @@ public:
     using QStyledItemDelegate::QStyledItemDelegate;
 
     void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        painter->fillRect(option.rect, option.palette.base());  // over the highlight that the view has painted
         auto plain = option;
         plain.state &= ~(QStyle::State_Selected | QStyle::State_HasFocus | QStyle::State_MouseOver);
         QStyledItemDelegate::paint(painter, plain, index);
@@ -35,18 +36,26 @@ void ConfusionModel::present(SharedAnalysis analysis) {
     m_order = m_analysis ? m_analysis->mistakes.labelsByConfusion() : std::vector<int>();
     if (!numbersColumns()) std::ranges::sort(m_order);
     m_shown = m_order;
-    m_worst = 1;
-    m_largest = 0;
-    for (const int label : m_order) m_largest = std::max(m_largest, m_analysis->report.labels[label].support);
-    if (m_analysis) {
-        std::int64_t mistakes = 0;  // the most that the other labels can sum to
-        for (const auto& pair : m_analysis->mistakes.confusedPairs()) {
-            m_worst = std::max(m_worst, pair.rows);
-            mistakes += pair.rows + pair.reverseRows;
-        }
-        m_largest = std::max(m_largest, mistakes);
-    }
+    measureCounts();
     endResetModel();
+}
+
+void ConfusionModel::measureCounts() {
+    m_worst = 1;
+    m_largest = m_mistakes = 0;
+    if (!m_analysis) return;
+    std::vector<std::int64_t> inRow(m_order.size());
+    std::vector<std::int64_t> inColumn(m_order.size());
+    for (const auto& [cell, rows, reverseRows] : m_analysis->mistakes.confusedPairs()) {
+        m_worst = std::max(m_worst, rows);
+        m_mistakes += rows + reverseRows;
+        inRow[cell.truth] += rows;
+        inColumn[cell.predicted] += rows;
+        inRow[cell.predicted] += reverseRows;
+        inColumn[cell.truth] += reverseRows;
+    }
+    for (const int label : m_order)
+        m_largest = std::max({m_largest, m_analysis->report.labels[label].support, inRow[label], inColumn[label]});
 }
 
 void ConfusionModel::limitTo(int rows, std::optional<Mistakes::Cell> wanted) {
@@ -213,15 +222,21 @@ void ConfusionMatrix::fitCells() {
     const QScopedValueRollback fitting(m_isFitting, true);
     const int unit = fontMetrics().height();
     const int labels = std::max(1, m_model.labelCount());
-    const int digits = fontMetrics().horizontalAdvance(QString::number(std::max<qint64>(99, m_model.largestCount())));
+    const auto widthOf = [&](qint64 count) {
+        return fontMetrics().horizontalAdvance(QString::number(std::max<qint64>(99, count)));
+    };
+    const int digits = widthOf(m_model.largestCount());
     const int names = widthOfNames();
     QSize room = contentsRect().size() - QSize(names, horizontalHeader()->maximumHeight());
-    const int mostRows =
-        std::max(fewestMatrixRows, std::min(room.width() / (digits + unit / 2), room.height() / (unit * 5 / 4)));
-    const bool wasLarge = std::exchange(m_isLarge, labels > mostRows);
+    const auto mostRows = [&] {
+        return std::max(fewestMatrixRows, std::min(room.width() / (digits + unit / 2), room.height() / (unit * 5 / 4)));
+    };
+    const bool wasLarge = std::exchange(m_isLarge, labels > mostRows());
     const bool shrunk = m_whole && m_isLarge;
-    const int rows = shrunk ? labels : std::min(labels, mostRows);
-    if (shrunk) room = contentsRect().size();
+    // Only the column of the other labels has to be as wide as the sum of all mistakes.
+    const int extra = m_isLarge && !shrunk ? std::max(0, widthOf(m_model.mistakeCount()) - digits) : 0;
+    room = shrunk ? contentsRect().size() : room - QSize(extra, 0);
+    const int rows = m_isLarge && !shrunk ? mostRows() : labels;
     const auto cell =
         QSize(room.width() / rows, room.height() / rows).boundedTo({unit * 12, unit * 8}).expandedTo({1, 1});
 
@@ -233,6 +248,8 @@ void ConfusionMatrix::fitCells() {
     horizontalHeader()->setTextElideMode(m_model.numbersColumns() ? Qt::ElideNone : Qt::ElideRight);
     horizontalHeader()->setDefaultSectionSize(cell.width());
     verticalHeader()->setDefaultSectionSize(cell.height());
+    for (int column = 0; column < m_model.columnCount({}) && !shrunk; ++column)
+        setColumnWidth(column, cell.width() + (column == rows - 1 ? extra : 0));
     updateGeometries();
     if (m_picked) setCurrentIndex(m_model.indexOf(*m_picked));
     if (wasLarge != m_isLarge) emit isLargeChanged(m_isLarge);

@@ -21,7 +21,9 @@ public:
     void setShowsText(bool shows);
 
     int labelCount() const { return static_cast<int>(m_order.size()); }
+    // No cell has more, but for the last, where the other labels' mistakes among themselves are summed.
     std::int64_t largestCount() const { return m_largest; }
+    std::int64_t mistakeCount() const { return m_mistakes; }
     QString nameOf(int label) const;
     bool numbersColumns() const;
     // Nothing in the row or the column of the other labels.
@@ -36,6 +38,7 @@ public:
 
 private:
     bool isOthers(int section) const { return section >= std::ssize(m_shown); }
+    void measureCounts();
     void sumOthers();
     std::int64_t countAt(const QModelIndex& index) const;
     QColor shadeOf(Mistakes::Cell cell) const;
@@ -49,6 +52,7 @@ private:
     std::vector<std::int64_t> m_othersTakenFor;
     std::int64_t m_worst = 1;
     std::int64_t m_largest = 0;
+    std::int64_t m_mistakes = 0;
     bool m_showsText = true;
 };
 
