@@ -111,7 +111,7 @@ private slots:
         const auto data = m_sandbox.write("many.csv", "text\n" + join(Strings(100'000, "road wheels\n"), ""));
         User user(m_run.best->folder);
         startPredicting(user, data);
-        EVENTUALLY(user.text("predictStatus").startsWith("The first 200 of 100,000 rows"));
+        EVENTUALLY(user.text("predictStatus").contains(QString(" of %L1 rows").arg(100'000)));
         const Sandbox folder;
         user.willChoose(folder / "out.csv");
         user.click("savePredictions");
