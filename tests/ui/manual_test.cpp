@@ -73,6 +73,14 @@ private slots:
         }
     }
 
+    void headingKeepsItsFontAfterCode() {
+        ui::ManualView view;
+        view.showPlace("docs/tasks.md#what-auto-chooses");
+        const auto heading = view.textCursor().block();
+        QCOMPARE(heading.text(), "What auto chooses");
+        QCOMPARE(heading.textFormats().back().format, heading.textFormats().front().format);
+    }
+
     void picturesAreLoadedToFit() {
         const Sandbox sandbox;
         const User user;

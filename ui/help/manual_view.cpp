@@ -29,6 +29,16 @@ void styleTable(QTextTable& table, const QPalette& palette, int unit) {
     table.setFormat(format);
 }
 
+// Qt's reader of Markdown drops a heading's size and weight from its first code span on.
+void restoreHeadingFont(const QTextBlock& heading) {
+    QTextCharFormat font;
+    font.setProperty(QTextFormat::FontSizeAdjustment, 4 - heading.blockFormat().headingLevel());
+    font.setFontWeight(QFont::Bold);
+    QTextCursor whole(heading);
+    whole.movePosition(QTextCursor::EndOfBlock, QTextCursor::KeepAnchor);
+    whole.mergeCharFormat(font);
+}
+
 }
 
 ManualView::ManualView() {
@@ -88,6 +98,7 @@ void ManualView::styleBlock(const QTextBlock& block) {
         format.setTopMargin(unit * 1.25);
         format.setBottomMargin(unit / 2.0);
         QTextCursor(block).setBlockFormat(format);
+        restoreHeadingFont(block);
     } else if (format.hasProperty(QTextFormat::BlockCodeFence)) {
         format.setBackground(translucent(palette().color(QPalette::Text), 16));
         format.setNonBreakableLines(false);

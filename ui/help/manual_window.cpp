@@ -47,6 +47,7 @@ ManualWindow::ManualWindow(QWidget& parent)
     m_list->setAccessibleName(tr("Contents"));
     m_list->setHeaderHidden(true);
     m_list->setIndentation(unit);
+    m_list->setTextElideMode(Qt::ElideMiddle);  // what a search found ends in the section's title
     m_nothingFound->setObjectName("manualNothingFound");
     m_nothingFound->setAlignment(Qt::AlignCenter);
     (new QVBoxLayout(m_list->viewport()))->addWidget(m_nothingFound);
