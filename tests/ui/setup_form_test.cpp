@@ -48,12 +48,12 @@ private slots:
             QVERIFY2(!labels.contains(ui::labelOf(field)), field.label.c_str());
             labels << ui::labelOf(field);
             if (!field.choices.empty() || ui::namesMetric(field)) continue;
-            for (const auto* value : {"0", "-1", "7", "auto", "none"}) {
-                Config defaults;
-                const auto slot = field.slot(defaults);
-                if (std::holds_alternative<bool*>(slot) || std::holds_alternative<std::optional<bool>*>(slot)) break;
+            Config defaults;
+            const auto slot = field.slot(defaults);
+            if (std::holds_alternative<bool*>(slot) || std::holds_alternative<std::optional<bool>*>(slot)) continue;
+            const bool isCount = std::holds_alternative<std::int64_t*>(slot);
+            for (const auto& value : isCount ? Strings{"0", "-1", "7"} : Strings{"0", "7", "auto", "none"})
                 QCOMPARE(ui::valueOfWords(field, ui::wordsFor(field, value)), value);
-            }
         }
         QCOMPARE(ui::valueOfWords(fieldFor("data.text"), "Automatic"), "Automatic");  // a column may be called that
     }
@@ -123,7 +123,7 @@ private slots:
         const Sandbox sandbox;
         User user(sandbox.configFile());
         std::function<void(QDialog&)> pickOnceTimed = [&](QDialog&) {
-            if (user.cell("baseModels", 1, "Speed here") == "timing…") {
+            if (user.cell("baseModels", 1, "Speed here (tokens/s)") == "timing…") {
                 user.willDo(pickOnceTimed);
                 return;
             }
@@ -134,7 +134,7 @@ private slots:
         user.willDo(pickOnceTimed);
         user.trigger("model.base:choose");
         QCOMPARE(configIn(user).model.base, "sentence-transformers/all-MiniLM-L6-v2");
-        QVERIFY(QLocale().toInt(user.cell("baseModels", 1, "Speed here")) > 0);
+        QVERIFY(QLocale().toInt(user.cell("baseModels", 1, "Speed here (tokens/s)")) > 0);
         QCOMPARE(user.cell("baseModels", 1, "Parameters") + ", " + user.cell("baseModels", 1, "Download"),
                  "23 million, 91 MB");
         QCOMPARE(user.cell("baseModels", 3, "Languages"), "50 languages");

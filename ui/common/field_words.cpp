@@ -141,6 +141,7 @@ QString labelOf(const Field& field) { return QCoreApplication::translate("Field"
 // The field table's help is written for configurations.
 QString helpOf(const Field& field) {
     auto help = toQt(inFormWords(QCoreApplication::translate("Field", field.help.c_str()).toStdString()));
+    if (field.key == "checkpoint.monitor") return help.section(". ", 0, 0) + '.';  // the rest is about typing a name
     help.replace("With auto ", Form::tr("On Automatic "));
     help.replace(QRegularExpression("(^|(?<=\\. ))false "), Form::tr("Unticked, it "));
     if (const auto zero = wordsFor(field, "0"); zero == Form::tr("Automatic") || zero == Form::tr("All"))

@@ -47,7 +47,7 @@ ConfigEditor::ConfigEditor(ConfigDocument& document)
     m_textError->setObjectName("yamlError");
     auto* help = wrapping(makeLabel(tr("Pick a setting to see what it does."), Tone::Muted));
     help->setAlignment(Qt::AlignTop);
-    help->setFixedHeight(unit * 5);
+    help->setMinimumHeight(unit * 5);
     connect(m_form, &ConfigForm::helpWanted, help, &QLabel::setText);
 
     auto* showAll = new QCheckBox(tr("&All settings"));

@@ -5,6 +5,7 @@
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 
+#include <QAbstractItemView>
 #include <QCheckBox>
 #include <QComboBox>
 #include <QFileDialog>
@@ -82,6 +83,8 @@ void FieldRow::listChoices() {
         if (i > 0) m_choice->setItemData(i, plainToolTip(items[i].second), Qt::ToolTipRole);
     }
     while (m_choice->count() > items.size()) m_choice->removeItem(m_choice->count() - 1);
+    // The field may be narrower than its choices.
+    m_choice->view()->setMinimumWidth(m_choice->view()->sizeHintForColumn(0) + fontMetrics().height() * 3 / 2);
 }
 
 QWidget* FieldRow::makeLineEdit(bool browses) {

@@ -58,10 +58,12 @@ void FirstRows::present(const Table& rows, const DataConfig& settings) {
 
     TableContents contents{.titles = {tr("Line")}};
     m_usualWidths.clear();
+    m_labelColumns.clear();
     for (const auto& column : columns) {
         if (column.role <= ShownColumn::Role::Answer)
             m_usualWidths[static_cast<int>(contents.titles.size())] =
                 usualLengthOf(*table, column.index) * fontMetrics().averageCharWidth();
+        if (column.role == ShownColumn::Role::Label) m_labelColumns << static_cast<int>(contents.titles.size());
         contents.titles << column.title;
     }
     for (const auto line : table->lines) contents.keys << QString::number(line);
@@ -81,10 +83,12 @@ void FirstRows::adjustWidths(QList<int>& widths) {
     for (int column = 0; column < widths.size(); ++column) {
         if (m_usualWidths.contains(column)) {
             wanted += m_usualWidths.at(column) + margin;
-        } else {
-            widths[column] = std::min(widths[column], unit * 16);
-            room -= widths[column];
+            continue;
         }
+        widths[column] = m_labelColumns.contains(column)
+                             ? std::min(std::max(widths[column], sizeHintForColumn(column) + 2), unit * 18)
+                             : std::min(widths[column], unit * 13);
+        room -= widths[column];
     }
     room = std::max(room, std::min(wanted, viewport()->width() * 3 / 5));
 

@@ -21,6 +21,7 @@ protected:
 
 private:
     std::map<int, int> m_usualWidths;  // of most cells in each column of texts, in pixels
+    QList<int> m_labelColumns;
 };
 
 }

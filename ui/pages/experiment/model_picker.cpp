@@ -73,7 +73,7 @@ std::optional<std::string> ModelPicker::pick(const Request& request) {
         toQt(train.device + ' ' + train.precision) + QString(" %1 %2").arg(train.threads).arg(request.decoders ? 1 : 0);
     if (std::exchange(m_speedsBasis, basis) != basis) m_speeds.clear();
     m_timing = request.mayTime;
-    const auto speed = m_timing ? tr("Speed is in tokens trained a second, timed on this machine with no download.")
+    const auto speed = m_timing ? tr("The speed is that of training, timed on this machine with no download.")
                                 : tr("Models are not timed while a run is training.");
     m_note->setText(speed + ' ' + tr("For another model, type its Hugging Face name or its folder into the field."));
     showModels();
@@ -131,13 +131,14 @@ void ModelPicker::showModels() {
     const auto shortName = [](const CatalogueEntry& model) {
         return textCell(model.name == scratchModelName ? model.name : model.name.substr(model.name.find('/') + 1));
     };
-    m_table->setRows(modelCatalogue(m_request.decoders),
-                     {{tr("Model"), shortName},
-                      {tr("Languages"), [](const CatalogueEntry& model) { return textCell(model.languages); }},
-                      {tr("Parameters"), parametersCell},
-                      {tr("Download"), download},
-                      {tr("Speed here"), [this](const CatalogueEntry& model) { return speedCell(model.name); }}},
-                     [](const CatalogueEntry& model) { return toQt(model.name); });
+    m_table->setRows(
+        modelCatalogue(m_request.decoders),
+        {{tr("Model"), shortName},
+         {tr("Languages"), [](const CatalogueEntry& model) { return textCell(model.languages); }},
+         {tr("Parameters"), parametersCell},
+         {tr("Download"), download},
+         {tr("Speed here (tokens/s)"), [this](const CatalogueEntry& model) { return speedCell(model.name); }}},
+        [](const CatalogueEntry& model) { return toQt(model.name); });
 }
 
 void ModelPicker::showSelection() {

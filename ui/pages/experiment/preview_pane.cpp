@@ -332,7 +332,8 @@ void PreviewPane::showForecast(const QStringList& facts) {
         return;
     }
     const auto steps = m_steps && !m_stepsAwaitModel ? QStringList{tr("%L1 steps").arg(m_steps->total)} : QStringList();
-    m_forecast->setText(dotted(steps + facts));
+    const auto line = dotted(steps + facts);
+    m_forecast->setText(line.left(1).toUpper() + line.mid(1));
 }
 
 void PreviewPane::showEvent(QShowEvent* /*event*/) {
