@@ -1,6 +1,7 @@
 #include "core/models/catalogue.h"
 #include "core/models/model_source.h"
 #include "core/train/model_speed.h"
+#include "tests/support/process.h"
 #include "tests/support/suite.h"
 
 #include <cmath>
@@ -68,6 +69,17 @@ private slots:
         };
         QVERIFY(secondsWith(2) > 0 && secondsWith(4) > secondsWith(2));
         QVERIFY(std::abs((secondsWith(8) - secondsWith(4)) / (secondsWith(4) - secondsWith(2)) - 2) < 1e-6);
+    }
+
+    void commandListsTheModelsAsJson() {
+        const auto listed = batch({"models", "--json", "--set", "train.threads=1"});
+        QCOMPARE(listed.code, 0);
+        const auto models = listed.json();
+        QCOMPARE(models.size(), modelCatalogue(false).size());
+        QVERIFY(models[0]["parameters"].is_null() && models[0]["downloaded"] == true);
+        QVERIFY(models[1]["name"] == "sentence-transformers/all-MiniLM-L6-v2" && models[1]["languages"] == "English");
+        QVERIFY(models[1]["parameters"] == 22'565'376 && models[1]["downloaded"] == false);
+        for (const auto& model : models) QVERIFY(model["tokens_per_second"] > 0);
     }
 
     void timingStopsAndRefusesAnAbsentDevice() {
