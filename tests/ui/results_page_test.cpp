@@ -40,6 +40,14 @@ class ResultsPageTest : public QObject {
         return swatches;
     }
 
+    static bool isPaintedWith(const User& user, int row, const QColor& colour) {
+        const auto& table = user.find<QTableView>("runs");
+        const auto cell = table.viewport()->grab(table.visualRect(table.model()->index(row, 0))).toImage();
+        for (int x = 0; x < cell.width(); ++x)
+            if (cell.pixel(x, cell.height() / 2) == colour.rgb()) return true;
+        return false;
+    }
+
     static void toggleColumn(User& user, const QString& title) {
         user.willDo([title](QDialog& dialog) {
             QTest::keyClicks(dialog.findChild<QLineEdit*>("columnFilter"), title);
@@ -85,6 +93,8 @@ private slots:
         user.selectRow("runs", 1, Qt::ControlModifier);
         EVENTUALLY(legendOf(user).keys() == QStringList({"b", "single"}));
         QCOMPARE(swatchesOf(user), legendOf(user));
+        // The selection does not tint them.
+        QVERIFY(isPaintedWith(user, 0, legendOf(user)["single"]) && isPaintedWith(user, 1, legendOf(user)["b"]));
         const auto kept = swatchesOf(user)["single"];
 
         user.selectRow("runs", 2, Qt::ControlModifier);

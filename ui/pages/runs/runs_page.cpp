@@ -15,6 +15,7 @@
 #include <QTabWidget>
 #include <QToolButton>
 
+#include <ranges>
 #include <set>
 
 namespace trainyard::ui {
@@ -101,6 +102,8 @@ void RunsPage::compareSelected() {
         if (const auto* rival = rivalOf(**run, m_services.workspace.listing()->runs)) {
             m_filter->clear();
             m_table->selectKeys({toQt((*run)->folder), toQt(rival->folder)});
+            const auto rows = m_table->selectionModel()->selectedRows();
+            for (const auto& row : rows | std::views::reverse) m_table->scrollTo(row);
         }
     m_tabs->setCurrentWidget(m_comparison);
 }

@@ -33,6 +33,7 @@ void ColumnChooser::list(QListWidget& widget, const QList<Offer>& offers, const 
             auto* heading = new QListWidgetItem(group, &widget);
             heading->setFlags(Qt::NoItemFlags);
             heading->setFont(bold);
+            heading->setForeground(widget.palette().brush(QPalette::Active, QPalette::Text));
         }
         auto* item = new QListWidgetItem(offer.title, &widget);
         item->setData(Qt::UserRole, offer.id);
@@ -56,9 +57,9 @@ void ColumnChooser::ask(QWidget* parent, const QList<Offer>& offers) {
     auto* reset = buttons->addButton(tr("&Usual Columns"), QDialogButtonBox::ResetRole);
     reset->setObjectName("usualColumns");
     reset->setAutoDefault(false);
-    buttons->button(QDialogButtonBox::Close)->setDefault(true);
     auto* layout = new QVBoxLayout(&dialog);
     for (auto* widget : std::initializer_list<QWidget*>{filter, columns, buttons}) layout->addWidget(widget);
+    buttons->button(QDialogButtonBox::Close)->setDefault(true);
     dialog.resize(QSize(22, 28) * dialog.fontMetrics().height());
 
     const auto relist = [&] { list(*columns, offers, filter->text()); };

@@ -46,6 +46,7 @@ void RepeatsTable::present(std::shared_ptr<const Runs> runs) {
                      [this](std::vector<Repeats>& all) {
                          const bool hasRows = !all.empty();
                          auto columns = repeatsColumns(all);
+                         setWideColumn(static_cast<int>(columns.size()) - 1);  // so that the scores stay by the names
                          setRows(std::move(all), std::move(columns),
                                  [](const Repeats& each) { return toQt(each.runs.front().folder); });
                          emit presented(hasRows);

@@ -18,6 +18,8 @@ using RunColumns = std::vector<RunColumn>;
 
 Cell settingCell(const RunSummary& run, const std::string& key) {
     const auto text = settingText(run, key);
+    const bool isAboutFolds = key == "data.fold" || key == "data.fold_count";
+    if (isAboutFolds && run.setting("data.fold") == "0") return countCell(std::nullopt);
     if (const auto number = parseNumber(text)) return {toQt(text), *number, true};
     if (text == "-") return {.text = "–"};
     auto cell = textCell(text);
@@ -69,10 +71,14 @@ void addScoreColumns(RunColumns& columns, const Runs& runs) {
     const auto leading = names.size();
     for (const auto& name : scoreNamesOf(runs))
         if (std::ranges::count(names | std::views::take(leading), name) == 0) names.push_back(name);
+    // Sorting asks for each cell many times.
+    const auto scores = std::make_shared<std::map<std::string, Results>>();
+    for (const auto& run : runs) scores->emplace(run.folder.string(), heldOutScoresOf(run));
     for (std::size_t i = 0; i < names.size(); ++i)
-        columns.push_back(
-            {{"score:" + toQt(names[i]), toQt(names[i]), QObject::tr("Scores"), i < leading},
-             [name = names[i]](const RunSummary& run) { return numberCell(valueOf(heldOutScoresOf(run), name)); }});
+        columns.push_back({{"score:" + toQt(names[i]), toQt(names[i]), QObject::tr("Scores"), i < leading},
+                           [scores, name = names[i]](const RunSummary& run) {
+                               return numberCell(valueOf(scores->at(run.folder.string()), name));
+                           }});
 }
 
 void addFactColumns(RunColumns& columns, const Runs& runs, bool startIsUsual) {
@@ -104,7 +110,8 @@ void addSettingColumns(RunColumns& columns, const Runs& runs, const Strings& dif
         const bool followsFromOthers = std::ranges::all_of(runs, [&](const RunSummary& run) {
             return std::ranges::count(run.info.choices, key, &RecipeChoice::key) > 0;
         });
-        add(key, QObject::tr("Settings that differ"), !followsFromOthers && key != dataHashKey("corrections"));
+        add(key, QObject::tr("Settings that differ"),
+            !followsFromOthers && key != dataHashKey("corrections") && key != "data.fold_count");
     }
     for (const auto& field : fields())
         if (std::ranges::count(differing, field.key) == 0) add(field.key, QObject::tr("Other settings"), false);

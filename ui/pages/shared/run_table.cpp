@@ -14,11 +14,38 @@
 #include <QDesktopServices>
 #include <QFile>
 #include <QHeaderView>
+#include <QPainter>
+#include <QStyledItemDelegate>
 #include <QToolButton>
 #include <QUrl>
 
 namespace trainyard::ui {
 namespace {
+
+// Only selected runs have a colour, so their swatches need a frame to show against the selection, and none of its tint.
+// The others keep the room, so that selecting moves no name.
+class RunSwatchDelegate final : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        QStyledItemDelegate::initStyleOption(option, index);
+        const int side = option->fontMetrics.height();
+        const qreal ratio = option->widget ? option->widget->devicePixelRatioF() : 1;
+        QPixmap swatch(QSize(side, side) * ratio);
+        swatch.setDevicePixelRatio(ratio);
+        swatch.fill(Qt::transparent);
+        if (const auto colour = index.data(Qt::DecorationRole); colour.isValid()) {
+            swatch.fill(option->palette.color(QPalette::Base));
+            QPainter(&swatch).fillRect(2, 2, side - 4, side - 4, colour.value<QColor>());
+        }
+        option->features |= QStyleOptionViewItem::HasDecoration;
+        option->decorationSize = QSize(side, side);
+        option->icon = QIcon(swatch);
+        option->icon.addPixmap(swatch, QIcon::Selected);
+    }
+};
 
 void moveToTrash(const std::filesystem::path& run) {
     if (isLocked(runLockFile(run)))
@@ -87,6 +114,7 @@ void RunTable::present(std::shared_ptr<const Runs> runs, const Strings& settings
     m_runs = std::move(runs);
     m_names = std::move(names);
     m_order = order;
+    if (order == Order::Newest && !itemDelegateForColumn(0)) setItemDelegateForColumn(0, new RunSwatchDelegate(this));
     showColumns();
 }
 
