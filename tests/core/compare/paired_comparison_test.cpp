@@ -280,9 +280,8 @@ private slots:
 
     void generation() {
         const Sandbox sandbox;
-        const auto unseen =
-            sandbox.write("unseen.csv", "source,target\nthe opposite of wet,dry\nthe opposite of wet,arid\n"
-                                        "the opposite of up,down\nthe opposite of on,off\n");
+        const auto unseen = sandbox.write("unseen.csv", "source,target\nopposite to wet,dry\nopposite to wet,arid\n"
+                                                        "opposite to up,down\nopposite to on,off\n");
         const auto after = [&](const std::string& epochs) {
             const auto config =
                 loadConfig(sandbox.pairsConfigFile(),
