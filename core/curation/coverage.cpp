@@ -8,8 +8,8 @@
 namespace trainyard {
 namespace {
 
-// The similarity from which one row can stand for another: that which a fiftieth of the pairs reach. A fixed number
-// would suit only one model.
+// The similarity from which one row can stand for another: that which a tenth of the pairs reach, or among very few
+// rows two pairs for each. A fixed number would suit only one model.
 float leastSimilarityToCover(std::span<const float> similarities, std::int64_t rows) {
     constexpr std::int64_t sampledRows = 200;
     std::vector<float> sample;
@@ -17,7 +17,8 @@ float leastSimilarityToCover(std::span<const float> similarities, std::int64_t r
         for (std::int64_t other = 0; other < rows; ++other)
             if (other != row) sample.push_back(similarities[row * rows + other]);
     if (sample.empty()) return 0;
-    const auto place = sample.begin() + std::ssize(sample) / 50;
+    const auto pairs = std::ssize(sample);
+    const auto place = sample.begin() + std::min(pairs - 1, std::max(pairs / 10, 2 * pairs / (rows - 1)));
     std::ranges::nth_element(sample, place, std::greater());
     return *place;
 }

@@ -12,7 +12,9 @@ namespace {
 
 // With more labelled rows the probe learns from a sample, so that a refit stays well within a second.
 constexpr std::int64_t mostKnownRows = 5000;
-constexpr double labellingPenalty = 0.1;
+
+// A weak penalty learns most from the first labels. It grows with the rows, which keeps the iterations few.
+double labellingPenaltyFor(std::int64_t rows) { return std::max(0.02, 4e-5 * static_cast<double>(rows)); }
 
 void checkLabelsToOffer(const LabelSet& labels) {
     checkEnoughLabels(labels);
@@ -95,9 +97,10 @@ int LabellingSession::addLabel(const std::string& name, const Watcher& watcher) 
 void LabellingSession::refit(const Watcher& watcher) {
     if (!m_needsRefit) return;
     const auto data = trainingData();
-    m_probe = fitLinearProbe(data, rowOrder(std::ssize(data.targets) / data.outputs, 0, 0, false),
+    const auto rows = std::ssize(data.targets) / data.outputs;
+    m_probe = fitLinearProbe(data, rowOrder(rows, 0, 0, false),
                              {.loss = {.multiLabel = m_labels.multiLabel},
-                              .penalty = labellingPenalty,
+                              .penalty = labellingPenaltyFor(rows),
                               .start = m_probe,
                               .onEvaluation = [&] { watcher.report({"Fitting the probe"}); }});
     m_needsRefit = false;

@@ -37,7 +37,7 @@ NeighbourVotes::NeighbourVotes(const Vectors& vectors, std::vector<TextKey> keys
     Vectors firstRows{.width = vectors.width};
     firstRows.append(vectors.part(0, rowsToWeighVotes));
     const auto logVotes = logVotesFor(firstRows, m_keys, watcher);
-    m_weight = std::ranges::min({0.0F, 0.15F, 0.3F}, {}, [&](float weight) {
+    m_weight = std::ranges::min({0.0F, 0.15F, 0.3F, 0.6F}, {}, [&](float weight) {
         return brierScoreWith(weight, logVotes, logits, m_labels, m_labelCount);
     });
 }

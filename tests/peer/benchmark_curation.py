@@ -14,7 +14,7 @@ from product import probe, trainyard
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.neighbors import NearestNeighbors
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -89,7 +89,9 @@ class Benchmark:
             rankings = {"Trainyard": (audit["ranking"], audit["suggested"])}
             # Of 1, 3, 10 and 30, this C served cleanlab best on other flips.
             classifier = LogisticRegression(C=10, max_iter=1000)
-            held_out = cross_val_predict(classifier, self.vectors(self.train), labels, cv=5, method="predict_proba")
+            # The file is sorted by the true label, which unshuffled folds would give away.
+            folds = StratifiedKFold(5, shuffle=True, random_state=0)
+            held_out = cross_val_predict(classifier, self.vectors(self.train), labels, cv=folds, method="predict_proba")
             for method in ("self_confidence", "normalized_margin"):
                 quality = get_label_quality_scores(labels, held_out, method=method)
                 rankings[f"cleanlab, `{method}`"] = (np.argsort(quality), held_out.argmax(1))
