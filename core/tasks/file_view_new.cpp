@@ -37,6 +37,8 @@ public:
         settleFormat(m_view, m_request.settings);
         if (!attempt(extent)) attempt(extent);
         if (!m_view.firstRows.columns.empty()) checkEveryRoleIsGiven();
+        if (m_problem && lacksTextColumn() && !m_view.references.empty())
+            m_problem->remedy = noColumnChosen("data.text").problem().remedy;
         if (m_problem) throw InputError(*m_problem);
         m_view.isUsable = true;
     }
@@ -123,13 +125,30 @@ private:
         if (const auto first = std::ranges::find_if(m_firstRows, isInTable); first != m_firstRows.end())
             layout.header = first->line > table.lines.front();
         // A column that the file lacks is the reader's to report, and must not keep the others from showing.
-        settleHeader(table, layout.header ? layout : withoutPositions(layout), answers);
+        if (lacksTextColumn())
+            settleHeader(table, byContents(layout), answers);
+        else
+            settleHeader(table, layout.header ? layout : withoutPositions(layout), answers);
         checkChosenColumns(table, m_view.choices);
         showTable(m_view, table);
         m_view.isWhole = m_view.isWhole || evaluates();
         m_view.roles = ColumnRoles(table, layout, m_view.offeredRoles);
         if (m_view.roles.columnsOf("data.text").empty() && m_view.choices.chosen("data.text").empty())
             matchTexts(table);
+    }
+
+    bool lacksTextColumn() const {
+        return m_problem && m_problem->key == "data.text" && m_view.choices.chosen("data.text").empty();
+    }
+
+    // The model's names would make a header of any first row, which would then be lost once a column is picked.
+    DataConfig byContents(DataConfig layout) const {
+        layout.text.clear();
+        layout.textPair.reset();
+        layout.label.clear();
+        layout.target.reset();
+        if (m_view.choices.chosen("data.header").empty()) layout.header.reset();
+        return layout;
     }
 
     static DataConfig withoutPositions(DataConfig layout) {

@@ -54,7 +54,7 @@ ImportFormatBar::ImportFormatBar() : m_skippedLines(new QSpinBox) {
     for (const auto* key : {"data.encoding", "data.sheet", "data.delimiter", "data.quote", "data.header"}) addList(key);
     addControl("data.skip_rows", m_skippedLines);
     addList("task");
-    layout->addStretch();
+    layout->addStretch(1);
     m_skippedLines->setRange(0, 1'000'000);
     m_skippedLines->setMaximumWidth(fontMetrics().height() * 6);
     connect(m_skippedLines, &QSpinBox::valueChanged, this,

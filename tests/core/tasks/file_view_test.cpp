@@ -210,6 +210,21 @@ private slots:
         QCOMPARE(loadTexts(request.file, imported.settings, warnings).at(3).text, "the ride 3");
     }
 
+    void fileToPredictWithNoHeaderKeepsItsFirstRow() {
+        const Sandbox sandbox;
+        const auto request = toPredict(sandbox.write("a.csv", rowsLike("{0},when does ride {0} leave,{1}")),
+                                       "task: single_label\ndata: {text: body, label: mood, header: true}\n");
+        const auto unclear = viewOf(request);
+        QVERIFY(!unclear.isUsable && !unclear.firstRows.hasHeader);
+        QCOMPARE(unclear.problem->remedy, "Pick that role above a column");
+        const auto picked = afterPicking(request, unclear, 1, "data.text");
+        QVERIFY(picked.isUsable);
+        Strings warnings;
+        const auto rows = loadTexts(request.file, importedFile(request, picked).settings, warnings);
+        QCOMPARE(rows.size(), 24U);
+        QCOMPARE(rows.at(0).text, "when does ride 0 leave");
+    }
+
     void spacesAfterCommasAreDroppedInEveryPart() {
         const Sandbox sandbox;
         const auto rows = rowsLike("{0}, \"a rather long ride, which has the number {0}\"", 30'000);
