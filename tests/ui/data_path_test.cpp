@@ -39,6 +39,7 @@ class DataPathTest : public QObject {
         user.press(Qt::Key_Return, Qt::ControlModifier);
         EVENTUALLY(user.sees("Finished") && user.shows("reviewLabels"));
         QVERIFY(!user.shows("compareCorrected"));
+        VERIFY_HAS(user.text("verdictHeadline"), "Accuracy is 0.970");  // all but the 60 flipped rows of 2,000
     }
 
     void fixTheLabels(Labeller& user) {
@@ -57,6 +58,7 @@ class DataPathTest : public QObject {
     void trainAgainAndCompare(Labeller& user) {
         user.press(Qt::Key_Return, Qt::ControlModifier);
         EVENTUALLY(user.sees("Finished") && user.shows("compareCorrected"));
+        VERIFY_HAS(user.text("verdictHeadline"), "Accuracy is 1.000");
         const auto runs = listRuns(ui::usualWorkspace());
         QCOMPARE(runs.size(), 2);
         QCOMPARE(correctionsOfRun(runs.front().folder).size(), flipCount);
@@ -65,6 +67,9 @@ class DataPathTest : public QObject {
         click(user, "compareCorrected");
         EVENTUALLY(user.isOn("runs") && !user.text("comparisonVerdict").isEmpty() && user.rows("comparedScores") > 0);
         VERIFY_HAS(user.cell("comparedScores", 0, "95% interval"), " to ");
+        // The first model had learnt the true labels too, so against the same labels the gain is gone.
+        VERIFY_HAS(user.text("comparisonVerdict"), "Neither is");
+        VERIFY_HAS(user.text("comparisonNotes"), "differ from the other's in 60");
         VERIFY_HAS(user.text("comparisonNotes"), "correct");
     }
 
