@@ -29,6 +29,7 @@ private slots:
         user.willDo(
             [](QDialog& dialog) { QTest::keyClicks(dialog.findChild<QLineEdit*>("values0"), "1e-7, 1e-3, 1e-5\r"); });
         user.click("sweepButton");
+        for (const int started : {2, 3}) EVENTUALLY(user.rows("sweep") >= started);  // each run gets the whole wait
         EVENTUALLY(user.rows("sweep") == 3 && user.rows("queue") == 0 && !user.isTraining());
         QCOMPARE(user.cell("sweep", 0, "optimizer.lr"), "0.001");
         QCOMPARE(user.cell("sweep", 2, "optimizer.lr"), "1.0e-07");
