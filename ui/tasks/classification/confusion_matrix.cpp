@@ -182,7 +182,7 @@ ConfusionMatrix::ConfusionMatrix() {
     }
     verticalHeader()->setDefaultAlignment(Qt::AlignRight | Qt::AlignVCenter);
     verticalHeader()->setTextElideMode(Qt::ElideMiddle);
-    horizontalHeader()->setFixedHeight(fontMetrics().height() * 3 / 2);
+    horizontalHeader()->setFixedHeight(fontMetrics().height() * 7 / 4);  // any lower cuts off underscores
     connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, [this](const QItemSelection& selection) {
         viewport()->update();  // the outline reaches past its cell
         if (selection.isEmpty() || m_isFitting) return;
