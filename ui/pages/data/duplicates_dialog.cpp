@@ -22,30 +22,31 @@ public:
         setObjectName("duplicatesDialog");
         setWindowTitle(tr("Drop Duplicates"));
         m_total->setObjectName("duplicatesTotal");
-        auto* grid = new QGridLayout(this);
-        grid->addWidget(wrapping(makeLabel(tr("Rows are alike if their texts differ only in letter case and spacing. "
-                                              "The data file is not changed, and Undo brings them back."))),
-                        0, 0, 1, 2);
-        m_kinds = {addKind(*grid, "dropRepeats", tr("&Repeats"), tr("Of like rows with the same answer, one stays.")),
-                   addKind(*grid, "dropConflicts", tr("&Conflicts"),
-                           tr("Of like rows with different answers, the answer stays that you have reviewed, or else "
-                              "that most of them have. With a tie they all go.")),
-                   addKind(*grid, "dropLeaks", tr("&Leaks"),
-                           tr("A training row that is like a validation or test row goes."))};
+        auto* layout = new QVBoxLayout(this);
+        layout->addWidget(wrapping(makeLabel(tr("Rows are alike if their texts differ only in letter case and spacing. "
+                                                "The data file is not changed, and Undo brings the rows back."))));
+        m_kinds = {
+            addKind(*layout, "dropRepeats", tr("&Repeats"), tr("Of like rows with the same answer, one stays.")),
+            addKind(*layout, "dropConflicts", tr("&Conflicts"),
+                    tr("Of like rows with different answers, those stay whose answer you have reviewed, or else is "
+                       "the most common. With a tie they all go.")),
+            addKind(*layout, "dropLeaks", tr("&Leaks"),
+                    tr("A training row that is like a validation or test row goes."))};
         auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
         m_drop = buttons->addButton(tr("Drop"), QDialogButtonBox::AcceptRole);
         m_drop->setObjectName("confirmDrop");
-        m_drop->setDefault(true);
-        grid->setRowMinimumHeight(grid->rowCount(), fontMetrics().height() / 2);
-        grid->addWidget(m_total, grid->rowCount(), 0, 1, 2);
-        grid->addWidget(buttons, grid->rowCount(), 0, 1, 2);
-        grid->setColumnStretch(0, 1);
-        setMinimumWidth(fontMetrics().height() * 30);
+        layout->addSpacing(fontMetrics().height() / 2);
+        layout->addStretch();
+        layout->addWidget(m_total);
+        layout->addWidget(buttons);
+        m_drop->setDefault(true);  // only once it is in the dialog, or Return would cancel
         connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
         connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
         connect(&m_counting, &Background::failed, this,
                 [this](const Problem& problem) { m_total->setText(toQt(problem)); });
         count();
+        const int width = fontMetrics().height() * 32;
+        resize(width, heightForWidth(width));
     }
 
     DuplicateKinds kinds() const {
@@ -67,17 +68,16 @@ private:
     };
     using Counts = std::array<std::size_t, 3>;
 
-    Kind addKind(QGridLayout& grid, const char* name, const QString& title, const QString& rule) {
+    Kind addKind(QVBoxLayout& layout, const char* name, const QString& title, const QString& rule) {
         const Kind kind{new QCheckBox(title), makeLabel({}, Tone::Heading)};
         kind.box->setObjectName(name);
         kind.box->setChecked(true);
         kind.count->setObjectName(QString(name) + "Count");
         auto* explanation = wrapping(makeLabel(rule, Tone::Muted));
         explanation->setIndent(fontMetrics().height() * 5 / 4);
-        const int row = grid.rowCount();
-        grid.addWidget(kind.box, row, 0);
-        grid.addWidget(kind.count, row, 1, Qt::AlignRight);
-        grid.addWidget(explanation, row + 1, 0, 1, 2);
+        layout.addSpacing(fontMetrics().height() / 2);
+        layout.addLayout(rowOf({kind.box, kind.count}, kind.box));
+        layout.addWidget(explanation);
         connect(kind.box, &QCheckBox::toggled, this, &DuplicatesDialog::count);
         return kind;
     }

@@ -28,6 +28,10 @@ public:
         const auto now = rows.answerOf(picked.front());
         layout->addWidget(isScore ? makeScoreField(now) : makeChooser(rows.labels(), now, picked.size() == 1), 1);
         layout->addWidget(m_buttons);
+        // Only once they are in the dialog, or Return would cancel.
+        for (auto* button : m_buttons->findChildren<QPushButton*>())
+            button->setDefault(m_buttons->buttonRole(button) == QDialogButtonBox::AcceptRole);
+        m_buttons->button(QDialogButtonBox::Cancel)->setAutoDefault(false);
         connect(m_buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
         resize(QSize(28, isScore ? 0 : 26) * fontMetrics().height());
     }
@@ -47,7 +51,6 @@ private:
             answer = chosen;
             accept();
         });
-        m_buttons->button(QDialogButtonBox::Cancel)->setAutoDefault(false);
         if (labels.multiLabel) {
             auto* relabel = m_buttons->addButton(tr("Relabel"), QDialogButtonBox::AcceptRole);
             connect(relabel, &QPushButton::clicked, chooser, &LabelChooser::accept);
@@ -64,7 +67,7 @@ private:
         field->selectAll();
         auto* change = m_buttons->addButton(tr("Change"), QDialogButtonBox::AcceptRole);
         const auto take = [this, field, change] {
-            answer = {field->text().trimmed().toStdString()};
+            answer = {field->text().trimmed().replace(locale().decimalPoint(), ".").toStdString()};
             change->setEnabled(parseNumber(answer.front()).has_value());
         };
         take();

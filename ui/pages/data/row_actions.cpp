@@ -65,8 +65,7 @@ RowActions::RowActions(const Services& services, RowsTable& table, const RowsMod
         {"exportRows", tr("Export Rows…"), tr("Write all the rows that are listed to a file"), Qt::CTRL | Qt::Key_E},
         [this] { exportShown(); });
     m_export->setShortcutContext(Qt::WindowShortcut);
-    m_relabel->setShortcuts({Qt::Key_F2, Qt::Key_Return, Qt::Key_Enter});
-    connect(&table, &QTableView::doubleClicked, m_relabel, &QAction::trigger);
+    connect(&table, &RowsTable::editWanted, m_relabel, &QAction::trigger);
     connect(&table, &LongTable::picked, this, &RowActions::refresh);
     connect(&m_background, &Background::failed, &services.notifier, &Notifier::failed);
     refresh();
@@ -140,8 +139,9 @@ void RowActions::copy(bool textsOnly) {
 
 void RowActions::exportShown() {
     const auto found = m_model.found();
+    const auto name = found->list->rows().files()->dataset().settings.train.stem().string() + "-rows.csv";
     const auto file =
-        m_services.exporter.askWhereToWrite(&m_table, tr("Export the Listed Rows"), "rows.csv", tableFileFilters());
+        m_services.exporter.askWhereToWrite(&m_table, tr("Export the Listed Rows"), name, tableFileFilters());
     if (file.empty()) return;
     m_services.exporter.write(file, [&] {
         return [found, file](const Watcher& watcher) {

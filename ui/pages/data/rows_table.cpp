@@ -3,6 +3,7 @@
 #include "ui/common/text.h"
 
 #include <QHeaderView>
+#include <QKeyEvent>
 #include <QScopedValueRollback>
 
 namespace trainyard::ui {
@@ -13,6 +14,7 @@ RowsTable::RowsTable(RowsModel& model) : LongTable("dataRows", tr("The rows of t
     header->setSortIndicatorShown(true);
     header->setSortIndicatorClearable(true);
     setContextMenuPolicy(Qt::ActionsContextMenu);
+    connect(this, &QTableView::doubleClicked, this, &RowsTable::editWanted);
     connect(this, &LongTable::resized, this, &RowsTable::fitColumns);
     connect(header, &QHeaderView::sectionResized, this, [this, header] {
         m_sizedByUser = m_sizedByUser || (!m_fitting && header->cursor().shape() == Qt::SplitHCursor);
@@ -47,7 +49,8 @@ int RowsTable::widthWanted(int column) const {
         widest = std::max(widest, measure(list.shownCell(row, spec)));
     if (spec.kind == Kind::Answer && answerKind == AnswerKind::Label) widest += unit * 4 / 3;  // for the swatch
     const int title = fontMetrics().horizontalAdvance(titleOf(spec)) + unit * 3 / 2;
-    return std::max(title, std::min(widest + unit, unit * (spec.kind == Kind::Answer ? 10 : 8)));
+    const int most = spec.kind == Kind::Answer ? std::max(unit * 10, viewport()->width() * 2 / 7) : unit * 8;
+    return std::max(title, std::min(widest + unit, most));
 }
 
 void RowsTable::fitColumns() {
@@ -74,6 +77,14 @@ void RowsTable::sortByCurrentColumn() {
         header->setSortIndicator(column, Qt::DescendingOrder);
     else
         header->setSortIndicator(-1, Qt::AscendingOrder);
+}
+
+// Return is no shortcut, since that would take it from a dialog that is not yet the active window.
+void RowsTable::keyPressEvent(QKeyEvent* event) {
+    if (event->key() != Qt::Key_Return && event->key() != Qt::Key_Enter)
+        LongTable::keyPressEvent(event);
+    else if (!event->isAutoRepeat() && !event->modifiers().testFlag(Qt::ControlModifier))
+        emit editWanted();
 }
 
 std::optional<std::size_t> RowsTable::currentRow() const {

@@ -22,6 +22,13 @@ public:
     std::optional<std::size_t> currentRow() const;
     std::vector<std::size_t> selectedRows() const;
 
+signals:
+    // By Return or a double click.
+    void editWanted();
+
+protected:
+    void keyPressEvent(QKeyEvent* event) override;
+
 private:
     int widthWanted(int column) const;
 
