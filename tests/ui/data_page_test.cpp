@@ -81,9 +81,10 @@ private slots:
         QCOMPARE(std::ranges::count(readFile(sandbox / "found.csv"), '\n'), 6);
 
         user.find<QComboBox>("rowsLabel").setCurrentText("bus");
-        EVENTUALLY(user.find<QWidget>("clearFiltersButton").isVisible());
+        EVENTUALLY(user.find<QWidget>("noMatchPrompt").isVisible());
         user.click("clearFiltersButton");
         EVENTUALLY(user.rows("dataRows") == 62);
+        QVERIFY(!user.find<QWidget>("clearFiltersButton").isEnabled());
         user.find<QComboBox>("rowsSplit").setCurrentText("Validation");
         EVENTUALLY(user.rows("dataRows") == 2);
     }
@@ -100,7 +101,7 @@ private slots:
             QTest::keyClicks(dialog.focusWidget(), "fer");
             QTest::keyClick(dialog.focusWidget(), Qt::Key_Return);
         });
-        pressOnFocus(Qt::Key_F2);
+        pressOnFocus(Qt::Key_Return);
         EVENTUALLY(user.cell("dataRows", 0, "Label") == "ferry");
         QCOMPARE(user.cell("dataRows", 0, "Status"), "was bus");
         focusOnRows(user);
@@ -147,9 +148,9 @@ private slots:
     void dropsDuplicatesAsOneStep() {
         const Sandbox sandbox;
         User user(vehicleRowsIn(sandbox, "7,Road wheels driver stop N0,bus\n8,rails wire overhead bell n1,bus\n"
-                                         "9,HELD OUT,bus\n"));
+                                         "9,HELD OUT,bus\n10,,bus\n"));
         user.goTo("data");
-        EVENTUALLY(user.rows("dataRows") == 65);
+        EVENTUALLY(user.text("rowsCount") == "65 rows  ·  1 more skipped");
         user.find<QComboBox>("rowsKind").setCurrentText("Duplicates");
         EVENTUALLY(user.rows("dataRows") == 6);
         user.willDo([&](QDialog& dialog) {
@@ -157,7 +158,7 @@ private slots:
             EVENTUALLY(drop->isEnabled());
             user.question =
                 user.text("dropRepeatsCount") + user.text("dropConflictsCount") + user.text("dropLeaksCount");
-            QTest::mouseClick(drop, Qt::LeftButton);
+            QTest::keyClick(&dialog, Qt::Key_Return);
         });
         user.click("dropDuplicatesButton");
         QCOMPARE(user.question, "121");
@@ -277,7 +278,7 @@ private slots:
         user.goTo("data");
         EVENTUALLY(user.rows("dataRows") == 62);
         user.click("dropRowsButton");
-        EVENTUALLY(user.banner().contains("none"));
+        EVENTUALLY(user.banner().contains("nowhere to keep"));
         QCOMPARE(user.cell("dataRows", 0, "Status"), "");
         QVERIFY(!user.find<QWidget>("undoCorrectionButton").isEnabled());
     }
@@ -304,6 +305,7 @@ private slots:
         user.willDo([&](QDialog& dialog) {
             user.type("newScore", "many");
             QTest::keyClick(dialog.focusWidget(), Qt::Key_Return);
+            QVERIFY(dialog.isVisible());
             user.type("newScore", "-2.25");
             QTest::keyClick(dialog.focusWidget(), Qt::Key_Return);
         });

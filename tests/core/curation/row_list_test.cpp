@@ -182,7 +182,7 @@ private slots:
         QTest::addColumn<QString>("value");
         QTest::addColumn<QString>("cause");
         QTest::newRow("a label") << "--label" << "crad" << "The nearest is \"card\"";
-        QTest::newRow("a column") << "--sort" << "size" << "line, split, text";
+        QTest::newRow("a column") << "--sort" << "size" << "\"line\", \"split\", \"text\"";
         QTest::newRow("the data") << "--output" << "rows.csv" << "overwrite the data";
         QTest::newRow("held-out data") << "--output" << "held.csv" << "overwrite the data";
         QTest::newRow("the corrections") << "--output" << "rows.csv.corrections.jsonl" << "corrections";

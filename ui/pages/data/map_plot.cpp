@@ -161,7 +161,7 @@ void MapPlot::paintPoints(QPainter& painter) const {
 }
 
 void MapPlot::paintNames(QPainter& painter) const {
-    constexpr double mostCovered = 0.12;
+    constexpr double mostCovered = 0.1;
     auto font = painter.font();
     font.setPointSizeF(font.pointSizeF() * 0.85);
     painter.setFont(font);
@@ -172,7 +172,7 @@ void MapPlot::paintNames(QPainter& painter) const {
     for (const auto& name : m_picture.names) {
         const auto pixel = pixelAt(name.place).toPoint();
         if (!rect().contains(pixel)) continue;
-        const auto text = metrics.elidedText(name.text, Qt::ElideMiddle, metrics.height() * 10);
+        const auto text = metrics.elidedText(name.text, Qt::ElideMiddle, metrics.height() * 14);
         QRect box(0, 0, metrics.horizontalAdvance(text) + 8, metrics.height() + 1);
         box.moveCenter(pixel - QPoint(0, metrics.height()));  // above its points, which it would hide
         box.moveTo(std::max(2, std::min(box.left(), width() - box.width() - 2)), std::max(2, box.top()));

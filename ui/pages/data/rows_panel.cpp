@@ -85,9 +85,9 @@ void RowsPanel::makeLayout() {
     footer << buttonFor(m_dropDuplicates) << buttonFor(m_rowActions->exporting());
     auto* body = new QVBoxLayout(m_body);
     body->setContentsMargins({});
-    body->addWidget(m_filters);
+    body->addLayout(rowOf({m_filters, buttonFor(m_clear)}, m_filters));
     body->addWidget(makeSplitter("rowsSplitter", Qt::Horizontal,
-                                 makeSplitter("rowDetailSplitter", Qt::Vertical, m_table, m_detail, 86), m_map, 63),
+                                 makeSplitter("rowDetailSplitter", Qt::Vertical, m_table, m_detail, 86), m_map, 65),
                     1);
     body->addLayout(rowOf(footer, m_count));
     m_stack->addWidget(m_prompt);
@@ -270,10 +270,14 @@ void RowsPanel::showCount() {
     if (!m_model->found()) return;
     const auto all = m_model->found()->list->size();
     const auto total = all == 1 ? tr("1 row") : tr("%L1 rows").arg(all);
-    QStringList facts{m_filters->filters() || m_region ? tr("%L1 of %2").arg(m_model->rowCount()).arg(total) : total};
+    m_clear->setEnabled(m_filters->filters() || m_region);
+    QStringList facts{m_clear->isEnabled() ? tr("%L1 of %2").arg(m_model->rowCount()).arg(total) : total};
     if (m_region) facts << tr("in the map's region");
     if (const auto selected = m_table->selectedCount(); selected > 1) facts << tr("%L1 selected").arg(selected);
+    const auto& dataset = m_model->found()->list->rows().files()->dataset();
+    if (dataset.skippedRows > 0) facts << tr("%L1 more skipped").arg(dataset.skippedRows);
     m_count->setText(dotted(facts));
+    m_count->setToolTip(dataset.skippedRows > 0 ? plainToolTip(toQt(join(dataset.warnings, "\n"))) : QString());
 }
 
 void RowsPanel::showCurrentRow() {
