@@ -74,7 +74,7 @@ private slots:
 
     void suggestGoesByTheModelsPredictions() {
         const Sandbox sandbox;
-        const auto run = sandbox.train("run", {"train.epochs=4"}).folder;
+        const auto run = sandbox.train("run", {"train.epochs=10", "checkpoint.monitor=valid_loss"}).folder;
         std::string texts = "text\nthe slow road wheels number 0\n";
         for (int row = 500; row < 520; ++row) texts += std::format("our water deck number {}\n", row);
         const auto pool = sandbox.write("pool.csv", texts + "road wire deck\n");
@@ -87,7 +87,7 @@ private slots:
             VERIFY_NEAR(row.at("confidence").get<double>(),
                         own.at("probabilities").at(stringAt(own, "label")).get<double>(), 1e-4);
         }
-        const auto first = batch({"suggest", run, "--data", pool, "--rows", "2"});
+        const auto first = batch({"suggest", run, "--data", pool, "--rows", "1"});
         VERIFY_HAS(first.out, "road wire deck");
 
         const auto known = batch({"suggest", run, "--data", sandbox / "train.csv", "--rows", "3", "--json"});
