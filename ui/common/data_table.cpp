@@ -1,5 +1,6 @@
 #include "ui/common/data_table.h"
 
+#include "ui/common/table_style.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 
@@ -63,23 +64,12 @@ public:
 
 DataTable::DataTable(const char* name, const QString& title)
     : m_sorted(new SortedRows(this)), m_emptyLabel(wrapping(makeLabel({}, Tone::Muted))) {
-    const int unit = fontMetrics().height();
     setObjectName(name);
     setAccessibleName(title);
     m_sorted->setSourceModel(&m_model);
     setModel(m_sorted);
     setItemDelegate(new BarDelegate(this));
-    setSelectionBehavior(SelectRows);
-    setSelectionMode(SingleSelection);
-    setHorizontalScrollMode(ScrollPerPixel);
-    setTabKeyNavigation(false);
-    setShowGrid(false);
-    setWordWrap(false);
-    setAlternatingRowColors(true);
-    setIconSize(QSize(unit, unit) * 2 / 3);
-    verticalHeader()->hide();
-    verticalHeader()->setDefaultSectionSize(unit * 3 / 2);
-    horizontalHeader()->setHighlightSections(false);
+    styleAsRows(*this, SingleSelection);
     horizontalHeader()->setResizeContentsPrecision(40);
     horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
     horizontalHeader()->setSortIndicatorClearable(true);

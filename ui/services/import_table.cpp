@@ -1,5 +1,6 @@
 #include "ui/services/import_table.h"
 
+#include "ui/common/table_style.h"
 #include "ui/common/text.h"
 
 #include <QComboBox>
@@ -74,16 +75,7 @@ ImportTable::ImportTable() : m_view(std::make_shared<FileView>()), m_strip(new Q
             return QPalette::BrightText;
         return index.column() == 0 || isUnused(index.column() - 1) ? QPalette::PlaceholderText : QPalette::Text;
     }));
-    setSelectionBehavior(SelectRows);
-    setSelectionMode(SingleSelection);
-    setHorizontalScrollMode(ScrollPerPixel);
-    setTabKeyNavigation(false);
-    setShowGrid(false);
-    setWordWrap(false);
-    setAlternatingRowColors(true);
-    verticalHeader()->hide();
-    verticalHeader()->setDefaultSectionSize(fontMetrics().height() * 3 / 2);
-    horizontalHeader()->setHighlightSections(false);
+    styleAsRows(*this, SingleSelection);
     horizontalHeader()->setSectionsClickable(false);
     horizontalHeader()->setStretchLastSection(true);
     m_strip->setAutoFillBackground(true);

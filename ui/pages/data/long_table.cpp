@@ -1,5 +1,7 @@
 #include "ui/pages/data/long_table.h"
 
+#include "ui/common/table_style.h"
+
 #include <QHeaderView>
 #include <QScrollBar>
 
@@ -27,21 +29,10 @@ std::vector<PlaceRange> placeRangesOf(const QItemSelection& selection) {
 }
 
 LongTable::LongTable(const char* name, const QString& title, QAbstractItemModel& model) {
-    const int unit = fontMetrics().height();
     setObjectName(name);
     setAccessibleName(title);
     setModel(&model);
-    setSelectionBehavior(SelectRows);
-    setSelectionMode(ExtendedSelection);
-    setHorizontalScrollMode(ScrollPerPixel);
-    setTabKeyNavigation(false);
-    setShowGrid(false);
-    setWordWrap(false);
-    setAlternatingRowColors(true);
-    setIconSize(QSize(unit, unit) * 2 / 3);
-    verticalHeader()->hide();
-    verticalHeader()->setDefaultSectionSize(unit * 3 / 2);
-    horizontalHeader()->setHighlightSections(false);
+    styleAsRows(*this, ExtendedSelection);
     // To paint itself, a header asks whether its whole column is selected, a row at a time.
     horizontalHeader()->setSelectionModel(new QItemSelectionModel(&model, this));
     // A press on it would select that column.
