@@ -97,6 +97,23 @@ private slots:
         QCOMPARE(readFile(pool), unlabelledTickets(0, 90, 3));
     }
 
+    void aFailedSaveIsMadeGoodByTheNextLabel() {
+        const Sandbox sandbox;
+        const auto labelled = sandbox / "inbox.labelled.jsonl";
+        Labeller user;
+        openUnlabelled(user, sandbox.write("inbox.csv", unlabelledTickets(0, 30, 3)));
+        user.typeKeys("card_lost\rtransfer_late\rrefund_blocked");
+        user.press(Qt::Key_F5);
+        EVENTUALLY(!user.rowShown("label").empty());
+        std::filesystem::create_directory(labelled);
+        labelRows(user, 1, 3);
+        EVENTUALLY(user.banner("labelBanner").contains("not saved"));
+        std::filesystem::remove(labelled);
+        labelRows(user, 1, 3);
+        EVENTUALLY(user.banner("labelBanner").isEmpty());
+        QCOMPARE(linesIn(labelled), 2);
+    }
+
     void skipUndoRedoAndANewLabel() {
         const Sandbox sandbox;
         Labeller user(configOn(sandbox, labelledTickets(77 * 3, 77, 0)));

@@ -28,6 +28,8 @@ std::optional<std::vector<LabelledRow>> additionsSince(const Corrections& before
     return rows;
 }
 
+QString unsavedLabelsNotice() { return LabelPanel::tr("The latest labels are not saved. The next one tries again."); }
+
 bool rowsHaveLabels(const CorrectedRows& rows) {
     const auto kind = rows.files()->answerKind();
     return kind == AnswerKind::Label || kind == AnswerKind::Labels;
@@ -67,9 +69,8 @@ LabelPanel::LabelPanel(DataSession& session, Navigator& navigator)
         stop();
         m_banner->showProblem(problem);
     });
-    connect(&m_saving, &Background::failed, this, [this](const Problem& problem) {
-        m_banner->showError(toQt(problem) + ' ' + tr("The latest labels are not saved. The next one tries again."));
-    });
+    connect(&m_saving, &Background::failed, this,
+            [this](const Problem& problem) { m_banner->showError(toQt(problem) + ' ' + unsavedLabelsNotice()); });
     connect(&session, &DataSession::stateChanged, this, [this] {
         const bool needsNoData = !m_request.rows && m_session.state() == DataSession::State::NoData;
         needsNoData ? refresh() : stop();
@@ -174,7 +175,10 @@ void LabelPanel::takeCorrections() {
 void LabelPanel::saveFile(const std::function<void()>& then) {
     m_saving.run([file = m_queue.file(), rows = m_queue.labelledRows(),
                   multiLabel = m_queue.isMultiLabel()](const Watcher&) { file->save(rows, multiLabel); },
-                 then);
+                 [this, then] {
+                     if (m_banner->text().endsWith(unsavedLabelsNotice())) m_banner->hide();
+                     then();
+                 });
 }
 
 void LabelPanel::trainOnFile() {
