@@ -40,6 +40,7 @@ struct ModelPage::Loaded {
     std::vector<Split> splits;
     Checkpoints siblings;
     fs::path run;
+    bool isCrossValidated = false;
 };
 
 ModelPage::ModelPage(const Services& services)
@@ -135,6 +136,7 @@ void ModelPage::load(const fs::path& source, const fs::path& data, const fs::pat
                 if (!summary.coordinates()) loaded.run = *owner;
             }
             loaded.splits = splitsOf(*loaded.model);
+            loaded.isCrossValidated = fs::exists(folder / outOfFoldFile);
             loaded.siblings = listCheckpoints(folder.parent_path());
             return loaded;
         },
@@ -158,7 +160,7 @@ void ModelPage::useModel(const Loaded& loaded, const fs::path& data) {
     if (m_tryView && isTrying() && isVisible()) m_tryView->setFocus();
 
     if (!data.empty()) m_rows->addItem(toQt(data.filename()), toQt(data));
-    const auto validation = fs::exists(folder / outOfFoldFile) ? tr("Cross-validated rows") : tr("Validation rows");
+    const auto validation = loaded.isCrossValidated ? tr("Cross-validated rows") : tr("Validation rows");
     for (const auto split : loaded.splits)
         m_rows->addItem(split == Split::Test ? tr("Test rows") : validation, static_cast<int>(split));
     if (m_rows->count() == 0) m_rows->addItem(tr("No rows"));
