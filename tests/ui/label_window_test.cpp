@@ -114,6 +114,17 @@ private slots:
         QCOMPARE(linesIn(labelled), 2);
     }
 
+    void savingKeepsWhatAnotherProgramWrote() {
+        const Sandbox sandbox;
+        const auto line = [](const std::string& text) { return "{\"text\":\"" + text + "\",\"label\":\"a\"}\n"; };
+        const auto file = sandbox.write("inbox.labelled.jsonl", line("old"));
+        const ui::LabelledFile labelled(file);
+        labelled.save({{{"one"}, {"a"}}, {{"undone"}, {"a"}}}, false);
+        sandbox.write("inbox.labelled.jsonl", line("mended") + line("one") + line("undone") + line("theirs"));
+        labelled.save({{{"one"}, {"a"}}, {{"two"}, {"a"}}}, false);
+        QCOMPARE(readFile(file), line("mended") + line("theirs") + line("one") + line("two"));
+    }
+
     void skipUndoRedoAndANewLabel() {
         const Sandbox sandbox;
         Labeller user(configOn(sandbox, labelledTickets(77 * 3, 77, 0)));

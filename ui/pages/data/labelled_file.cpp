@@ -9,6 +9,8 @@
 
 #include <QFileInfo>
 
+#include <ranges>
+
 namespace trainyard::ui {
 namespace {
 
@@ -41,10 +43,8 @@ LabelledFile::LabelledFile(std::filesystem::path file) : m_file(std::move(file))
     if (!QFileInfo(info.path()).isWritable() || (info.exists() && !info.isWritable()))
         throw InputError({.file = m_file, .cause = "This cannot be written", .remedy = chooseAnotherFile});
     if (!info.exists()) return;
-    m_earlierText = readFile(m_file);
-    if (!m_earlierText.empty() && !m_earlierText.ends_with('\n')) m_earlierText += '\n';
     std::int64_t number = 0;
-    for (const auto& line : split(m_earlierText, "\n")) {
+    for (const auto& line : split(readFile(m_file), "\n")) {
         ++number;
         if (trimmed(line).empty()) continue;
         try {
@@ -66,9 +66,15 @@ std::filesystem::path LabelledFile::beside(const std::filesystem::path& unlabell
 }
 
 void LabelledFile::save(const std::vector<LabelledRow>& rows, bool multiLabel) const {
-    auto text = m_earlierText;
-    for (const auto& row : rows) text += jsonText(jsonOfLabelled(row, multiLabel), -1);
+    auto text = std::filesystem::exists(m_file) ? readFile(m_file) : std::string();
+    if (!text.empty() && !text.ends_with('\n')) text += '\n';
+    for (const auto& line : m_savedLines | std::views::reverse)
+        if (const auto start = text.rfind(line); start != std::string::npos) text.erase(start, line.size());
+    Strings lines;
+    lines.reserve(rows.size());
+    for (const auto& row : rows) text += lines.emplace_back(jsonText(jsonOfLabelled(row, multiLabel), -1));
     replaceFile(m_file, text);
+    m_savedLines = std::move(lines);
 }
 
 std::string LabelledFile::configText(std::size_t textsPerRow, bool multiLabel) const {

@@ -26,14 +26,15 @@ public:
     const std::vector<LabelledRow>& earlierRows() const { return m_earlierRows; }
     // Whether the earlier rows have lists of labels. Nothing if there are none.
     std::optional<bool> isMultiLabel() const { return m_isMultiLabel; }
-    // Replaces the file atomically with its earlier lines as they were, and then these rows.
+    // Puts these rows in place of those of the last save, atomically. Every other line stays as it is now, since
+    // another program may have changed it.
     void save(const std::vector<LabelledRow>& rows, bool multiLabel) const;
     // The text of a configuration beside it that trains on it. A few rows would not show their task and columns.
     std::string configText(std::size_t textsPerRow, bool multiLabel) const;
 
 private:
     std::filesystem::path m_file;
-    std::string m_earlierText;
+    mutable Strings m_savedLines;  // only the thread that saves uses them
     std::vector<LabelledRow> m_earlierRows;
     std::optional<bool> m_isMultiLabel;
 };
