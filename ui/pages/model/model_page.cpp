@@ -10,6 +10,7 @@
 #include "ui/pages/model/try_panel.h"
 #include "ui/services/dialogs.h"
 #include "ui/services/exporter.h"
+#include "ui/services/freed_in_background.h"
 #include "ui/services/import_dialog.h"
 #include "ui/services/notifier.h"
 #include "ui/services/workspace_watcher.h"
@@ -144,7 +145,7 @@ void ModelPage::load(const fs::path& source, const fs::path& data, const fs::pat
 }
 
 void ModelPage::useModel(const Loaded& loaded, const fs::path& data) {
-    m_model = loaded.model;
+    m_model = freedInBackground(loaded.model);
     m_runId = loaded.runId;
     m_run = loaded.run;
     const auto& folder = m_model->folder();
