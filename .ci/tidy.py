@@ -1,9 +1,12 @@
 """Runs clang-tidy on a folder's files at once, since reading the headers takes most of its time.
 
 The files are joined into one main file. Including them would silence the checks that skip headers.
+A unit that has passed is not checked again until it, a header, a flag or clang-tidy changes.
 Usage: tidy.py BUILD_FOLDER FILE... [-- CLANG_TIDY_ARGUMENTS]
 """
 
+import functools
+import hashlib
 import json
 import os
 import re
@@ -99,11 +102,32 @@ def write_units(build: Path, files: list[Path]) -> list[Unit]:
     return sorted(units, key=lambda unit: -unit.main.stat().st_size)
 
 
-def passes(unit: Unit, tidy: list[str]) -> bool:
+@functools.cache
+def digest_of(file: str) -> str:
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest()
+
+
+def fingerprint(unit: Unit, settings: str) -> str | None:
+    """A hash of all that decides the unit's outcome, if the compiler can list what it reads."""
+    if not unit.command:
+        return None
+    listing = subprocess.run([*unit.command, "-M", str(unit.main)], capture_output=True, text=True, check=False)
+    if listing.returncode != 0:
+        return None
+    _target, *files = shlex.split(listing.stdout.replace("\\\n", " "))
+    return hashlib.sha256(json.dumps([settings, unit.command, *map(digest_of, files)]).encode()).hexdigest()
+
+
+def passes(unit: Unit, tidy: list[str], settings: str, passed: Path) -> bool:
+    key = fingerprint(unit, settings)
+    if key and (passed / key).exists():
+        return True
     done = subprocess.run([*tidy, str(unit.main)], capture_output=True, text=True, errors="replace", check=False)
     if done.returncode != 0:
         names = " ".join(str(source.relative_to(ROOT)) for source in unit.sources)
         print(f"clang-tidy failed on {names}\n{unit.with_source_lines(done.stdout + done.stderr)}", flush=True)
+    elif key:
+        (passed / key).touch()
     return done.returncode == 0
 
 
@@ -112,8 +136,12 @@ def main(arguments: list[str]) -> int:
     build, *files = (Path(argument).resolve() for argument in arguments[:end])
     tidy = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", f"-p={build / 'tidy'}"]
     tidy += arguments[end + 1 :]
+    version = subprocess.run(["clang-tidy", "--version"], capture_output=True, text=True, check=True).stdout
+    settings = json.dumps([version, tidy, digest_of(str(ROOT / ".clang-tidy"))])
+    passed = build / "tidy" / "passed"
+    passed.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        outcomes = list(pool.map(lambda unit: passes(unit, tidy), write_units(build, files)))
+        outcomes = list(pool.map(lambda unit: passes(unit, tidy, settings, passed), write_units(build, files)))
     return 0 if outcomes and all(outcomes) else 1
 
 
