@@ -7,10 +7,21 @@
 
 #include <CLI/CLI.hpp>
 
+#include <cmath>
+#include <cstdlib>
 #include <iostream>
 
 namespace trainyard::app {
 namespace {
+
+// CLI::Range lets NaN through, since that is neither below nor above any bound.
+CLI::Validator numberBetween(double low, double high) {
+    const CLI::Range range(low, high);
+    const auto check = [range](std::string& text) {
+        return std::isnan(std::strtod(text.c_str(), nullptr)) ? "Value " + text + " is not a number" : range(text);
+    };
+    return {check, range.get_description()};
+}
 
 class CommandLine {
 public:
@@ -110,7 +121,7 @@ private:
             ->type_name("all|COLUMN,...")
             ->needs(data);
         predict->add_option("--min-confidence", m_options.minConfidence, "Mark the rows below this as unsure")
-            ->check(CLI::Range(0.0, 1.0))
+            ->check(numberBetween(0, 1))
             ->needs(data);
         predict->add_flag("--file-first", m_options.fileFirst, "Put the file's columns first, under their own names")
             ->needs(data);
@@ -256,7 +267,7 @@ private:
                 "--axis", [this, axes](const std::string& name) { m_options.axis = axes.at(name); }, "What goes across")
             ->check(CLI::IsMember(axes));
         plot->add_option("--smoothing", m_options.smoothing, "The weight of the past, from 0 for none")
-            ->check(CLI::Range(0.0, 0.9999));
+            ->check(numberBetween(0, 0.9999));
         plot->add_flag("--log", m_options.logarithmic, "Use a log scale");
         plot->add_flag("--group-seeds", m_options.groupSeeds,
                        "Draw runs that differ only in their seed as a mean and a band");
