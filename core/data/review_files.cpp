@@ -1,6 +1,7 @@
 #include "core/data/review_files.h"
 
 #include "core/base/numbers.h"
+#include "core/data/column_shapes.h"
 #include "core/data/columns.h"
 #include "core/data/labels.h"
 #include "core/data/list_cells.h"
@@ -140,9 +141,16 @@ public:
     }
 
 private:
+    // A spreadsheet may save false as 0 or in its user's language, and such a row must not be relabelled.
+    bool isSuspectAt(std::size_t at) const {
+        if (!m_suspects || trimmed(m_suspects->cells[at]).empty()) return true;
+        if (const auto flag = parseFlag(m_suspects->cells[at])) return *flag;
+        throw m_review.fault(at, "The suspect is " + inQuotes(m_suspects->cells[at]), "Use true or false");
+    }
+
     std::string actionAt(std::size_t at) {
         if (!m_actions) {
-            if (!m_suspects || parseBoolean(trimmed(m_suspects->cells[at])) != false) return "accept";
+            if (isSuspectAt(at)) return "accept";
             m_skipped.add("whose suspect is false", m_review.table().lines[at]);
             return "";
         }

@@ -444,6 +444,18 @@ private slots:
         VERIFY_HAS(errorOf([&] { reviewed(rows, "text,label\nlate,bus\n"); }), "no column \"suggested\"");
     }
 
+    void rowsThatAreNotSuspectKeepTheirLabels() {
+        const Sandbox sandbox;
+        const auto rows = readCorrectedRows(configToCorrect(sandbox.write("d.csv", std::string(fiveTrips))));
+        const auto reviewed = [&](const std::string& lines) {
+            return correctionsFromAudit(rows, sandbox.write("audit.csv", "text,label,suggested,suspect\n" + lines));
+        };
+        const auto numbered = reviewed("late,bus,tram,1\nfull,bus,tram,0\n");
+        QCOMPARE(labelledRowsOf(withMoreCorrections(rows, numbered.corrections).dataset()),
+                 "late=tram;full=bus;wet=ferry;slow=tram;loud=tram;");
+        VERIFY_HAS(errorOf([&] { reviewed("full,bus,tram,FALSCH\n"); }), "audit.csv:2: The suspect is \"FALSCH\"");
+    }
+
     void labelledRowsBecomeAdditions() {
         const Sandbox sandbox;
         const auto rows = readCorrectedRows(configToCorrect(
