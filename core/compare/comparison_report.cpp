@@ -3,6 +3,9 @@
 #include "core/base/numbers.h"
 #include "core/base/terminal_text.h"
 #include "core/data/writers/table_writer.h"
+#include "core/predict/prediction_files.h"
+#include "core/store/comparison.h"
+#include "core/store/workspace.h"
 
 #include <cmath>
 #include <format>
@@ -88,6 +91,15 @@ std::string changedRowsText(const PairedComparison& comparison) {
             {cut(row.text), cut(row.truth), cut(row.first), cut(row.second), outcomeOf(row), std::to_string(row.line)});
     const auto* more = comparison.changed.size() > mostListed ? "--output FILE and --json have them all.\n" : "";
     return changesSummary(comparison) + "\n" + formatTable(rows, 5) + more + "\n";
+}
+
+void checkKeepsComparedData(const std::filesystem::path& file, const PairedComparison& comparison) {
+    for (const auto& side : comparison.sides) {
+        if (side.run.empty() || !isRunFolder(side.run)) continue;
+        const auto run = summarizeRun(side.run);
+        for (const auto* key : {"data.train", "data.valid", "data.test", "data.corrections"})
+            checkKeepsData(settingText(run, key), file);
+    }
 }
 
 }
@@ -190,6 +202,7 @@ std::string comparisonText(const PairedComparison& comparison) {
 }
 
 void writeChangedRows(const std::filesystem::path& file, const PairedComparison& comparison) {
+    checkKeepsComparedData(file, comparison);
     std::vector<Strings> rows;
     rows.reserve(comparison.changed.size());
     for (const auto& row : comparison.changed)

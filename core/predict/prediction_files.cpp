@@ -1,5 +1,7 @@
 #include "core/predict/prediction_files.h"
 
+#include "core/data/corrections.h"
+
 namespace trainyard {
 namespace {
 
@@ -32,6 +34,10 @@ void checkKeepsData(const fs::path& data, const fs::path& output) {
     if (fs::equivalent(data, output, absent))
         throw InputError(
             {.file = output, .cause = "The predictions would overwrite the data", .remedy = "Name another file"});
+    if (isCorrectionsFile(output))
+        throw InputError({.file = output,
+                          .cause = "This name is for corrections, and not for predictions",
+                          .remedy = "Name another file"});
 }
 
 std::string formatPredictions(const Examples& rows, const Predictions& predictions, PredictionFormat format) {

@@ -34,6 +34,9 @@ private slots:
         VERIFY_HAS(lines.at(1).c_str(), "'=");
 
         QCOMPARE(batch({"compare", poor, good, "--data", data, "--output", data}).code, 2);
+        const auto trained = readFile(sandbox / "train.csv");
+        VERIFY_HAS(batch({"compare", poor, good, "--output", sandbox / "train.csv"}).err, "would overwrite the data");
+        QCOMPARE(readFile(sandbox / "train.csv"), trained);
         QCOMPARE(batch({"compare", poor, sandbox / "absent"}).code, 2);
     }
 

@@ -93,6 +93,22 @@ private slots:
         }
     }
 
+    void nanIsInNoRange() {
+        const auto refused = predict(m_sandbox / "valid.csv", {"--min-confidence", "nan"});
+        QCOMPARE(refused.code, 2);
+        VERIFY_HAS(refused.err, "nan is not a number");
+        QCOMPARE(predict(m_sandbox / "valid.csv", {"--min-confidence", "1.5"}).code, 2);
+        VERIFY_HAS(batch({"plot", m_run, "--output", m_sandbox / "p.png", "--smoothing", "NaN"}).err,
+                   "NaN is not a number");
+    }
+
+    void correctionsAreNotWrittenOver() {
+        const auto data = m_sandbox.write("old.csv", "text\nroad wheels\n");
+        const auto corrections = m_sandbox.write("old.csv.corrections.jsonl", "kept");
+        QCOMPARE(predict(data, {"--output", corrections}).code, 2);
+        QCOMPARE(readFile(corrections), "kept");
+    }
+
     void confidenceIsThatOfTheLeastCertainChoice() {
         const LabelPredictions several({.names = {"a", "b", "c"}, .multiLabel = true},
                                        {{{0}, {0.9, 0.4, 0.1}}, {{0, 1}, {0.9, 0.55, 0.1}}, {{}, {0.1, 0.2, 0.05}}});
