@@ -136,6 +136,18 @@ private slots:
         VERIFY_HAS(errorOf([&] { writeCorrectedCopy(rows, sandbox / "parts/c.csv"); }), "would be read with them");
     }
 
+    // Neither file has rows enough for the folds by itself.
+    void copiesTheRowsOfEveryFold() {
+        const Sandbox sandbox;
+        sandbox.write("parts/a.csv", "text,label\none,a\ntwo,b\n");
+        sandbox.write("parts/b.csv", "text,label\nthree,a\nfour,b\n");
+        const auto config = configToCorrect(sandbox / "parts", {"data.fold=2", "data.fold_count=4"});
+        const auto rows =
+            withMoreCorrections(readCorrectedRows(config), {Correction::relabel(rowWithText("one"), {"b"})});
+        QCOMPARE(std::ssize(rows.rowsOf(RowSplit::Validation)), 1);
+        QCOMPARE(copyOf(rows, sandbox / "all.csv"), "text,label\none,b\ntwo,b\nthree,a\nfour,b\n");
+    }
+
     void copiesAHeldOutFile() {
         const Sandbox sandbox;
         const auto test = sandbox.write("t.csv", "text,label\none,a\nthree,b\n");
