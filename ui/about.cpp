@@ -21,9 +21,8 @@ void showAbout(QWidget* parent) {
                             "General Public License, version 3 or later.\n\nIt uses Qt %2 and LibTorch %3.")
                     .arg(version(), qVersion(), toQt(torchVersion())));
     const auto documents = (programFile().parent_path() / "../../../share/doc/trainyard").lexically_normal();
-    const auto* licences = std::filesystem::exists(documents)
-                               ? box.addButton(QObject::tr("&Licences"), QMessageBox::HelpRole)
-                               : nullptr;
+    const auto* licences =
+        std::filesystem::exists(documents) ? box.addButton(QObject::tr("&Licences"), QMessageBox::HelpRole) : nullptr;
     box.addButton(QMessageBox::Close);
     box.exec();
     if (licences && box.clickedButton() == licences) QDesktopServices::openUrl(QUrl::fromLocalFile(toQt(documents)));

@@ -21,9 +21,10 @@ void checkTextSize(const std::filesystem::path& file, std::uintmax_t bytes) {
 
 void checkDocumentSize(const std::filesystem::path& file, std::uintmax_t bytes) {
     if (bytes > 300'000'000)
-        throw InputError({.file = file,
-                          .cause = "This holds over 300 MB, which is the limit for a workbook, a JSON array or a DocBin",
-                          .remedy = "Save it as CSV, JSON Lines or Parquet"});
+        throw InputError(
+            {.file = file,
+             .cause = "This holds over 300 MB, which is the limit for a workbook, a JSON array or a DocBin",
+             .remedy = "Save it as CSV, JSON Lines or Parquet"});
 }
 
 void checkTableSize(const std::filesystem::path& file, std::uint64_t rows, std::uint64_t columns) {

@@ -22,8 +22,8 @@ Examples heldOutRows(const LoadedModel& model, Split split);
 bool isCrossValidated(const LoadedModel& model, Split split);
 // The rows of those answers.
 Examples crossValidatedRows(const LoadedModel& model);
-// Scores the model on a split's rows. For a cross-validated run, the validation rows are all training rows, each with the
-// answer of the fold that held it out. Files that are assigned to the model have to be the run's own.
+// Scores the model on a split's rows. For a cross-validated run, the validation rows are all training rows, each with
+// the answer of the fold that held it out. Files that are assigned to the model have to be the run's own.
 std::shared_ptr<const ScoreReport> evaluateHeldOut(LoadedModel& model, Split split, const Watcher& watcher);
 
 }

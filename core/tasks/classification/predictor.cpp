@@ -22,11 +22,10 @@ bool isMultiLabel(const ModelSource& model) {
 bool isClassifier(const ModelSource& model) { return headLabels(model).size() >= (isMultiLabel(model) ? 1U : 2U); }
 
 ClassificationPredictor::ClassificationPredictor(const PredictorSetup& setup)
-    : m_config(setup.config), m_model(setup.model),
-      m_labels{.names = headLabels(m_model),
-               .multiLabel = isMultiLabel(m_model),
-               .byPosition = setup.labelsByPosition,
-               .formerNames = setup.formerLabels},
+    : m_config(setup.config), m_model(setup.model), m_labels{.names = headLabels(m_model),
+                                                             .multiLabel = isMultiLabel(m_model),
+                                                             .byPosition = setup.labelsByPosition,
+                                                             .formerNames = setup.formerLabels},
       m_head(classificationHead(m_labels, m_model.poolsByMean)), m_storedThresholds(setup.thresholds) {
     if (!isClassifier(m_model))
         throw InputError({.file = m_model.name,

@@ -65,9 +65,7 @@ public:
 
 }
 
-Strings DecoderView::commonSettings() const {
-    return {"model.quantize", "model.lora.enabled"};
-}
+Strings DecoderView::commonSettings() const { return {"model.quantize", "model.lora.enabled"}; }
 
 DataSummary DecoderView::summarizeRendered(const std::shared_ptr<const Dataset>& dataset, const QString& answers) {
     auto* rows = dataset->train.empty() ? nullptr : new RenderedRows(dataset);
