@@ -35,7 +35,7 @@ std::string formatLine(const FileView& view) {
 std::string shortenedCell(const std::string& cell) {
     constexpr std::size_t longest = 40;
     auto end = std::min(cell.size(), longest);
-    while (end < cell.size() && (static_cast<unsigned char>(cell[end]) & 0xc0U) == 0x80U) ++end;
+    while (end < cell.size() && continuesCharacter(cell[end])) ++end;
     return replaced(cell.substr(0, end), "\t", " ") + (end < cell.size() ? "..." : "");
 }
 

@@ -47,7 +47,7 @@ std::string wordsAround(std::string_view text, std::size_t place) {
     constexpr std::size_t reach = 40;
     const auto start = place < reach ? 0 : place - reach;  // all before `place` is ASCII
     auto end = std::min(text.size(), place + reach);
-    while (end < text.size() && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80U) ++end;
+    while (end < text.size() && continuesCharacter(text[end])) ++end;
     return replaced(text.substr(start, end - start), listSeparator, ", ");
 }
 
