@@ -123,7 +123,7 @@ Cell ReviewTable::cellAt(int position, int column) const {
     case ReviewedText: return textCell(joinedTexts(item.texts));
     case ReviewedLabel: return textCell(joinedLabels(item.had));
     case ReviewSuggestion: return textCell(item.isSuspect ? joinedLabels(item.suggested) : QString("–"));
-    case ReviewDoubt: return withBar(numberCell(item.score, 2), item.score);
+    case ReviewDoubt: return withBar(numberCell(item.score, 4), item.score);
     default: return {.text = m_decisions.at(position), .tip = m_decisions.at(position)};
     }
 }
