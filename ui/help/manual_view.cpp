@@ -49,7 +49,7 @@ ManualView::ManualView() {
     document()->setUndoRedoEnabled(false);
     m_reload.setSingleShot(true);
     m_reload.setInterval(std::chrono::milliseconds(150));
-    connect(&m_reload, &QTimer::timeout, this, &ManualView::reload);
+    connect(&m_reload, &QTimer::timeout, this, &ManualView::layOutAgain);
     connect(this, &QTextBrowser::anchorClicked, this, &ManualView::follow);
 }
 
@@ -84,7 +84,7 @@ void ManualView::load() {
     text.setLayoutEnabled(true);
 }
 
-void ManualView::reload() {
+void ManualView::layOutAgain() {
     const int top = topPosition();
     load();
     markWords(m_words);

@@ -32,7 +32,7 @@ protected:
 
 private:
     void load();
-    void reload();
+    void layOutAgain();
     void styleBlock(const QTextBlock& block);
     void styleFragment(QTextCursor fragment, QTextCharFormat format);
     void fitPicture(QTextImageFormat& picture);

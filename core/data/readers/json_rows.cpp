@@ -43,8 +43,9 @@ CellType typeOfValue(const Json& value) {
 std::pair<std::size_t, bool> numberAtStart(std::string_view json) {
     const auto number = json.substr(0, json.find_first_not_of("0123456789+-.eE"));
     const auto overflows = [&](auto value) {
-        const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), value);
-        return error == std::errc::result_out_of_range && end == number.data() + number.size();
+        const auto [end, error] =
+            std::from_chars(std::to_address(number.begin()), std::to_address(number.end()), value);
+        return error == std::errc::result_out_of_range && end == std::to_address(number.end());
     };
     return {number.size(), number.starts_with('-') ? overflows(std::int64_t()) : overflows(std::uint64_t())};
 }

@@ -229,9 +229,9 @@ private slots:
         Strings warnings;
         Strings read;
         std::size_t largestPart = 0;
-        loadTextsInParts(path, {.text = {Column("text")}}, warnings, [&](const Examples& part) {
+        loadTextsInParts(path, {.text = {Column("text")}}, warnings, [&](Examples part) {
             largestPart = std::max(largestPart, part.size());
-            for (const auto& row : part) read.push_back(row.text);
+            for (auto& row : part) read.push_back(std::move(row.text));
         });
         QVERIFY(read == texts);
         QVERIFY(largestPart < texts.size() / 2);

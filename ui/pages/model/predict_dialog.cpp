@@ -101,11 +101,11 @@ void PredictDialog::layOut() {
 
 void PredictDialog::followImport() {
     m_imported = m_import->imported();
-    if (m_imported && m_imported->assignments != m_openedWith) open(m_imported->assignments);
+    if (m_imported && m_imported->assignments != m_openedWith) openWith(m_imported->assignments);
     showPreview();
 }
 
-void PredictDialog::open(const Strings& assignments) {
+void PredictDialog::openWith(const Strings& assignments) {
     m_background.cancel();
     m_banner->hide();
     m_openedWith = assignments;

@@ -45,7 +45,7 @@ private:
 
     void layOut();
     void followImport();
-    void open(const Strings& assignments);
+    void openWith(const Strings& assignments);
     void dropSource(const std::function<void()>& then);
     void previewMore();
     void showPreview();
