@@ -5,6 +5,7 @@
 #include "core/curation/labelling_session.h"
 #include "core/curation/listings.h"
 #include "core/curation/model_suggestions.h"
+#include "core/data/writers/output_checks.h"
 #include "core/predict/model_settings.h"
 #include "core/store/checkpoints.h"
 #include "core/tasks/reading_choices.h"
@@ -21,27 +22,9 @@ namespace fs = std::filesystem;
 constexpr std::int64_t usualShownSuspects = 20;
 constexpr std::int64_t usualSuggestedRows = 50;
 
-// A file in a folder of data would be read as data from then on.
-void checkListSparesInputs(const fs::path& output, const std::vector<fs::path>& inputs) {
-    if (output.empty()) return;
-    const auto target = fs::weakly_canonical(resolvePath(output));
-    for (const auto& input : inputs) {
-        if (input.empty()) continue;
-        std::error_code absent;
-        if (fs::equivalent(input, target, absent) || isCorrectionsFile(target))
-            throw InputError({.file = output,
-                              .cause = "The list would take the place of the data or its corrections",
-                              .remedy = "Name another file"});
-        if (fs::equivalent(input, target.parent_path(), absent))
-            throw InputError({.file = output,
-                              .cause = "In this folder the list would be taken for data",
-                              .remedy = "Name a file in another folder"});
-    }
-}
-
-std::vector<fs::path> inputFilesOf(const Config& config) {
-    const auto& data = config.data;
-    return {config.file, data.train, data.valid, data.test, data.labelNames.file, data.corrections};
+void checkKeepsConfigured(const fs::path& output, const Config& config) {
+    checkKeepsInputs(output, inputFilesOf(config.data));
+    checkKeepsInputs(output, {config.file});
 }
 
 // The texts come last, since they are the longest.
@@ -107,7 +90,7 @@ SuggestedRows suggestByModel(const Options& options, std::int64_t count, Strings
     warnings = model.warnings();
     std::ranges::move(checkAssignedSettings(model, ModelUse::PredictFile), std::back_inserter(warnings));
     const auto labelled = labelledDataOf(model, warnings, watcher);
-    checkListSparesInputs(options.output, inputFilesOf({.data = labelled.settings}));
+    checkKeepsInputs(options.output, inputFilesOf(labelled.settings));
 
     SuggestedRows rows{.pool = model.readTexts(options.data, warnings), .labels = model.labels()};
     Strings ofChoice;
@@ -124,7 +107,7 @@ SuggestedRows suggestByModel(const Options& options, std::int64_t count, Strings
 Dataset startingRowsOf(Config& config, const Options& options, const Watcher& watcher) {
     if (!options.subject.empty()) {
         config = configOf(options);
-        checkListSparesInputs(options.output, inputFilesOf(config));
+        checkKeepsConfigured(options.output, config);
         auto dataset = readPlannedData(config, watcher);
         checkCanSuggest(dataset.task);
         return dataset;
@@ -162,7 +145,7 @@ Reply auditCommand(const Options& options, Terminal& terminal) {
     terminal.warn(checkTableFormat(options.output, "an audit"));
     const auto config = configOf(options);
     if (config.task != "auto") checkCanAudit(config.task);
-    checkListSparesInputs(options.output, inputFilesOf(config));
+    checkKeepsConfigured(options.output, config);
     const auto rows = readCorrectedRows(config, terminal.watcher());
     const auto& dataset = rows.files()->dataset();
     checkCanAudit(dataset.task);
@@ -187,7 +170,7 @@ Reply auditCommand(const Options& options, Terminal& terminal) {
 
 Reply suggestCommand(const Options& options, Terminal& terminal) {
     terminal.warn(checkTableFormat(options.output, "suggestions"));
-    checkListSparesInputs(options.output, {options.data});
+    checkKeepsInputs(options.output, {options.data});
     const auto count = options.listedRows.value_or(usualSuggestedRows);
     const bool byModel = !options.subject.empty() && namesTrainedModel(options.subject);
     Strings warnings;

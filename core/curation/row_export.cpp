@@ -1,31 +1,12 @@
 #include "core/curation/row_export.h"
 
 #include "core/base/spreadsheet.h"
+#include "core/data/writers/output_checks.h"
 
 #include <algorithm>
 #include <format>
 
 namespace trainyard {
-namespace {
-
-void checkSparesData(const FileRows& files, const std::filesystem::path& output) {
-    const auto& settings = files.dataset().settings;
-    const auto refuse = [&](const char* cause) {
-        throw InputError({.file = output, .cause = cause, .remedy = "Name another file"});
-    };
-    std::error_code absent;
-    const auto isOutput = [&](const std::filesystem::path& file) {
-        return std::filesystem::equivalent(file, output, absent);
-    };
-    for (const auto& data : {settings.train, settings.valid, settings.test, settings.labelNames.file}) {
-        if (isOutput(data)) refuse("The rows would overwrite the data");
-        if (std::filesystem::equivalent(data, resolvePath(output).parent_path(), absent))
-            refuse("The rows would become part of the data, which is this whole folder");
-    }
-    if (isCorrectionsFile(output) || isOutput(files.correctionsFile())) refuse("That is a file of corrections");
-}
-
-}
 
 std::vector<MapPoint> mapOfRows(const CorrectedRows& rows, RowEmbedder& embedder, std::int64_t seed,
                                 const Watcher& watcher) {
@@ -73,7 +54,8 @@ void RowExport::writeTo(TableWriter& writer, const Watcher& watcher) const {
 }
 
 Strings RowExport::writeTo(const std::filesystem::path& file, const Watcher& watcher) const {
-    checkSparesData(*m_list.rows().files(), file);
+    checkKeepsInputs(file, inputFilesOf(m_list.rows().files()->dataset().settings));
+    checkKeepsInputs(file, {m_list.rows().files()->correctionsFile()});
     auto warnings = checkTableFormat(file, "rows");
     const auto headings = columns();
     checkTableFits(file, std::ssize(m_rows), headings.size());

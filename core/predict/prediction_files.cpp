@@ -1,6 +1,6 @@
 #include "core/predict/prediction_files.h"
 
-#include "core/data/corrections.h"
+#include "core/data/writers/output_checks.h"
 
 namespace trainyard {
 namespace {
@@ -30,14 +30,9 @@ PredictionFormat predictionFormatOf(const fs::path& file) { return tableFormatOf
 Strings checkPredictionFormat(const fs::path& file) { return checkTableFormat(file, "predictions"); }
 
 void checkKeepsData(const fs::path& data, const fs::path& output) {
+    // Predictions may go into a folder of data, as they could in the first release.
     std::error_code absent;
-    if (fs::equivalent(data, output, absent))
-        throw InputError(
-            {.file = output, .cause = "The predictions would overwrite the data", .remedy = "Name another file"});
-    if (isCorrectionsFile(output))
-        throw InputError({.file = output,
-                          .cause = "This name is for corrections, and not for predictions",
-                          .remedy = "Name another file"});
+    checkKeepsInputs(output, {fs::is_directory(data, absent) ? fs::path() : data});
 }
 
 std::string formatPredictions(const Examples& rows, const Predictions& predictions, PredictionFormat format) {
@@ -110,6 +105,7 @@ std::int64_t FilePrediction::writeTo(TableWriter& writer, const PredictionTable&
 
 std::int64_t FilePrediction::writeTo(const fs::path& file, const PredictionTable& table, const Watcher& watcher) const {
     checkKeepsData(m_data, file);
+    for (const auto& input : inputFilesOf(m_model.settings().data)) checkKeepsData(input, file);
     checkPredictionFormat(file);
     checkTableFits(file, m_rows, table.columns().size());
     std::int64_t unsure = 0;

@@ -4,6 +4,7 @@
 #include "core/data/folders.h"
 #include "core/data/held_out_files.h"
 #include "core/data/kept_lines.h"
+#include "core/data/writers/output_checks.h"
 #include "core/data/writers/table_writer.h"
 #include "core/tasks/choice.h"
 #include "core/tasks/correcting.h"
@@ -14,21 +15,6 @@ namespace trainyard {
 namespace {
 
 namespace fs = std::filesystem;
-
-void checkIsNotTheData(const fs::path& output, const FileRows& files) {
-    const auto& data = files.dataset().settings;
-    const auto refuse = [&](const char* cause) {
-        return InputError({.file = output, .cause = cause, .remedy = "Give the copy another name or folder"});
-    };
-    std::error_code absent;
-    if (isCorrectionsFile(output) || fs::equivalent(output, files.correctionsFile(), absent))
-        throw refuse("This name is for corrections, and not for rows");
-    for (const auto& path : {data.train, data.valid, data.test, data.labelNames.file}) {
-        if (fs::equivalent(output, path, absent)) throw refuse("This is the data itself, which is never changed");
-        if (fs::equivalent(resolvePath(output).parent_path(), path, absent))
-            throw refuse("The files in this folder are the data, so the copy would be read with them");
-    }
-}
 
 // Reads each file of a source alone. That tells which of its lines holds which row, and whether it has changed.
 class SourceReader {
@@ -203,7 +189,8 @@ fs::path suggestedCopyPath(const FileRows& files) {
 
 CorrectedCopy writeCorrectedCopy(const CorrectedRows& rows, const fs::path& output, const Watcher& watcher,
                                  RowSource source) {
-    checkIsNotTheData(output, *rows.files());
+    checkKeepsInputs(output, inputFilesOf(rows.files()->dataset().settings));
+    checkKeepsInputs(output, {rows.files()->correctionsFile()});
     auto sources = SourceReader(rows, source).read(watcher);
     const auto hasBlocks = [&](const SourceTable& each) { return isReadInBlocks(*rows.files(), each.table.file); };
     if (std::ranges::any_of(sources, hasBlocks)) return copyBlocks(sources, rows, output);

@@ -97,11 +97,11 @@ private slots:
 
     void refuses_data() {
         for (const char* name : {"arguments", "message"}) QTest::addColumn<QString>(name);
-        QTest::newRow("the list over the data") << "audit @d.csv --output @d.csv" << "take the place of the data";
+        QTest::newRow("the list over the data") << "audit @d.csv --output @d.csv" << "would overwrite the data";
         QTest::newRow("the list over the corrections")
-            << "audit @d.csv --output @d.csv.corrections.jsonl" << "or its corrections";
+            << "audit @d.csv --output @d.csv.corrections.jsonl" << "is for corrections";
         QTest::newRow("the list over the pool")
-            << "suggest @d.csv --data @pool.csv --output @pool.csv" << "take the place of the data";
+            << "suggest @d.csv --data @pool.csv --output @pool.csv" << "would overwrite the data";
         QTest::newRow("a task with no labels") << "audit @d.csv --set task=generation" << "generation has neither";
         QTest::newRow("one name") << "suggest --labels card --data @pool.csv" << "two labels or more";
     }

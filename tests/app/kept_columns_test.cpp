@@ -109,6 +109,20 @@ private slots:
         QCOMPARE(readFile(corrections), "kept");
     }
 
+    void trainingDataIsNotWrittenOver() {
+        const auto before = readFile(m_sandbox / "train.csv");
+        VERIFY_HAS(predict(m_sandbox / "valid.csv", {"--output", m_sandbox / "train.csv"}).err,
+                   "would overwrite the data");
+        QCOMPARE(readFile(m_sandbox / "train.csv"), before);
+    }
+
+    void aFileThatOnlyEndsLikeCorrectionsIsOrdinary() {
+        const auto data = m_sandbox.write("grammar.corrections.jsonl", "{\"text\": \"road wheels\"}\n");
+        const auto output = m_sandbox / "answers.corrections.jsonl";
+        QCOMPARE(predict(data, {"--output", output}).code, 0);
+        QCOMPARE(Json::parse(readFile(output))["text"], "road wheels");
+    }
+
     void confidenceIsThatOfTheLeastCertainChoice() {
         const LabelPredictions several({.names = {"a", "b", "c"}, .multiLabel = true},
                                        {{{0}, {0.9, 0.4, 0.1}}, {{0, 1}, {0.9, 0.55, 0.1}}, {{}, {0.1, 0.2, 0.05}}});

@@ -8,6 +8,7 @@
 #include "core/config/values.h"
 #include "core/config/yaml_edit.h"
 #include "core/data/corrections.h"
+#include "core/data/writers/output_checks.h"
 #include "core/erniekit/erniekit.h"
 #include "core/store/foreign_checkpoints.h"
 #include "core/tasks/choice.h"
@@ -130,7 +131,7 @@ OpenTarget openTargetAt(const fs::path& given) {
     const auto besideData = folder / (path.stem().string() + ".yaml");
     if (!fs::exists(path) && draftFor(path))
         return experiment({"", isTrainingFile(path) ? besideData : path, false, path});
-    if (isCorrectionsFile(path)) return dataTarget(folder / path.stem().stem());
+    if (correctsDataBeside(path)) return dataTarget(folder / path.stem().stem());
     if (isErnieKitFile(path)) return translated(path, besideData);
     if (isTrainingFile(path) && namesData(path)) return dataTarget(path);
     if (const auto extension = lowerAscii(path.extension().string()); extension != ".yaml" && extension != ".yml") {

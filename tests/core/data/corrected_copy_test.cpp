@@ -170,7 +170,7 @@ private slots:
         const auto rows = readCorrectedRows(configToCorrect(data));
         std::filesystem::create_symlink(data, sandbox / "link.csv");
         for (const auto& output : {data, sandbox / "link.csv"})
-            VERIFY_HAS(errorOf([&] { writeCorrectedCopy(rows, output); }), "the data itself");
+            VERIFY_HAS(errorOf([&] { writeCorrectedCopy(rows, output); }), "would overwrite the data");
         VERIFY_HAS(errorOf([&] { writeCorrectedCopy(rows, correctionsFileBeside(data)); }), "is for corrections");
         QCOMPARE(readFile(data), contents);
 

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/config/config.h"
+
+#include <filesystem>
+#include <vector>
+
+// What keeps a command's output from harming the user's data.
+namespace trainyard {
+
+// Whether the file holds the corrections of data that lies beside it. Users' own files may end in the same way.
+bool correctsDataBeside(const std::filesystem::path& file);
+
+// The files and folders that these settings name.
+std::vector<std::filesystem::path> inputFilesOf(const DataConfig& data);
+
+// Throws InputError if `output` would replace one of the inputs or some data's corrections, or join a folder of data.
+void checkKeepsInputs(const std::filesystem::path& output, const std::vector<std::filesystem::path>& inputs);
+
+}
