@@ -312,7 +312,8 @@ std::optional<std::size_t> PairedComparison::winner() const {
     constexpr std::int64_t fewestDecidingRows = 6;
     const auto& score = scores.front();
     const auto [low, high] = score.interval;
-    if (betterRows() + worseRows() < fewestDecidingRows || !(low > 0 || high < 0)) return std::nullopt;
+    const bool leavesOutZero = low > 0 || high < 0;
+    if (betterRows() + worseRows() < fewestDecidingRows || !leavesOutZero) return std::nullopt;
     return (low > 0) == largerIsBetter(score.metric) ? 1 : 0;
 }
 
