@@ -1,6 +1,8 @@
 #include "core/predict/prediction_files.h"
 
 #include "core/data/writers/output_checks.h"
+#include "core/predict/held_out.h"
+#include "core/store/comparison.h"
 
 namespace trainyard {
 namespace {
@@ -11,6 +13,18 @@ PredictionTable plainTableOf(const Examples& rows, const Predictions& prediction
     InputColumns columns;
     columns.add(rows, {});
     return {columns, predictions, {}, format};
+}
+
+// A checkpoint holds no paths, so they come from its run. A damaged run must not stop its model from predicting.
+Strings dataOfRun(const LoadedModel& model) {
+    try {
+        const auto folder = runOf(model);
+        if (!folder) return {};
+        const auto run = summarizeRun(*folder);
+        return {settingText(run, "data.train"), settingText(run, "data.valid"), settingText(run, "data.test")};
+    } catch (const InputError&) {
+        return {};
+    }
 }
 
 void appendRows(PredictedRows& to, const Examples& rows, const std::vector<TableColumn>& part,
@@ -105,7 +119,7 @@ std::int64_t FilePrediction::writeTo(TableWriter& writer, const PredictionTable&
 
 std::int64_t FilePrediction::writeTo(const fs::path& file, const PredictionTable& table, const Watcher& watcher) const {
     checkKeepsData(m_data, file);
-    for (const auto& input : inputFilesOf(m_model.settings().data)) checkKeepsData(input, file);
+    for (const auto& input : dataOfRun(m_model)) checkKeepsData(input, file);
     checkPredictionFormat(file);
     checkTableFits(file, m_rows, table.columns().size());
     std::int64_t unsure = 0;
