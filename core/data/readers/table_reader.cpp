@@ -1,9 +1,9 @@
 #include "core/data/readers/table_reader.h"
 
 #include "core/base/files.h"
+#include "core/data/corrections.h"
 #include "core/data/limits.h"
 #include "core/data/readers/text_stream.h"
-#include "core/data/writers/output_checks.h"
 
 #include <utility>
 
@@ -77,10 +77,10 @@ std::unique_ptr<TableReader> openTextTable(const fs::path& file, const DataConfi
 std::unique_ptr<TableReader> chooseReader(const fs::path& file, const DataConfig& format, const ReadOptions& options) {
     if (fs::is_directory(file)) return std::make_unique<OnePart>(readClassFolders(file, format));
     if (!isDataFile(file) && format.delimiter == "auto") throw unknownFormat(file);
-    if (correctsDataBeside(file))
+    if (const auto data = file.parent_path() / file.stem().stem(); isCorrectionsFile(file) && fs::exists(data))
         throw InputError({.file = file,
                           .cause = "This holds corrections to a data file, and no rows of its own",
-                          .remedy = "Name the data, which is probably " + inQuotes(file.stem().stem().string())});
+                          .remedy = "Name the data, which is probably " + inQuotes(data.filename().string())});
     if (isParquet(file)) return openParquet(file, format, options);
     if (isDocBin(file)) return std::make_unique<OnePart>(readSpacyDocuments(file, format, options));
     if (isWorkbook(file)) return std::make_unique<OnePart>(readWorkbook(file, format, options));
