@@ -16,6 +16,7 @@ add_library(trainyard_backend STATIC
   ../tensor/cosent.cpp
   ../tensor/decoder_memory.cpp
   ../tensor/encoder_memory.cpp
+  ../tensor/relative_buckets.cpp
   ../tensor/tensor_data.cpp
   ../tensor/tuples.cpp
   cached_decoding.cpp
@@ -43,6 +44,8 @@ add_library(trainyard_backend STATIC
   kernels/cpu/gemm.cpp
   kernels/cpu/gemv.cpp
   kernels/cpu/host_all_reduce.cpp
+  kernels/cpu/int8_matrix.cpp
+  kernels/cpu/int8_portable.cpp
   kernels/cpu/packing.cpp
   kernels/cpu/parallel.cpp
   kernels/cpu/quantizing_loops.cpp
@@ -103,6 +106,10 @@ set_source_files_properties(${loops} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 if(NOT MSVC)
   set(fast -O3 -ffp-contract=fast -fno-math-errno -fno-trapping-math)
   set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS "${fast}")
+  # With no fused multiply-add, every instruction set rounds alike.
+  set(exact -ffp-contract=off)
+  set_source_files_properties(kernels/cpu/int8_matrix.cpp kernels/cpu/int8_portable.cpp PROPERTIES
+    SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "${fast};${exact}")
 endif()
 
 # Each of these is compiled for one instruction set, and is called only where the processor has it.
@@ -118,6 +125,9 @@ if(NOT MSVC AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND
   trainyard_gemm_for(kernels/cpu/gemm_avx2.cpp -mavx2 -mfma)
   trainyard_gemm_for(kernels/cpu/gemm_avx512.cpp -mavx512f)
   trainyard_gemm_for(kernels/cpu/gemm_avx512_bf16.cpp -mavx512f -mavx512bw -mavx512bf16)
+  trainyard_gemm_for(kernels/cpu/int8_avx2.cpp -mavx2 ${exact})
+  trainyard_gemm_for(kernels/cpu/int8_avx_vnni.cpp -mavx2 -mavxvnni ${exact})
+  trainyard_gemm_for(kernels/cpu/int8_avx512_vnni.cpp -mavx512f -mavx512vnni ${exact})
   trainyard_gemm_for(kernels/cpu/stored_avx2.cpp -mavx2 -mfma -mf16c)
   trainyard_gemm_for(kernels/cpu/stored_avx512.cpp -mavx512f)
 endif()

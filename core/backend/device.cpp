@@ -1,6 +1,7 @@
 #include "core/backend/device.h"
 
 #include "core/backend/kernels/cpu/gemm.h"
+#include "core/backend/kernels/cpu/int8_matrix.h"
 
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
@@ -19,6 +20,8 @@ bool cpuHasBfloat16() {
     return false;
 #endif
 }
+
+std::string int8Instructions() { return backend::int8Kernels().front().name; }
 
 bool cpuIsFasterInBfloat16(std::int64_t width) { return width >= 256 && backend::preferredGemm(true) != nullptr; }
 

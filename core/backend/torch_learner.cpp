@@ -139,6 +139,7 @@ public:
     }
 
     void setWeights(const NamedTensors& weights) override {
+        if (m_spec.compute.int8) throw std::logic_error("In int8, the weights are rounded once, when they are loaded");
         const NoAutograd guard;
         for (const auto& [name, tensor] : weights) m_store.at(name).assign(tensor);
     }
@@ -200,6 +201,8 @@ private:
 }
 
 std::unique_ptr<Learner> makeLearner(const LearnerSpec& spec, const WeightSource& source) {
+    if (spec.compute.int8 && (spec.training || spec.encoder.isDecoder() || spec.compute.device != "cpu"))
+        throw std::invalid_argument("int8 is for an encoder that only predicts, on the CPU");
     at::set_num_threads(spec.compute.threads);
     const NoAutograd guard;
     return std::make_unique<TorchLearner>(spec, source);

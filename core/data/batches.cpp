@@ -21,7 +21,8 @@ void encodeInParallel(const Examples& rows, const std::function<Result(const Exa
             results.push_back(encode(rows[row]));
         return results;
     };
-    const auto cores = static_cast<std::size_t>(usableCores());
+    // Counting the cores reads files, which would take longer than a server's request.
+    const auto cores = rows.size() > rowsPerTask ? static_cast<std::size_t>(usableCores()) : 1;
     for (std::size_t next = 0, done = 0; next < rows.size();) {
         watcher.report({"Tokenizing", static_cast<std::int64_t>(done), std::ssize(rows)});
         std::vector<std::future<std::vector<Result>>> tasks;

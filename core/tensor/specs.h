@@ -98,6 +98,9 @@ struct EncoderSpec {
     // A decoder predicts each next token. Its embeddings have no norm, and it takes no other head.
     bool isDecoder() const { return block.causal; }
     std::int64_t headWidth() const { return block.headWidth > 0 ? block.headWidth : width / heads; }
+    Activation languageHeadActivation() const {
+        return writerActivation.value_or(headNorm ? headActivation : activation);
+    }
     std::int64_t keyValueHeads() const { return block.keyValueHeads > 0 ? block.keyValueHeads : heads; }
 };
 
@@ -163,6 +166,8 @@ struct ComputeSpec {
     bool bfloat16 = false;       // for matrix products; all else stays in float32
     int threads = 1;
     bool fusedKernels = true;  // false runs the plain ATen form on the CPU too
+    // For an encoder that only predicts, on the CPU: the blocks' matrix products round both factors to 8 bits.
+    bool int8 = false;
 };
 
 struct InfillSpec {
@@ -226,6 +231,8 @@ struct LearnerSpec {
     std::optional<LoraSpec> adapter;       // for a decoder that only predicts: LoRA that is kept apart from the weights
     std::optional<EmbedderSpec> embedder;  // in place of `head`; Learner::predict then gives each sequence's vector
 
+    // Whether an encoder's output layer is its token table.
+    bool sharesTokenTable() const { return infilling && infilling->tiedOutput; }
     Quantization tableQuantization() const {
         return quantization == Quantization::Int4 ? Quantization::Int8 : quantization;
     }

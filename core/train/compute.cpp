@@ -11,7 +11,8 @@ namespace {
 
 std::string deviceFor(const Config& config) {
     const auto wanted = lowerAscii(trimmed(config.train.device));
-    if (wanted == "auto") return cudaDeviceCount() > 0 ? "cuda:0" : "cpu";
+    const bool needsCpu = config.train.precision == "int8";
+    if (wanted == "auto") return cudaDeviceCount() > 0 && !needsCpu ? "cuda:0" : "cpu";
     if (wanted == "cpu") return "cpu";
     const auto fail = [&](const std::string& fault, const std::string& remedy) {
         return config.errorAt("train.device",
@@ -20,6 +21,7 @@ std::string deviceFor(const Config& config) {
     const auto named = wanted == "cuda" ? "cuda:0" : wanted;
     const auto index = named.starts_with("cuda:") ? parseInteger(named.substr(5)).value_or(-1) : -1;
     if (index < 0) throw fail("which is not a device", "Use auto, cpu or cuda:N");
+    if (needsCpu) throw fail("but int8 runs only on the CPU", "Use cpu, or another train.precision");
     if (!builtWithCuda())
         throw fail("but this Trainyard was built without CUDA", "Use cpu or auto, or build it with a CUDA LibTorch");
     if (index >= cudaDeviceCount())
@@ -40,10 +42,14 @@ ComputeSpec settleCompute(Config& config, Strings& warnings, const LocalRank& lo
     const auto firstGpu = train.device == "cpu" ? std::nullopt : parseInteger(train.device.substr(5));
     return {.device = firstGpu ? std::format("cuda:{}", (*firstGpu + localRank.number) % cudaDeviceCount()) : "cpu",
             .bfloat16 = bfloat16,
-            .threads = static_cast<int>(train.threads)};
+            .threads = static_cast<int>(train.threads),
+            .int8 = train.precision == "int8"};
 }
 
 void settlePrecision(Config& config, const EncoderSpec& encoder, ComputeSpec& compute) {
+    if (compute.int8)
+        throw config.errorAt("train.precision", "train.precision is int8, which cannot train a model",
+                             "Train with auto, and give int8 to predict, evaluate or serve afterwards");
     if (config.train.precision != "auto") return;
     compute.bfloat16 = compute.device == "cpu" && cpuIsFasterInBfloat16(encoder.width);
     config.train.precision = compute.bfloat16 ? "bf16" : "fp32";

@@ -1,7 +1,7 @@
 # No Qt here: these also build on a GPU server, through cmake -S core/backend.
 add_executable(backend_tests
   attention_checks.cpp backend_test.cpp block_checks.cpp decoder_checks.cpp embedder_checks.cpp head_checks.cpp
-  infilling_checks.cpp memory_checks.cpp rank_checks.cpp
+  infilling_checks.cpp int8_checks.cpp memory_checks.cpp rank_checks.cpp
   reference_decoder.cpp reference_model.cpp stored_matrix_checks.cpp window_checks.cpp)
 target_link_libraries(backend_tests PRIVATE trainyard_backend torch)
 add_test(NAME Backend COMMAND backend_tests)

@@ -253,11 +253,10 @@ void bucketsAreMpnets() {
     const BlockSpec block{.relativeBuckets = 32};
     for (std::int64_t distance = 1; distance < 600; ++distance) {
         const auto bucket = std::ranges::upper_bound(starts, distance) - starts.begin() - 1;
-        require(backend::relativeBucket(-distance, block) == bucket &&
-                    backend::relativeBucket(distance, block) == 16 + bucket,
+        require(relativeBucket(-distance, block) == bucket && relativeBucket(distance, block) == 16 + bucket,
                 "the bucket is wrong at a distance of " + std::to_string(distance));
     }
-    require(backend::relativeBucket(0, block) == 0, "a token's own bucket is wrong");
+    require(relativeBucket(0, block) == 0, "a token's own bucket is wrong");
 }
 
 void impossibleSpecsAreRefused() {

@@ -224,6 +224,7 @@ int runChecks(const std::string& filter) {
     });
     tests.emplace_back("fused and plain ModernBERTs train alike",
                        [&] { trainsLike(fused.asModernBert().withDropout(), plain.compute); });
+    addInt8Checks(tests);
     addStoredMatrixChecks(tests);
     addInfillingChecks(tests, "fused", fused.compute);
     addInfillingChecks(tests, "plain", plain.compute);

@@ -225,6 +225,7 @@ void addInfillingChecks(Checks& checks, const std::string& way, const ComputeSpe
 void addMemoryChecks(Checks& checks, const std::string& way, const ComputeSpec& compute);
 void addWindowChecks(Checks& checks, const std::string& way, const ComputeSpec& compute);
 void addRankChecks(Checks& checks, const std::string& way, const ComputeSpec& compute);
+void addInt8Checks(Checks& checks);
 void addStoredMatrixChecks(Checks& checks);
 
 }

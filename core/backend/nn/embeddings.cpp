@@ -1,5 +1,7 @@
 #include "core/backend/nn/embeddings.h"
 
+#include "core/backend/kernels/cpu/int8_matrix.h"
+
 #include <ATen/ops/tensor.h>
 
 #include <algorithm>
@@ -24,7 +26,8 @@ double embeddingDropoutOf(const EncoderSpec& spec) {
 
 Embeddings::Embeddings(ParameterStore& store, const LearnerSpec& spec)
     : m_firstPosition(spec.encoder.firstPosition), m_width(spec.encoder.width),
-      m_paddingToken(spec.encoder.paddingToken), m_dropout(embeddingDropoutOf(spec.encoder), RowKind::Tokens) {
+      m_paddingToken(spec.encoder.paddingToken), m_roundsTokens(spec.compute.int8 && !spec.sharesTokenTable()),
+      m_dropout(embeddingDropoutOf(spec.encoder), RowKind::Tokens) {
     const auto& encoder = spec.encoder;
     if (!encoder.isDecoder())
         m_norm.emplace(Builder{.store = store, .prefix = "embeddings.", .trainable = trainsEmbeddings(spec)}, "norm",
@@ -67,6 +70,9 @@ at::Tensor Embeddings::forward(Pass& pass) {
         table.rows = table.rows.to(table.weight.value.device());
         pass.record(table.name, "Embedding", table.rows.sizes(), {table.weight});
         sum = pass.kernels.lookUp(table.weight.value, table.rows, m_width, sum);
+        // This gains no time. An int8 export stores the table so, and is to give what is measured here.
+        if (m_roundsTokens && table.index == Index::Token)
+            roundRowsInPlace(sum.data_ptr<float>(), sum.size(0), m_width);
     }
     return m_dropout.forward(pass, m_norm ? m_norm->forward(pass, std::move(sum)) : std::move(sum));
 }

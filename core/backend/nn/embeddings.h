@@ -31,6 +31,7 @@ private:
     std::int64_t m_firstPosition;
     std::int64_t m_width;
     std::optional<std::int64_t> m_paddingToken;
+    bool m_roundsTokens;
     std::optional<Norm> m_norm;
     DropoutLayer m_dropout;
     std::vector<Table> m_tables;

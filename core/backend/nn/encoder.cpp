@@ -8,7 +8,7 @@ namespace trainyard::backend {
 namespace {
 
 Builder blockBuilder(ParameterStore& store, const LearnerSpec& spec, std::int64_t index) {
-    Builder builder{.store = store, .prefix = "layer." + std::to_string(index) + "."};
+    Builder builder{.store = store, .prefix = "layer." + std::to_string(index) + ".", .int8 = spec.compute.int8};
     if (const auto& training = spec.training; training && index >= training->frozenLayers) {
         builder.trainable = !training->lora;
         builder.lora = training->lora ? &*training->lora : nullptr;

@@ -148,8 +148,7 @@ LanguageHead::LanguageHead(ParameterStore& store, const LearnerSpec& spec) : m_t
     const Builder builder{
         .store = store, .prefix = "writer.", .trainable = spec.training.has_value(), .rows = RowKind::Outputs};
     m_transform.add(makeHeadDense(builder, encoder));
-    m_transform.add(ActivationLayer(
-        encoder.writerActivation.value_or(encoder.headNorm ? encoder.headActivation : encoder.activation)));
+    m_transform.add(ActivationLayer(encoder.languageHeadActivation()));
     m_transform.add(Norm(builder, "norm", encoder));
     if (m_tied) {
         auto& table = store.at("embeddings.token.weight");

@@ -73,6 +73,7 @@ struct Builder {
     // If set, matrices that don't learn stay in their stored type or are quantized. Otherwise they are float32.
     std::optional<Quantization> frozenMatrices;
     bool adaptersLearn = true;
+    bool int8 = false;  // see ComputeSpec
 
     bool learns() const { return trainable || lora != nullptr; }
     Builder forRows(RowKind kind) const {

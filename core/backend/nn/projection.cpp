@@ -30,6 +30,9 @@ Projection::Projection(const Builder& builder, std::int64_t inputs, const std::v
     if (builder.linearBias)
         m_bias = store.addStacked(renamed(parts, builder.prefix, ".bias"), {}, Role::Bias, builder.trainable);
     if (builder.lora) addAdapters(builder, parts);
+    if (builder.int8)
+        m_rounded.emplace(int8Kernels().front(), m_stacked.value.const_data_ptr<float>(),
+                          builder.linearBias ? m_bias.value.const_data_ptr<float>() : nullptr, m_outputs, inputs);
 }
 
 void Projection::addAdapters(const Builder& builder, const std::vector<StackedPart>& parts) {
@@ -80,6 +83,12 @@ at::Tensor Projection::reduce(Pass& pass, const at::Tensor& input) {
 
 at::Tensor Projection::forward(Pass& pass, const at::Tensor& input) {
     if (pass.summary) record(pass, input);
+    if (m_rounded) {
+        auto output = input.new_empty({input.size(0), m_outputs});
+        const auto rows = input.contiguous();
+        m_rounded->multiply(rows.const_data_ptr<float>(), rows.size(0), output.data_ptr<float>());
+        return output;
+    }
     const auto reduced = reduce(pass, input);
     std::vector<ProductSum> sums;
     if (m_stacked.value.defined() && !reduced.defined()) {

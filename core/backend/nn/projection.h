@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/backend/kernels/cpu/int8_matrix.h"
 #include "core/backend/nn/elementwise.h"
 
 #include <string>
@@ -52,6 +53,7 @@ private:
     std::vector<Part> m_parts;
     Weight m_stacked;  // all parts' matrices, unless they are frozen ones that lie apart
     Weight m_bias;
+    std::optional<Int8Matrix> m_rounded;  // takes the place of those two in int8
     Weight m_down;
     std::int64_t m_rank = 0;
     double m_adapterScale = 0;

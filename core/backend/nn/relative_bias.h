@@ -2,12 +2,9 @@
 
 #include "core/backend/nn/parameters.h"
 #include "core/backend/nn/pass.h"
+#include "core/tensor/relative_buckets.h"
 
 namespace trainyard::backend {
-
-// The bucket of a key that lies `distance` positions after its query, or before it if that is negative, as in T5 and
-// MPNet. Each direction has half of the buckets: one for each near distance, then ever wider ones.
-std::int64_t relativeBucket(std::int64_t distance, const BlockSpec& block);
 
 // The table relative_bias.weight, from which every layer adds to its scores. A copy shares the table.
 // Make it before the blocks: ranks sum gradients from the last parameter back, and this one is complete only at the
