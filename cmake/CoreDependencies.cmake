@@ -1,6 +1,7 @@
 # What core links. The installed package reads this too, since a static library passes its needs on.
 find_package(Arrow REQUIRED)
 find_package(Parquet REQUIRED)
+find_package(Crc32c REQUIRED)
 find_package(CURL REQUIRED)
 if(TRAINYARD_FEDERATION)
   find_package(gRPC CONFIG REQUIRED)

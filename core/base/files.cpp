@@ -111,6 +111,12 @@ void replaceFolder(const fs::path& target, const std::function<void(const fs::pa
     if (fs::exists(replaced)) removeFolder(replaced);
 }
 
+void checkIsNewOrEmptyFolder(const fs::path& folder) {
+    if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder)))
+        throw InputError(
+            {.file = folder, .cause = "Something is here already", .remedy = "Export to a new or empty folder"});
+}
+
 void removeFolder(const fs::path& folder) {
     const auto removed = beside(folder, removedPrefix);
     discard(removed);

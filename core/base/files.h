@@ -25,6 +25,8 @@ void replaceFileInParts(const std::filesystem::path& file, const std::function<v
 // Calls `fill` to write a temporary folder beside `target`, then moves that folder to `target`. The old folder is
 // removed only afterwards, and a failure leaves no partial folder.
 void replaceFolder(const std::filesystem::path& target, const std::function<void(const std::filesystem::path&)>& fill);
+// For the target of an export. Throws InputError.
+void checkIsNewOrEmptyFolder(const std::filesystem::path& folder);
 // Removes a folder atomically: if the process dies midway, no partial folder has its name. Links are not followed.
 void removeFolder(const std::filesystem::path& folder);
 // Clears up after a replaceFolder or removeFolder in `parent` that was cut short.

@@ -161,6 +161,7 @@ struct TrainConfig {
     double contrastive = 0;
     std::optional<bool> recompute;
     double preferenceBeta = 0.1;
+    bool tensorboard = false;
 };
 
 struct OptimizerConfig {

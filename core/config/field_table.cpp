@@ -242,7 +242,8 @@ std::vector<Field> makeFields() {
         {"generation.weight_sharing", "Tied output", AT(generation.weightSharing),
          "The output layer is the embedding table.", writing},
         {"generation.target_type", "Target's type id", AT(generation.targetType),
-         "Sources have the ids from 0. 0 means the next after theirs.", writing, {0, 255}},
+         "The token type that marks the output. The sources have the types from 0, and 0 here means the next after "
+         "theirs.", writing, {0, 255}},
 
         {"embedding.query_prompt", "Query prompt", AT(embedding.queryPrompt),
          "Put before each anchor, and before both texts of a scored pair. Unset, it is the base model's, which "
@@ -267,7 +268,7 @@ std::vector<Field> makeFields() {
         {"train.recipe", "Recipe", AT(train.recipe),
          "auto chooses each setting that you leave unset from the data and the model; plain gives it its default. "
          "Unset, it is auto, unless a classifier's or a generator's configuration has settings under train, "
-         "optimizer, schedule or checkpoint other than device, threads and precision.",
+         "optimizer, schedule or checkpoint other than device, threads, precision and tensorboard.",
          0, anyValue, {"auto", "plain"}},
         {"train.epochs", "Epochs", AT(train.epochs),
          "Passes over the training rows.", common | site, {1, 1e6}},
@@ -315,12 +316,15 @@ std::vector<Field> makeFields() {
          "Further processes take the next GPUs.", movable},
         {"train.precision", "Precision", AT(train.precision),
          "bf16 rounds the inputs of the training's matrix products; weights and evaluation stay in fp32. With auto it "
-         "is bf16 only where that is faster.", movable, anyValue, {"auto", "fp32", "bf16"}},
+         "is bf16 only where that is faster. int8 is for using a trained model, and cannot train one.", movable, anyValue,
+         {"auto", "fp32", "bf16", "int8"}},
         {"train.threads", "Threads", AT(train.threads),
          "For each process. 0 shares out the cores.", movable, {0, 1024}},
         {"train.processes", "Processes", AT(train.processes),
          "Trains with this many MPI ranks, so that a step takes this many batches. A resume with another number "
          "keeps the steps as they were, and shares each out anew.", movable | site, {1, 4096}},
+        {"train.tensorboard", "TensorBoard", AT(train.tensorboard),
+         "Also writes the curves as TensorBoard's event files, in the run's folder tensorboard.", movable},
 
         {"optimizer.type", "Optimizer", AT(optimizer.type),
          "bertadam is Adam with no bias correction, clipping each tensor by its own norm.",
@@ -416,7 +420,7 @@ std::vector<Field> makeFields() {
         {"checkpoint.last", "Keep last", AT(checkpoint.last),
          "Rewrites the resumable checkpoint named last after each epoch. Stopping writes it in any case.", movable},
         {"checkpoint.every_n_epochs", "Save every n epochs", AT(checkpoint.everyNEpochs),
-         "0 is off.", movable, zeroOrMore},
+         "Saves a checkpoint this often, whatever its score. 0 is off.", movable, zeroOrMore},
         {"checkpoint.every_n_batches", "Save every n batches", AT(checkpoint.everyNBatches),
          "Counted from the start of each epoch. 0 is off.", movable, zeroOrMore},
         {"checkpoint.every_n_steps", "Save every n updates", AT(checkpoint.everyNSteps),
@@ -462,7 +466,7 @@ std::vector<Field> makeFields() {
         {"federation.id", "Site id", AT(federation.id),
          "Up to 64 letters, digits and . _ - that name this site.", common | site},
         {"federation.steps_per_round", "Updates per round", AT(federation.stepsPerRound),
-         "This site's. 0 means an epoch's.", common | site, zeroOrMore},
+         "How many updates this site makes between two averages. 0 means those of one epoch.", common | site, zeroOrMore},
         {"federation.proximal", "FedProx strength", AT(federation.proximal),
          "Adds this / 2 times the squared distance from the round's starting weights to the loss.", site, notNegative},
         {"federation.transfer", "Transfer as", AT(federation.transfer),
@@ -490,7 +494,7 @@ std::vector<Field> makeFields() {
          "Model-parallel ranks at each site, which are averaged apart. More than 1 needs model.base: none.",
          host, {1, 1024}},
         {"federation.max_megabytes", "Largest upload", AT(federation.maxMegabytes),
-         "In MB. A larger one is refused before it is read.", movable | host, oneOrMore},
+         "The most that a site may upload in a round, in MB. A larger upload is refused before it is read.", movable | host, oneOrMore},
     };
     // clang-format on
 }

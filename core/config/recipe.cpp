@@ -14,7 +14,7 @@ constexpr std::string_view reasonMark = "  # chosen because ";
 bool saysHowToTrain(const std::string& key) {
     const auto group = split(key, ".").front();
     const bool isAboutTheMachine = key == "train.device" || key == "train.threads" || key == "train.precision";
-    return !isAboutTheMachine &&
+    return !isAboutTheMachine && key != "train.tensorboard" &&
            (group == "train" || group == "optimizer" || group == "schedule" || group == "checkpoint");
 }
 

@@ -53,6 +53,7 @@ RunSummary runRounds(RunWriter& run, const Config& config, const std::shared_ptr
     // Settings for metrics and schedules mean nothing without a model, so the plan has only the federation's.
     Plan plan;
     plan.config.federation = config.federation;
+    plan.config.train.tensorboard = config.train.tensorboard;
     plan.steps = countSteps(plan.config, 0);
     RunRecorder recorder(run, hooks.onEvent);
     Trainer trainer(plan, *role->updates(), stateAfterRecordedRounds(run), {std::make_shared<RoundReport>(run), role},

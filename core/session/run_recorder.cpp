@@ -10,6 +10,8 @@ RunSummary RunRecorder::record(const Trainer& trainer, const std::function<bool(
                                const std::function<Results()>& metrics) {
     try {
         m_run.rewind(trainer.state().step, trainer.state().evaluations);
+        if (trainer.plan().config.train.tensorboard)
+            m_tensorBoard.emplace(m_run.folder() / tensorBoardFolderName, m_run.folder(), m_run.info());
         setStatus(trainer, RunStatus::Running, metrics());
         const auto status = work() ? RunStatus::Finished : RunStatus::Stopped;
         setStatus(trainer, status, metrics());
@@ -22,6 +24,7 @@ RunSummary RunRecorder::record(const Trainer& trainer, const std::function<bool(
 
 void RunRecorder::report(const Event& event) {
     m_run.record(event);
+    if (m_tensorBoard) m_tensorBoard->add(event);
     if (m_onEvent) m_onEvent(event);
 }
 

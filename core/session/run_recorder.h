@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/store/run_writer.h"
+#include "core/store/tensorboard.h"
 #include "core/store/workspace.h"
 #include "core/train/trainer.h"
 
@@ -27,6 +28,7 @@ private:
 
     RunWriter& m_run;
     EventSink m_onEvent;
+    std::optional<TensorBoardWriter> m_tensorBoard;
 };
 
 }

@@ -43,7 +43,8 @@ CheckpointInfo infoFrom(const Json& json) {
             .baseFingerprint = text("base_fingerprint"),
             .thresholds = resultsFrom(valueOr(json, "thresholds", Json::object())),
             .trainingHeader = valueOr(json, "training_header", Strings()),
-            .formerLabels = valueOr(json, "former_labels", decltype(CheckpointInfo::formerLabels)())};
+            .formerLabels = valueOr(json, "former_labels", decltype(CheckpointInfo::formerLabels)()),
+            .origin = valueOr(json, "origin", Facts())};
 }
 
 // The names and sizes of all the other files.
@@ -164,6 +165,7 @@ void writeCheckpointInfo(const fs::path& folder, const CheckpointInfo& info) {
     if (!info.trainingHeader.empty()) json["training_header"] = info.trainingHeader;
     // Given as it is, a list of pairs of texts would become an object.
     for (const auto& [former, now] : info.formerLabels) json["former_labels"].push_back(Json::array({former, now}));
+    if (!info.origin.empty()) json["origin"] = info.origin;
     if (!info.baseFolder.empty()) json["base_folder"] = info.baseFolder;
     if (!info.baseFingerprint.empty()) json["base_fingerprint"] = info.baseFingerprint;
     writeFile(folder / "checkpoint.json", jsonText(json));

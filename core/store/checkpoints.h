@@ -42,6 +42,8 @@ struct CheckpointInfo {
     bool borrowed = false;    // it is listed for a copy of the run that owns it
 
     std::vector<std::pair<std::string, std::string>> formerLabels;  // see LabelSet::formerNames
+
+    Facts origin;  // the base model and the size of the data, for the model card; see train/origin.h
 };
 
 using Checkpoints = std::vector<CheckpointInfo>;

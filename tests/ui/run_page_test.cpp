@@ -139,6 +139,10 @@ private slots:
             EVENTUALLY(user.banner().startsWith("Wrote"));
             QVERIFY(readFile(sandbox / name).starts_with(start));
         }
+        user.willChoose(sandbox / "c.tensorboard");
+        user.click("exportCurvesButton");
+        EVENTUALLY(user.banner().endsWith("c.tensorboard"));
+        QVERIFY(namesIn(sandbox / "c.tensorboard").begin()->starts_with("events.out.tfevents."));
     }
 
     void checkpointsAreRankedAgainPinnedAndStartedFrom() {

@@ -27,8 +27,8 @@ bool isWorthSweeping(const Field& field) {
                         "data.max_length", "data.max_target_length", "data.corrections"});
     if (section == "checkpoint" || section == "federation") return field.key == "checkpoint.monitor";
     return !isOneOf({"name", "task", "train.eval_test", "train.log_every_n_steps", "train.recompute", "train.device",
-                     "train.threads", "schedule.step_count", "schedule.distill_epochs", "schedule.distill_batch_size",
-                     "metrics.thresholds", "metrics.top_k", "metrics.derived"});
+                     "train.threads", "train.tensorboard", "schedule.step_count", "schedule.distill_epochs",
+                     "schedule.distill_batch_size", "metrics.thresholds", "metrics.top_k", "metrics.derived"});
 }
 
 // Each assignment is key=value.

@@ -1,5 +1,6 @@
 #include "ui/pages/shared/dashboard.h"
 
+#include "core/store/tensorboard.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/figure.h"
@@ -221,8 +222,18 @@ void Dashboard::showWhole() {
 void Dashboard::exportCurves() {
     const auto file =
         m_exporter.askWhereToWrite(this, tr("Export the Curves"), "curves.png",
-                                   {tr("PNG picture (*.png)"), tr("PDF document (*.pdf)"), tr("Every value (*.csv)")});
+                                   {tr("PNG picture (*.png)"), tr("PDF document (*.pdf)"), tr("Every value (*.csv)"),
+                                    tr("Folder for TensorBoard (*.tensorboard)")});
     if (file.empty()) return;
+    if (file.extension() == ".tensorboard") {
+        m_exporter.write(file, [&] {
+            return [file, folders = foldersOf(m_runs)](const Watcher& watcher) {
+                exportRunsToTensorBoard(folders, file, watcher);
+                return Strings();
+            };
+        });
+        return;
+    }
     if (!isCsv(file)) {
         m_exporter.writeBytes(file, [&] { return curvesFigure(charts(), view(), figureFormatOf(file)); });
         return;
