@@ -3,6 +3,7 @@
 #include "core/base/files.h"
 #include "core/base/platform.h"
 #include "core/predict/held_out.h"
+#include "core/predict/int8_score.h"
 #include "core/predict/loaded_model.h"
 #include "core/predict/model_settings.h"
 #include "core/predict/prediction_files.h"
@@ -112,24 +113,45 @@ Reply predictFile(LoadedModel& model, const Options& options, Terminal& terminal
     return {};
 }
 
+// `rows` are those of --data, if that was given.
+std::optional<Int8Score> int8ScoreBeside(const ScoreReport& report, LoadedModel& model,
+                                         std::shared_ptr<const Examples> rows, const Options& options,
+                                         Terminal& terminal) {
+    if (model.settings().train.precision != "int8") return std::nullopt;
+    const auto split = options.split == "test" ? Split::Test : Split::Validation;
+    Strings warnings;
+    std::optional<Int8Score> score;
+    if (!rows && isCrossValidated(model, split)) {
+        warnings.emplace_back(
+            "These scores are those that the folds' models had in training. Only the last line is of int8");
+        score = scoreInt8(model, {}, warnings, terminal.watcher());
+    } else {
+        const auto name = rows ? "data" : options.split;
+        if (!rows) rows = std::make_shared<Examples>(heldOutRows(model, split));
+        score = compareWithOtherPrecision(model, rows, report.metrics(), name, warnings, terminal.watcher());
+    }
+    terminal.warn(warnings);
+    return score;
+}
+
 }
 
 Reply evaluateCommand(const Options& options, Terminal& terminal) {
     LoadedModel model(options.subject, options.assignments, terminal.watcher());
     checkModel(model, options.data.empty() ? ModelUse::EvaluateHeldOut : ModelUse::EvaluateFile, terminal);
     terminal.warn(warningsOnCorpus(model));
-    const auto report = [&] {
-        if (options.data.empty())
-            return evaluateHeldOut(model, options.split == "test" ? Split::Test : Split::Validation,
-                                   terminal.watcher());
-        Strings warnings;
-        const auto rows = std::make_shared<Examples>(model.readAnswered(options.data, warnings));
-        terminal.warn(warnings);
-        return model.evaluate(rows, terminal.watcher());
-    }();
-    if (!options.json) return {report->text()};
+    const auto split = options.split == "test" ? Split::Test : Split::Validation;
+    Strings warnings;
+    std::shared_ptr<const Examples> rows;
+    if (!options.data.empty()) rows = std::make_shared<Examples>(model.readAnswered(options.data, warnings));
+    terminal.warn(warnings);
+    const auto report =
+        rows ? model.evaluate(rows, terminal.watcher()) : evaluateHeldOut(model, split, terminal.watcher());
+    const auto int8 = int8ScoreBeside(*report, model, rows, options, terminal);
+    if (!options.json) return {report->text() + (int8 ? "\n" + int8->text() + "\n" : "")};
     Json json{{"checkpoint", model.folder().string()}};
     json.update(report->json());
+    if (int8) json["int8"] = int8->json();
     return {jsonText(json)};
 }
 

@@ -11,14 +11,11 @@
 namespace trainyard {
 namespace {
 
-// The monitor if it is a score of the held-out rows, since a loss says little to most people.
 std::string mainScoreOf(const RunSummary& run) {
-    const auto& monitor = run.info.monitor;
-    if (monitor.starts_with("valid_") && monitor != "valid_loss") return monitor.substr(monitor.find('_') + 1);
     const auto scores = heldOutScoresOf(run);
-    for (const auto& metric : describeTask(run.setting("task")).loggedMetrics)
-        if (valueOf(scores, "valid_" + metric) || valueOf(scores, "test_" + metric)) return metric;
-    return "loss";
+    return mainMetricOf(run.setting("task"), run.info.monitor, [&](const std::string& metric) {
+        return valueOf(scores, "valid_" + metric) || valueOf(scores, "test_" + metric);
+    });
 }
 
 }

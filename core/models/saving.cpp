@@ -17,25 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void saveConfigAndTokenizer(const fs::path& folder, const ModelSource& model, const Head& head,
-                            const NamedTensors& weights, const char* type = "float32") {
-    auto config = model.config;
-    for (const auto* stale : {"_name_or_path", "_num_labels", "num_labels", "torch_dtype", "transformers_version",
-                              "auto_map", poolingKey, spacingKey})
-        config.erase(stale);
-    config["model_type"] = model.family->modelType;
-    config["dtype"] = type;
-    const bool addsLayer = needsPoolingLayer(head, *model.family);
-    if (addsLayer || model.poolsByMean) {
-        config[model.family->layerCountKey] = model.spec.layers + (addsLayer ? 1 : 0);
-        if (model.family->layerCountKey != "num_hidden_layers") config.erase("num_hidden_layers");  // an alias
-    }
-    if (addsLayer) config[poolingKey] = "mean";
-    head.describe(config, model, weights);
-    writeFile(folder / "config.json", jsonText(config));
-    saveTokenizer(folder, model);
-}
-
 std::string nameInFiles(const ModelSource& model, const Head& head, const std::string& name) {
     return head.storesBareEncoder() ? bareStoredName(*model.family, name) : storedName(*model.family, name);
 }
@@ -109,6 +90,25 @@ void saveTokenizer(const fs::path& folder, const ModelSource& model) {
     for (const auto& [name, contents] : model.tokenizerFiles)
         if (!statesLength || name != settings) writeFile(folder / name, contents);
     if (statesLength) writeFile(folder / settings, settingsWithMaxLength(model.tokenizerFiles, model.savedMaxLength));
+}
+
+void saveConfigAndTokenizer(const fs::path& folder, const ModelSource& model, const Head& head,
+                            const NamedTensors& weights, const char* type) {
+    auto config = model.config;
+    for (const auto* stale : {"_name_or_path", "_num_labels", "num_labels", "torch_dtype", "transformers_version",
+                              "auto_map", poolingKey, spacingKey})
+        config.erase(stale);
+    config["model_type"] = model.family->modelType;
+    config["dtype"] = type;
+    const bool addsLayer = needsPoolingLayer(head, *model.family);
+    if (addsLayer || model.poolsByMean) {
+        config[model.family->layerCountKey] = model.spec.layers + (addsLayer ? 1 : 0);
+        if (model.family->layerCountKey != "num_hidden_layers") config.erase("num_hidden_layers");  // an alias
+    }
+    if (addsLayer) config[poolingKey] = "mean";
+    head.describe(config, model, weights);
+    writeFile(folder / "config.json", jsonText(config));
+    saveTokenizer(folder, model);
 }
 
 void saveDecoder(const fs::path& folder, const ModelSource& model, const DecoderWeights& weights) {

@@ -12,6 +12,9 @@ void saveModel(const std::filesystem::path& folder, const ModelSource& model, co
 // The same for a decoder, a tensor at a time.
 void saveDecoder(const std::filesystem::path& folder, const ModelSource& model, const DecoderWeights& weights);
 void saveTokenizer(const std::filesystem::path& folder, const ModelSource& model);
+// All of those files but the weights, whose `type` config.json states.
+void saveConfigAndTokenizer(const std::filesystem::path& folder, const ModelSource& model, const Head& head,
+                            const NamedTensors& weights, const char* type = "float32");
 
 struct AdapterBase {
     std::string name;

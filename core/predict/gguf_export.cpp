@@ -8,6 +8,7 @@
 #include "core/predict/gguf_prompt.h"
 #include "core/predict/gguf_tensors.h"
 #include "core/predict/loaded_model.h"
+#include "core/predict/model_card.h"
 #include "core/text/tokenizer_classes.h"
 
 #include <algorithm>
@@ -36,11 +37,13 @@ void checkGgufName(const fs::path& file) {
                           .remedy = "Use only printable characters, and no three quotes in a row"});
 }
 
-// One that holds this very text is left from an earlier export to the same name, and serves again.
-fs::path freeModelfileName(const fs::path& file, const std::string& text) {
+// The usual name if it is free, and else one that starts as the model's file does. A file that holds this very text is
+// left from an earlier export to the same name, and serves again.
+fs::path freeNameBeside(const fs::path& file, const std::string& usualName, const std::string& text) {
     for (int attempt = 0;; ++attempt) {
         const auto number = attempt > 1 ? std::format("-{}", attempt) : "";
-        auto path = file.parent_path() / (attempt == 0 ? "Modelfile" : file.stem().string() + number + ".Modelfile");
+        auto path = file.parent_path() /
+                    (attempt == 0 ? usualName : std::format("{}{}.{}", file.stem().string(), number, usualName));
         if (!isTakenPath(path) || (fs::is_regular_file(path) && readFileStart(path, text.size() + 1) == text))
             return path;
     }
@@ -107,13 +110,21 @@ void writeGgufFile(const fs::path& file, const GgufMetadata& metadata, const std
     });
 }
 
-fs::path writeModelfileBeside(const fs::path& file, const std::string& text) {
+// If that fails, the model's file goes too.
+void writeFilesBeside(GgufExport& result, const std::string& modelfile, const std::string& card) {
+    std::vector<fs::path> written{result.file};
+    const auto write = [&](const std::string& usualName, const std::string& text) {
+        auto path = freeNameBeside(result.file, usualName, text);
+        if (!isTakenPath(path)) replaceFile(written.emplace_back(path), text);
+        return path;
+    };
     try {
-        auto modelfile = freeModelfileName(file, text);
-        if (!isTakenPath(modelfile)) replaceFile(modelfile, text);
-        return modelfile;
+        result.modelfile = write("Modelfile", modelfile);
+        // A README.md would seem to describe all that is in the folder.
+        result.card = write(result.file.filename().string() + ".md", card);
     } catch (...) {
-        fs::remove(file);
+        std::error_code absent;
+        for (const auto& path : written) fs::remove(path, absent);
         throw;
     }
 }
@@ -171,8 +182,15 @@ GgufExport exportGguf(const LoadedModel& model, const fs::path& file, const std:
                                           .topP = settings.generation.topP},
                                          result.warnings);
 
+    const auto card = modelCard(model,
+                                {.target = result.file,
+                                 .setup = {.format = ExportFormat::Gguf},
+                                 .ggufPrecision = precision,
+                                 .ggufCommand = llamaCliCommand(result.file.filename(), settings.generation)},
+                                watcher);
+
     writeGgufFile(result.file, metadata, planGgufTensors(source.spec, precision), model, watcher);
-    result.modelfile = writeModelfileBeside(result.file, modelfile);
+    writeFilesBeside(result, modelfile, card);
     result.chatCommand = llamaCliCommand(result.file, settings.generation);
     return result;
 }

@@ -19,10 +19,12 @@ struct GgufExport {
     std::filesystem::path modelfile;  // Modelfile, or NAME.Modelfile if another has that name
     std::string chatCommand;          // for a shell: llama-cli, with the run's sampling
     Strings warnings;
+    std::filesystem::path card;  // NAME.gguf.md
 };
 
-// Writes the model, with any adapter merged in, to a new file, and a Modelfile beside it. `precision` is one of
-// ggufPrecisions(). Nothing is overwritten, and a failure or a stop leaves no file. Throws InputError or Stopped.
+// Writes the model, with any adapter merged in, to a new file, with a Modelfile and a model card beside it. `precision`
+// is one of ggufPrecisions(). Nothing is overwritten, and a failure or a stop leaves no file. Throws InputError or
+// Stopped.
 GgufExport exportGguf(const LoadedModel& model, const std::filesystem::path& file, const std::string& precision,
                       const Watcher& watcher = {});
 

@@ -10,6 +10,7 @@
 #include "core/models/saving.h"
 #include "core/models/weights.h"
 #include "core/predict/held_out.h"
+#include "core/predict/model_card.h"
 #include "core/predict/model_settings.h"
 #include "core/store/checkpoint_folder.h"
 #include "core/tasks/choice.h"
@@ -30,24 +31,19 @@ void checkNamesNoFormat(const fs::path& folder) {
         ".onnx",   ".ort", ".gguf", ".ggml",  ".safetensors", ".bin",     ".pt",        ".pth",    ".ckpt", ".pkl",
         ".joblib", ".h5",  ".pb",   ".keras", ".tflite",      ".mlmodel", ".mlpackage", ".engine", ".npz",  ".json",
         ".zip",    ".tar", ".gz",   ".tgz",   ".xz",          ".bz2",     ".zst",       ".7z"};
-    if (formats.contains(lowerAscii(resolvePath(folder).extension().string())))
-        throw InputError({.file = folder,
-                          .cause = "An export is a folder for transformers, and not a file of this format",
-                          .remedy = "Name a folder, with no such extension"});
+    const auto extension = lowerAscii(resolvePath(folder).extension().string());
+    if (formats.contains(extension))
+        throw InputError(
+            {.file = folder,
+             .cause = "An export is a folder for transformers, and not a file of this format",
+             .remedy = extension == ".onnx"
+                           ? "Name a folder, with no such extension. In the format onnx, it gets a model.onnx"
+                           : "Name a folder, with no such extension"});
 }
 
 void checkExportFolder(const fs::path& folder) {
     checkNamesNoFormat(folder);
-    if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder)))
-        throw InputError(
-            {.file = folder, .cause = "Something is here already", .remedy = "Export to a new or empty folder"});
-}
-
-void checkFiniteForExport(const NamedTensors& weights, const fs::path& source) {
-    if (const auto name = firstNotFinite(weights))
-        throw InputError({.file = source,
-                          .cause = "This model's weights are not finite, in " + *name,
-                          .remedy = "Use an earlier checkpoint, or train again with a lower optimizer.lr"});
+    checkIsNewOrEmptyFolder(folder);
 }
 
 // A decoder's whole checkpoint also holds its adapter. With the base at hand, that gives the untuned model too.
@@ -130,11 +126,14 @@ LoadedModel::LoadedModel(const fs::path& source, const Strings& assignments, con
 void LoadedModel::load(const TaskDefinition& task, bool labelsByPosition) {
     const bool isDecoder = m_model.spec.isDecoder();
     Strings unused;
-    const LearnerSpec spec{.encoder = m_model.spec,
-                           .compute = settleCompute(m_config, unused),
-                           .seed = static_cast<std::uint64_t>(m_config.seed),
-                           .quantization = isDecoder ? quantizationNamed(m_config.model.quantize) : Quantization::None,
-                           .adapter = separableAdapterOf(m_model)};
+    LearnerSpec spec{.encoder = m_model.spec,
+                     .compute = settleCompute(m_config, unused),
+                     .seed = static_cast<std::uint64_t>(m_config.seed),
+                     .quantization = isDecoder ? quantizationNamed(m_config.model.quantize) : Quantization::None,
+                     .adapter = separableAdapterOf(m_model)};
+    // A decoder's time goes into reading its weights, so for it int8 rounds only those.
+    if (isDecoder && std::exchange(spec.compute.int8, false) && spec.quantization == Quantization::None)
+        spec.quantization = Quantization::Int8;
     m_hasSeparateAdapter = spec.adapter.has_value();
     m_predictor = task.makePredictor({.config = m_config,
                                       .model = m_model,
@@ -145,6 +144,12 @@ void LoadedModel::load(const TaskDefinition& task, bool labelsByPosition) {
     // A decoder's length is fitted to the training rows, and is no limit on its use.
     if (!isDecoder) m_model.savedMaxLength = m_config.data.maxLength;
     m_learner = loadLearner(m_model, m_predictor->head(), spec, unused);
+}
+
+LearnerSpec LoadedModel::networkSpec() const {
+    LearnerSpec spec{.encoder = m_model.spec};
+    m_predictor->head().configure(spec);
+    return spec;
 }
 
 Facts LoadedModel::untunedFacts() const {
@@ -195,6 +200,20 @@ std::unique_ptr<LoadedModel> LoadedModel::loadUntuned(const Watcher& watcher) co
     return untuned;
 }
 
+std::unique_ptr<LoadedModel> LoadedModel::loadInPrecision(const std::string& precision, const Watcher& watcher) const {
+    watcher.report({"Loading the model in " + precision});
+    std::unique_ptr<LoadedModel> other(new LoadedModel);
+    other->m_source = m_source;
+    other->m_folder = m_folder;
+    other->m_info = m_info;
+    other->m_model = m_model;
+    other->m_config = m_config;
+    other->m_config.train.precision = precision;
+    other->m_config.train.device = "auto";
+    other->load(taskNamed(m_config.task), labels().byPosition);
+    return other;
+}
+
 void LoadedModel::applyAssignments(const Strings& assignments) {
     const auto stored = m_config;
     for (const auto& assignment : assignments) {
@@ -222,6 +241,12 @@ void LoadedModel::setThreshold(double threshold) {
 void LoadedModel::resetThreshold() {
     m_config.metrics.threshold = m_info.threshold;
     m_config.origins.erase("metrics.threshold");
+}
+
+bool LoadedModel::decidesUnlikeItsCheckpoint() const {
+    if (!takesEffect("metrics.threshold", *this, ModelUse::Export)) return false;
+    return m_assigned.given("metrics.thresholds") ||
+           (m_config.given("metrics.threshold") && (threshold() != m_info.threshold || !m_info.thresholds.empty()));
 }
 
 Examples LoadedModel::readAnswered(const fs::path& file, Strings& warnings) const {
@@ -271,6 +296,7 @@ void LoadedModel::exportTo(const fs::path& folder) const {
     info.settings.erase("model.quantize");  // it would round the adapter's small changes away
     const bool isDecoder = m_model.spec.isDecoder();
     if (!isDecoder) checkFiniteForExport(m_learner->weights(), m_folder);
+    const auto card = modelCard(*this, {.target = folder});
     replaceFolder(resolvePath(folder), [&](const fs::path& partial) {
         if (isDecoder) {
             saveDecoder(partial, m_model, DecoderWeights(m_model));
@@ -279,6 +305,7 @@ void LoadedModel::exportTo(const fs::path& folder) const {
             saveModel(partial, m_model, m_predictor->head(), m_learner->weights(), std::nullopt);
         }
         writeCheckpointInfo(partial, info);
+        writeFile(partial / modelCardFileName, card);  // last, so that editing it does not count as damage
     });
 }
 
@@ -314,6 +341,7 @@ void LoadedModel::exportAdapterTo(const fs::path& folder) const {
         options["base_model_name_or_path"] = resolvePath(base).string();
         info.baseFolder = resolvePath(base).lexically_relative(target).generic_string();
     }
+    const auto card = modelCard(*this, {.target = folder, .setup = {.format = ExportFormat::Peft}});
     replaceFolder(target, [&](const fs::path& partial) {
         writeFile(partial / "adapter_config.json", jsonText(options));
         writeFile(partial / weights.filename(), readFile(weights));
@@ -327,6 +355,7 @@ void LoadedModel::exportAdapterTo(const fs::path& folder) const {
         }
         // With this file, an encoder's adapter would be read with its base's tokenizer.
         if (isCheckpointFolder(m_folder) || m_model.spec.isDecoder()) writeCheckpointInfo(partial, info);
+        writeFile(partial / modelCardFileName, card);
     });
 }
 

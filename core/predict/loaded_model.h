@@ -38,6 +38,8 @@ public:
     void setThreshold(double threshold);
     // Goes back to the checkpoint's.
     void resetThreshold();
+    // Whether other thresholds were asked for than those that its recorded scores were measured with.
+    bool decidesUnlikeItsCheckpoint() const;
     // The further texts that an evaluation searches among, in place of data.corpus. Empty for none.
     void setCorpus(const std::filesystem::path& file) { m_config.data.corpus = file; }
 
@@ -56,7 +58,11 @@ public:
     std::shared_ptr<const Predictions> predict(const Examples& rows, const Watcher& watcher = {});
     std::shared_ptr<const ScoreReport> evaluate(std::shared_ptr<const Examples> rows, const Watcher& watcher = {});
 
-    // Writes a whole model with any adapter merged in, and no training state, to a new or empty folder.
+    // What checkpoint.json says. For a model that another program saved, it has only the defaults.
+    const CheckpointInfo& info() const { return m_info; }
+
+    // Writes a whole model with any adapter merged in, and no training state, to a new or empty folder. Like every
+    // export, it gets a model card.
     void exportTo(const std::filesystem::path& folder) const;
     // Whether there is a LoRA adapter to export by itself.
     bool hasAdapter() const;
@@ -74,10 +80,15 @@ public:
     std::string untunedBase() const;
     // That model with these settings and this chat template, downloaded if need be. Null if there is none.
     std::unique_ptr<LoadedModel> loadUntuned(const Watcher& watcher = {}) const;
+    // This model again, with another train.precision.
+    std::unique_ptr<LoadedModel> loadInPrecision(const std::string& precision, const Watcher& watcher = {}) const;
 
     // Gives access to functions that are specific to one task's predictor.
     const TaskPredictor& predictor() const { return *m_predictor; }
     Learner& learner() { return *m_learner; }
+    const Learner& learner() const { return *m_learner; }
+    // The shape of its network, with the task's head.
+    LearnerSpec networkSpec() const;
 
 private:
     LoadedModel() = default;

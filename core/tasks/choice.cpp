@@ -46,6 +46,14 @@ TaskName describeTask(const std::string& name) {
     return registeredTasks().front()->names().front();
 }
 
+std::string mainMetricOf(const std::string& task, const std::string& monitor,
+                         const std::function<bool(const std::string&)>& isKnown) {
+    if (monitor.starts_with("valid_") && monitor != "valid_loss") return monitor.substr(monitor.find('_') + 1);
+    for (const auto& metric : describeTask(task).loggedMetrics)
+        if (isKnown(metric)) return metric;
+    return "loss";
+}
+
 TaskChoice chooseTask(TrainingFile& file) {
     const auto& config = file.config();
     if (config.task != "auto") return {.task = &taskNamed(config.task)};

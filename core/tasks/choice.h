@@ -11,6 +11,10 @@ const TaskDefinition* findTask(const std::string& name);
 const TaskDefinition& taskNamed(const std::string& name);
 // The metrics of that name. For an unknown one, those of the first task.
 TaskName describeTask(const std::string& name);
+// The score to lead with, without valid_. It is the monitor if that is a score of the held-out rows, and else the
+// task's first that `isKnown`, since a loss says little to most people.
+std::string mainMetricOf(const std::string& task, const std::string& monitor,
+                         const std::function<bool(const std::string&)>& isKnown);
 
 struct TaskChoice {
     const TaskDefinition* task = nullptr;

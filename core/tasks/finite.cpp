@@ -31,4 +31,11 @@ std::optional<std::string> firstNotFinite(const NamedTensors& tensors) {
     return std::nullopt;
 }
 
+void checkFiniteForExport(const NamedTensors& weights, const std::filesystem::path& source) {
+    if (const auto name = firstNotFinite(weights))
+        throw InputError({.file = source,
+                          .cause = "This model's weights are not finite, in " + *name,
+                          .remedy = "Use an earlier checkpoint, or train again with a lower optimizer.lr"});
+}
+
 }

@@ -17,5 +17,7 @@ public:
 bool allFinite(std::span<const float> values);
 // The name of a float32 tensor that holds NaN or an infinity.
 std::optional<std::string> firstNotFinite(const NamedTensors& tensors);
+// Throws InputError, naming the model in `source` and such a tensor.
+void checkFiniteForExport(const NamedTensors& weights, const std::filesystem::path& source);
 
 }

@@ -8,6 +8,9 @@
 
 namespace trainyard {
 
+class ReplyBatch;
+class TaskExport;
+
 // A model's answers to some rows, in the forms that files and the terminal take. A task's view casts it to the
 // task's own class.
 class Predictions {
@@ -112,6 +115,13 @@ public:
     virtual Strings modelWarnings() const { return {}; }
     // What readTexts would warn of, for texts that come from no file.
     virtual Strings typedTextWarnings() const { return {}; }
+
+    // What exports need of the task. This predictor has to outlive it. If it is null, there is no ONNX form or snippet.
+    virtual std::shared_ptr<const TaskExport> exportDetails() const { return nullptr; }
+    // For a server. Null for a task that does not chat. The learner and this predictor have to outlive it.
+    virtual std::shared_ptr<ReplyBatch> startReplies(Learner& /*learner*/) const { return nullptr; }
+    // Says that a text to predict is a query, or else a document. Only an embedding model reads the two differently.
+    virtual void markRole(Example& /*row*/, bool /*isQuery*/) const {}
 };
 
 inline const LabelSet& TaskPredictor::labels() const {

@@ -11,6 +11,7 @@
 #include "core/tasks/finite.h"
 #include "core/tasks/task_definition.h"
 #include "core/train/adapter_base.h"
+#include "core/train/origin.h"
 #include "core/train/restoring.h"
 
 #include <format>
@@ -112,7 +113,8 @@ CheckpointInfo CheckpointStore::describe(const Trainer& trainer, CheckpointKind 
                         .settings = predictionSettings(plan.config),
                         .thresholds = state.thresholds,
                         .trainingHeader = plan.config.data.trainingHeader,
-                        .formerLabels = plan.labels.formerNames};
+                        .formerLabels = plan.labels.formerNames,
+                        .origin = originOf(plan)};
     // With no evaluation, nothing else would carry over the thresholds that the user gave.
     if (const auto given = yamlValue(plan.config, fieldFor("metrics.thresholds"));
         info.thresholds.empty() && given != "none")

@@ -1,6 +1,7 @@
 #include "core/base/files.h"
 #include "core/predict/gguf_export.h"
 #include "core/predict/loaded_model.h"
+#include "core/predict/onnx_export.h"
 #include "tests/support/process.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
@@ -36,7 +37,8 @@ private slots:
         QCOMPARE(batch({"export", m_run, "--format", "gguf", "--quantize", "Q8_0", "--output", folder / "new/q"}).code,
                  0);
         QCOMPARE_LT(file_size(folder / "new/q"), file_size(folder / "new/m.GGUF"));
-        QCOMPARE(namesIn(folder / "new"), (std::set<std::string>{"Modelfile", "m.GGUF", "q", "q.Modelfile"}));
+        QCOMPARE(namesIn(folder / "new"),
+                 (std::set<std::string>{"Modelfile", "m.GGUF", "m.GGUF.md", "q", "q.Modelfile", "q.md"}));
     }
 
     void assignedSettingsReachTheModelfileAndTheCommand() {
@@ -56,7 +58,18 @@ private slots:
         const Sandbox folder;
         const auto encoder = m_sandbox.train("encoder").folder.string();
         const std::vector<std::pair<Strings, const char*>> cases{
-            {{m_run, "--output", folder / "m", "--format", "onnx"}, "--format onnx is not available"},
+            {{m_run, "--output", folder / "m", "--format", "onnx"}, "ONNX is for encoders"},
+            {{m_run, "--output", folder / "m", "--format", "tflite"}, "--format tflite is not available"},
+            {{encoder, "--output", folder / "m", "--quantize", "int8"}, "only for ONNX"},
+            {{encoder, "--output", folder / "m", "--format", "onnx", "--quantize", "q8_0"}, "only for GGUF"},
+            {{encoder, "--output", folder / "m", "--format", "onnx", "--data", "rows.csv"}, "only for scoring an int8"},
+            {{encoder, "--output", folder / "m", "--format", "onnx", "--quantize", "int8", "--data", "none.csv"},
+             "none.csv"},
+            {{encoder, "--output", folder / "m.onnx"}, "In the format onnx"},
+            {{encoder, "--output", m_run, "--format", "onnx"}, "Something is here already"},
+            {{encoder, "--output", m_run, "--format", "tensorboard"}, "Something is here already"},
+            {{encoder + "/checkpoints/last", "--output", folder / "m", "--format", "tensorboard"},
+             "only a run has curves"},
             {{m_run, "--output", folder / "m.gguf", "--quantize", "int8"}, "--quantize int8 is not available"},
             {{m_run, "--output", folder / "m", "--quantize", "q8_0"}, "only for GGUF"},
             {{m_run, "--output", folder / "m.onnx", "--format", "gguf"}, "End it in .gguf"},
@@ -80,6 +93,18 @@ private slots:
         QVERIFY(names.contains("adapter_model.safetensors") && !names.contains("model.safetensors"));
     }
 
+    void aCardMayBeEditedAndAStoppedOnnxExportLeavesNothing() {
+        const Sandbox folder;
+        LoadedModel model(m_sandbox.train("edited").folder);
+        std::stop_source stop;
+        const Watcher stopping{stop.get_token(), [&](const Progress&) { stop.request_stop(); }};
+        VERIFY_HAS(errorOf<Stopped>([&] { exportOnnx(model, folder / "onnx", {}, stopping); }), "Stopped");
+        QVERIFY(namesIn(folder / "").empty());
+        model.exportTo(folder / "model");
+        folder.write("model/README.md", "Mine");
+        QCOMPARE(LoadedModel(folder / "model").labels().names, model.labels().names);
+    }
+
     void nothingIsOverwritten() {
         const Sandbox folder;
         const LoadedModel model(m_run);
@@ -96,7 +121,7 @@ private slots:
         }
         for (const auto* name : {"taken.gguf", "late.gguf", "Modelfile", "m.Modelfile"})
             QCOMPARE(readFile(folder / name), "mine");
-        QCOMPARE(namesIn(folder / "").size(), 6U);
+        QCOMPARE(namesIn(folder / "").size(), 7U);
     }
 
     void progressEndsAtTheTotalAndAStopLeavesNothing() {

@@ -16,6 +16,7 @@
 #include "tests/peer/chat_tokens.h"
 #include "tests/peer/curation.h"
 #include "tests/peer/decoders.h"
+#include "tests/peer/onnx_table.h"
 #include "tests/peer/templates.h"
 #include "tests/peer/timings.h"
 
@@ -160,6 +161,7 @@ int main(int argc, char** argv) {
                                                                      {"decoder_outputs", tests::decoderOutputs},
                                                                      {"decoder_training", tests::decoderTraining},
                                                                      {"chat_batches", tests::chatBatches},
+                                                                     {"onnx_table", tests::writeOnnxTable},
                                                                      {"time_decoding", tests::timeDecoding},
                                                                      {"time_generation", tests::timeGeneration},
                                                                      {"time_sum", tests::timeSum},

@@ -93,6 +93,14 @@ void User::willAnswer(const QString& verb) {
     });
 }
 
+void User::willExportAs(const QString& form, const std::filesystem::path& target) {
+    willDo([form](QDialog& dialog) {
+        dialog.findChild<QAbstractButton*>(form)->click();
+        QTest::keyClick(&dialog, Qt::Key_Return);
+    });
+    willChoose(target);
+}
+
 void User::willChoose(const std::filesystem::path& file) {
     willDo([file](QDialog& dialog) {
         auto* name = dialog.findChild<QLineEdit*>("fileNameEdit");

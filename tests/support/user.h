@@ -59,6 +59,8 @@ public:
     void willDo(std::function<void(QDialog&)> act);
     void willAnswer(const QString& verb);
     void willChoose(const std::filesystem::path& file);
+    // `form` is the name of its button in the export dialog.
+    void willExportAs(const QString& form, const std::filesystem::path& target);
 
     ui::MainWindow window;
     QString question;  // the last that was answered

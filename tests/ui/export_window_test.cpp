@@ -14,14 +14,6 @@
 namespace trainyard::tests {
 namespace {
 
-void willExportAs(User& user, const QString& form, const std::filesystem::path& target) {
-    user.willDo([form](QDialog& dialog) {
-        dialog.findChild<QAbstractButton*>(form)->click();
-        QTest::keyClick(&dialog, Qt::Key_Return);
-    });
-    user.willChoose(target);
-}
-
 bool hasEnded(const User& user) {
     const auto* button = user.findIfAny<QAbstractButton>("endExport");
     return button && button->text() == "Close";
@@ -45,7 +37,7 @@ class ExportWindowTest : public QObject {
 
     void exportFromModelPage(User& user, const QString& form, const std::filesystem::path& target) {
         EVENTUALLY(user.find<QWidget>("exportModelButton").isEnabled());
-        willExportAs(user, form, target);
+        user.willExportAs(form, target);
         user.click("exportModelButton");
         EVENTUALLY(hasEnded(user));
     }
@@ -89,6 +81,18 @@ private slots:
         QVERIFY(readFile(ours / (name + file.toStdString())) == readFile(theirs / (name + file.toStdString())));
     }
 
+    void anEncoderGoesToOnnxWithItsScore() {
+        const Sandbox folder;
+        const auto checkpoint = folder.train("run").best->folder;
+        User user(checkpoint);
+        exportFromModelPage(user, "int8", folder / "ours");
+        VERIFY_HAS(user.text("exportDetail"), "accuracy on 12 validation rows");
+        QCOMPARE(
+            batch({"export", checkpoint, "--format", "onnx", "--quantize", "int8", "--output", folder / "theirs"}).code,
+            0);
+        QVERIFY(readFile(folder / "ours/model.onnx") == readFile(folder / "theirs/model.onnx"));
+    }
+
     void adapterBesideMergedWeightsIsOffered() {
         const auto run =
             m_sandbox.run("runs/whole", "chat",
@@ -111,7 +115,7 @@ private slots:
         EVENTUALLY(user.rows("checkpoints") > 0);
         user.openTab("runTabs", "Checkpoints");
         user.selectRow("checkpoints", 0);
-        willExportAs(user, "q8_0", target);
+        user.willExportAs("q8_0", target);
         user.click("exportButton");
         EVENTUALLY(hasEnded(user));
         QCOMPARE(user.text("exportHeadline"), "Wrote <b>it's $HOME %2.gguf");
@@ -139,7 +143,7 @@ private slots:
         const Sandbox folder;
         User user(m_run / "checkpoints/last");
         EVENTUALLY(user.find<QWidget>("exportModelButton").isEnabled());
-        willExportAs(user, "f16", folder / "tuned.gguf");
+        user.willExportAs("f16", folder / "tuned.gguf");
         bool sawProgress = false;
         connect(qApp, &QApplication::focusChanged, &user.window, [&](QWidget* /*from*/, QWidget* to) {
             if (!to || to->objectName() != "endExport" || hasEnded(user)) return;
@@ -150,8 +154,9 @@ private slots:
         EVENTUALLY(hasEnded(user));
         QVERIFY(sawProgress && user.find<QWidget>("exportProgress").isVisible());
         using Names = std::set<std::string>;
-        QCOMPARE(namesIn(folder / ""),
-                 (user.text("exportHeadline") == "Stopped" ? Names() : Names{"Modelfile", "tuned.gguf"}));
+        QCOMPARE(
+            namesIn(folder / ""),
+            (user.text("exportHeadline") == "Stopped" ? Names() : Names{"Modelfile", "tuned.gguf", "tuned.gguf.md"}));
     }
 };
 

@@ -61,9 +61,9 @@ private slots:
         EVENTUALLY(user.rows("sweep") == 1);
         QCOMPARE(listRuns(userDataFolder() / "Trash/files").size(), 2U);
         user.selectRow("sweep", 0);
-        user.willChoose(sandbox / "winner");
+        user.willExportAs("wholeModel", sandbox / "winner");
         user.click("exportBestButton");
-        EVENTUALLY(user.banner().startsWith("Wrote"));
+        EVENTUALLY(user.text("exportHeadline") == "Wrote winner");
         QCOMPARE(readFile(sandbox / "winner/model.safetensors"), readFile(winner.best->folder / "model.safetensors"));
     }
 
@@ -130,7 +130,7 @@ private slots:
         EVENTUALLY(user.banner().startsWith("Wrote"));
         const auto lines = split(trimmed(readFile(sandbox / "out.csv")), "\n");
         QVERIFY(lines.size() == 13 && split(lines[1], ",").size() == 2 + 3 + 2);
-        user.willChoose(sandbox / "model");
+        user.willExportAs("wholeModel", sandbox / "model");
         user.click("exportModelButton");
         EVENTUALLY(fs::exists(sandbox / "model"));
         QCOMPARE(LoadedModel(sandbox / "model").threshold(), 0.0);

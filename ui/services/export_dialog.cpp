@@ -23,7 +23,7 @@ ExportDialog::ExportDialog(QWidget* parent, ExportOffer offer)
     for (const auto& form : m_offer.forms) {
         auto* choice = new QRadioButton(titleOf(form));
         auto* detail = makeLabel(detailOf(form), Tone::Muted);
-        choice->setObjectName(form.kind == ExportForm::Kind::Gguf      ? toQt(form.precision)
+        choice->setObjectName(!form.precision.empty()                  ? toQt(form.precision)
                               : form.kind == ExportForm::Kind::Adapter ? "adapter"
                                                                        : "wholeModel");
         choice->setAccessibleDescription(detail->text());
@@ -47,6 +47,7 @@ const ExportForm& ExportDialog::form() const { return m_offer.forms.at(m_choices
 
 QString ExportDialog::titleOf(const ExportForm& form) const {
     if (form.kind == ExportForm::Kind::Gguf) return tr("GGUF, %1").arg(toQt(form.precision));
+    if (form.kind == ExportForm::Kind::Onnx) return tr("ONNX, %1").arg(toQt(form.precision));
     if (form.kind == ExportForm::Kind::Adapter) return tr("The adapter alone");
     return m_offer.hasAdapter ? tr("The merged model") : tr("The whole model");
 }
@@ -54,6 +55,10 @@ QString ExportDialog::titleOf(const ExportForm& form) const {
 QString ExportDialog::detailOf(const ExportForm& form) {
     if (form.kind == ExportForm::Kind::WholeModel) return tr("A folder for transformers, which needs nothing else.");
     if (form.kind == ExportForm::Kind::Adapter) return tr("A small folder for peft, which also needs the base model.");
+    if (form.precision == "fp32")
+        return tr("A folder for ONNX Runtime, in any language. Any thresholds are inside the graph.");
+    if (form.precision == "int8")
+        return tr("A quarter of that size. It is scored before and after, so you see what it loses.");
     if (form.precision == "f16") return tr("One file for llama.cpp and Ollama, with 16 bits a weight.");
     if (form.precision == "q8_0") return tr("About half that size. It loses very little.");
     return tr("The smallest. A small model loses noticeably, so check its answers.");

@@ -1,13 +1,10 @@
 #include "ui/services/export_progress.h"
 
+#include "ui/common/copyable_line.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 
-#include <QClipboard>
-#include <QFontDatabase>
 #include <QGridLayout>
-#include <QGuiApplication>
-#include <QLineEdit>
 #include <QProgressBar>
 #include <QPushButton>
 
@@ -89,22 +86,9 @@ void ExportProgress::showOutcome(const QString& headline, const QString& detail)
 }
 
 void ExportProgress::addUse(const ExportResult::Use& use) {
-    auto* command = new QLineEdit(use.command, this);
-    command->setObjectName("use:" + use.program);
-    command->setAccessibleName(tr("To run it with %1").arg(use.program));
-    command->setReadOnly(true);
-    command->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
-    command->setCursorPosition(0);
-    auto* copy = new QPushButton(tr("Copy"), this);
-    copy->setObjectName("copy:" + use.program);
-    copy->setAccessibleName(tr("Copy the line for %1").arg(use.program));
-    copy->setAutoDefault(false);
-    connect(copy, &QPushButton::clicked, this, [text = use.command] { QGuiApplication::clipboard()->setText(text); });
-
-    const int row = m_uses->count() / 3;
+    const int row = m_uses->count() / 2;
     m_uses->addWidget(makeLabel(use.program), row, 0);
-    m_uses->addWidget(command, row, 1);
-    m_uses->addWidget(copy, row, 2);
+    m_uses->addWidget(new CopyableLine(use.program, use.command), row, 1);
 }
 
 }

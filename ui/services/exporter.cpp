@@ -79,33 +79,24 @@ void Exporter::exportModel(QWidget* parent, const fs::path& source, const String
 }
 
 void Exporter::exportOffered(QWidget* parent, const ExportOffer& offer, const Strings& assignments) {
-    ExportRequest request{.folder = offer.folder, .assignments = assignments};
-    if (offer.isDecoder) {
-        ExportDialog dialog(parent, offer);
-        if (dialog.exec() != QDialog::Accepted) return;
-        request.form = dialog.form();
-    }
-    request.target = askWhereToExport(parent, offer.name, request.form);
+    ExportDialog dialog(parent, offer);
+    if (dialog.exec() != QDialog::Accepted) return;
+    const ExportRequest request{.folder = offer.folder,
+                                .assignments = assignments,
+                                .form = dialog.form(),
+                                .target = askWhereToExport(parent, offer.name, dialog.form())};
     if (request.target.empty()) return;
-    if (offer.isDecoder) {
-        m_exports.removeAll(nullptr);
-        m_exports.emplace_back(new ExportProgress(parent->window(), request))->show();
-        return;
-    }
-    write(request.target, [&] {
-        return [request](const Watcher& watcher) {
-            writeExport(request, watcher);
-            return Strings();
-        };
-    });
+    m_exports.removeAll(nullptr);
+    m_exports.emplace_back(new ExportProgress(parent->window(), request))->show();
 }
 
 fs::path Exporter::askWhereToExport(QWidget* parent, const std::string& name, const ExportForm& form) {
     if (form.kind == ExportForm::Kind::Gguf)
         return askWhereToWrite(parent, tr("Export the Model to a New File"), name + '-' + form.precision + ".gguf",
                                {tr("GGUF (*.gguf)")}, false);
-    return askWhereToWrite(parent, tr("Export the Model to a New Folder"),
-                           form.kind == ExportForm::Kind::Adapter ? "adapter" : "model", {}, false);
+    std::string folder = form.kind == ExportForm::Kind::Adapter ? "adapter" : "model";
+    if (form.kind == ExportForm::Kind::Onnx) folder += form.precision == "int8" ? "-onnx-int8" : "-onnx";
+    return askWhereToWrite(parent, tr("Export the Model to a New Folder"), folder, {}, false);
 }
 
 bool Exporter::isWriting() const {

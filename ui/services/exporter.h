@@ -31,7 +31,7 @@ public:
     // Calls `prepare` now, runs the job that it returns in the background, and reports the outcome.
     void write(const std::filesystem::path& target, const std::function<Job()>& prepare);
     void writeBytes(const std::filesystem::path& file, const std::function<std::string()>& make);
-    // `source` is a checkpoint, or a run for its best checkpoint. For a decoder it first asks for the form.
+    // `source` is a checkpoint, or a run for its best checkpoint. It first asks for the form.
     void exportModel(QWidget* parent, const std::filesystem::path& source, const Strings& assignments = {});
     bool isWriting() const;
     // For a file that is written elsewhere: isWriting holds for as long as the result is kept.

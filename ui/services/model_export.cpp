@@ -7,6 +7,8 @@
 #include "core/config/config_file.h"
 #include "core/predict/gguf_export.h"
 #include "core/predict/held_out.h"
+#include "core/predict/model_card.h"
+#include "core/predict/onnx_export.h"
 #include "ui/common/text.h"
 
 #include <QObject>
@@ -44,7 +46,23 @@ ExportResult describeGguf(const GgufExport& written) {
             .warnings = toQt(written.warnings)};
 }
 
-ExportResult describeFolder(const fs::path& folder, bool isAdapter) {
+ExportResult describeOnnx(const OnnxExport& written) {
+    auto summary = QObject::tr("It takes %1, and lies in %2. Its %3 has Python that runs it.")
+                       .arg(toQt(formatBytes(folderSize(written.file.parent_path()))),
+                            shownPath(written.file.parent_path().parent_path()), modelCardFileName);
+    if (written.score) summary += "\n\n" + toQt(written.score->text()) + u'.';
+    return {.summary = summary, .warnings = toQt(written.warnings)};
+}
+
+ExportResult describeEncoderFolder(const fs::path& folder, bool isAdapter) {
+    const auto summary =
+        isAdapter ? QObject::tr("It is the adapter alone, and lies in %1. Its %2 has Python that runs it. To serve it:")
+                  : QObject::tr("It is the whole model, and lies in %1. Its %2 has Python that runs it. To serve it:");
+    return {.summary = summary.arg(shownPath(folder.parent_path()), modelCardFileName),
+            .uses = {{"Trainyard", "trainyard --batch serve " + quotedForShell(folder)}}};
+}
+
+ExportResult describeDecoderFolder(const fs::path& folder, bool isAdapter) {
     const auto summary = isAdapter ? QObject::tr("It is the adapter alone, and lies in %1. To use it:")
                                    : QObject::tr("It is the whole model, and lies in %1. To use it:");
     const auto call = toQt(".from_pretrained(" + jsonText(folder.string(), -1)).trimmed() + u')';
@@ -62,23 +80,28 @@ ExportOffer exportOfferFor(const fs::path& source, const Watcher& watcher) {
     const auto run = isRunFolder(source) ? source : runOf(offer.folder);
     offer.name = safeFileName(run ? configFrom(readRunInfo(*run).settings).name : offer.folder.filename().string());
     if (offer.name.empty()) offer.name = "model";
-    offer.isDecoder = holdsDecoder(offer.folder, watcher);
+    const bool isDecoder = holdsDecoder(offer.folder, watcher);
     offer.hasAdapter = holdsAdapter(offer.folder);
-    if (offer.isDecoder)
+    if (isDecoder)
         for (const auto& precision : ggufPrecisions()) offer.forms.push_back({.kind = Gguf, .precision = precision});
     offer.forms.push_back({.kind = WholeModel});
-    if (offer.isDecoder && offer.hasAdapter) offer.forms.push_back({.kind = Adapter});
+    if (!isDecoder)
+        for (const auto* precision : {"fp32", "int8"}) offer.forms.push_back({.kind = Onnx, .precision = precision});
+    if (offer.hasAdapter) offer.forms.push_back({.kind = Adapter});
     return offer;
 }
 
 ExportResult writeExport(const ExportRequest& request, const Watcher& watcher) {
     const auto& [folder, assignments, form, target] = request;
-    const LoadedModel model(folder, assignments, watcher);
+    LoadedModel model(folder, assignments, watcher);
     if (form.kind == ExportForm::Kind::Gguf) return describeGguf(exportGguf(model, target, form.precision, watcher));
+    if (form.kind == ExportForm::Kind::Onnx)
+        return describeOnnx(exportOnnx(model, target, {.int8 = form.precision == "int8"}, watcher));
     watcher.report({"Writing the weights"});
     const bool isAdapter = form.kind == ExportForm::Kind::Adapter;
     isAdapter ? model.exportAdapterTo(target) : model.exportTo(target);
-    return model.model().spec.isDecoder() ? describeFolder(target, isAdapter) : ExportResult();
+    return model.model().spec.isDecoder() ? describeDecoderFolder(target, isAdapter)
+                                          : describeEncoderFolder(target, isAdapter);
 }
 
 }

@@ -10,17 +10,16 @@
 namespace trainyard::ui {
 
 struct ExportForm {
-    enum class Kind { WholeModel, Adapter, Gguf };
+    enum class Kind { WholeModel, Adapter, Gguf, Onnx };
 
     Kind kind = Kind::WholeModel;
-    std::string precision;  // one of ggufPrecisions()
+    std::string precision;  // one of ggufPrecisions(), or for ONNX fp32 or int8
 };
 
 struct ExportOffer {
     std::filesystem::path folder;  // of the checkpoint
     std::vector<ExportForm> forms;
     std::string name;  // to start a file's name with
-    bool isDecoder = false;
     bool hasAdapter = false;
 };
 
@@ -46,7 +45,6 @@ struct ExportResult {
 // `source` is a checkpoint, or a run for its best checkpoint. It loads no weights.
 ExportOffer exportOfferFor(const std::filesystem::path& source, const Watcher& watcher);
 
-// The result is empty for any model but a decoder.
 ExportResult writeExport(const ExportRequest& request, const Watcher& watcher);
 
 }

@@ -2,7 +2,9 @@
 
 #include "core/comm/group.h"
 #include "core/tasks/chat/evaluation.h"
+#include "core/tasks/chat/export.h"
 #include "core/tasks/chat/reading.h"
+#include "core/tasks/chat/reply_batch.h"
 #include "core/tasks/chat/row_errors.h"
 #include "core/tasks/chat/settling.h"
 
@@ -14,18 +16,6 @@ namespace {
 const Config& configForUse(const PredictorSetup& setup) {
     settleLengthsForUse(setup.config, setup.model);
     return setup.config;
-}
-
-Prompt promptOfSession(const ChatPredictor& predictor, const Conversation& conversation) {
-    Prompt prompt;
-    if (predictor.continuesText()) {
-        for (const auto& message : conversation)
-            if (message.role != "system") prompt.text += message.content;
-        return prompt;
-    }
-    prompt.messages = withSystemPrompt(conversation, predictor.systemPrompt());
-    std::erase(prompt.messages, ChatMessage{.role = "system"});
-    return prompt;
 }
 
 class ChatDialogue final : public Dialogue {
@@ -69,7 +59,8 @@ ChatSession::ChatSession(const ChatPredictor& predictor, Learner& learner, bool 
 
 Completion ChatSession::reply(const Conversation& conversation, const CompletionSpec& spec, const TextCallback& onText,
                               const Watcher& watcher) {
-    const auto prompt = m_predictor->prompting().encode(promptOfSession(*m_predictor, conversation), spec.maxNewTokens);
+    const auto prompt =
+        m_predictor->prompting().encode(m_predictor->promptOfConversation(conversation), spec.maxNewTokens);
     auto completion = m_session.complete(prompt.ids, spec, onText, watcher);
     completion.promptIsCut = prompt.isCut;
     return completion;
@@ -84,6 +75,18 @@ CompletionSpec ChatPredictor::dialogueSpec() const {
     auto spec = m_prompting.completionSpec();
     spec.maxNewTokens = m_dialogueAnswerLength;
     return spec;
+}
+
+Prompt ChatPredictor::promptOfConversation(const Conversation& conversation) const {
+    Prompt prompt;
+    if (continuesText()) {
+        for (const auto& message : conversation)
+            if (message.role != "system") prompt.text += message.content;
+        return prompt;
+    }
+    prompt.messages = withSystemPrompt(conversation, systemPrompt());
+    std::erase(prompt.messages, ChatMessage{.role = "system"});
+    return prompt;
 }
 
 Examples ChatPredictor::readAnswered(const std::filesystem::path& file, const DataConfig& settings,
@@ -128,6 +131,12 @@ std::shared_ptr<const ScoreReport> ChatPredictor::evaluate(Learner& learner, std
 std::unique_ptr<Dialogue> ChatPredictor::startDialogue(Learner& learner,
                                                        const std::optional<std::string>& system) const {
     return std::make_unique<ChatDialogue>(*this, learner, system);
+}
+
+std::shared_ptr<const TaskExport> ChatPredictor::exportDetails() const { return makeChatExport(*this); }
+
+std::shared_ptr<ReplyBatch> ChatPredictor::startReplies(Learner& learner) const {
+    return makeReplyBatch(*this, learner);
 }
 
 }

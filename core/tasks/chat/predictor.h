@@ -37,6 +37,8 @@ public:
     const std::string& systemPrompt() const { return m_config.data.system; }
     // Whether it was trained on plain text. It then continues the text of all messages, with no template.
     bool continuesText() const { return m_config.data.plainText.value_or(false); }
+    // With the run's system prompt, unless it has a system message. An empty one stands for none.
+    Prompt promptOfConversation(const Conversation& conversation) const;
 
     const Head& head() const override { return m_head; }
     Examples readAnswered(const std::filesystem::path& file, const DataConfig& settings,
@@ -48,6 +50,8 @@ public:
     std::shared_ptr<const ScoreReport> evaluate(Learner& learner, std::shared_ptr<const Examples> rows,
                                                 const Watcher& watcher) const override;
     std::unique_ptr<Dialogue> startDialogue(Learner& learner, const std::optional<std::string>& system) const override;
+    std::shared_ptr<const TaskExport> exportDetails() const override;
+    std::shared_ptr<ReplyBatch> startReplies(Learner& learner) const override;
 
 protected:
     const Config& config() const { return m_config; }

@@ -2,6 +2,7 @@
 
 #include "core/comm/group.h"
 #include "core/data/new_file_layout.h"
+#include "core/tasks/classification/export.h"
 #include "core/tasks/classification/predictions.h"
 #include "core/tasks/classification/reading.h"
 #include "core/tasks/classification/report.h"
@@ -58,6 +59,12 @@ std::vector<double> ClassificationPredictor::thresholds() const {
 }
 
 Results ClassificationPredictor::thresholdsByLabel() const { return thresholdsByName(thresholds(), m_labels); }
+
+std::shared_ptr<const TaskExport> ClassificationPredictor::exportDetails() const {
+    auto ofEach = thresholds();
+    ofEach.resize(m_labels.names.size(), m_config.metrics.threshold);
+    return makeClassificationExport(m_config.data, m_labels, std::move(ofEach));
+}
 
 Evaluation ClassificationPredictor::evaluationOf(Scores scores) const {
     scores.thresholds = thresholds();

@@ -27,6 +27,7 @@ public:
     std::shared_ptr<const ScoreReport> evaluateLogits(const std::shared_ptr<const Examples>& rows,
                                                       const std::vector<float>& logits) const override;
     Results thresholdsByLabel() const override;
+    std::shared_ptr<const TaskExport> exportDetails() const override;
 
 private:
     std::vector<double> thresholds() const;

@@ -1,6 +1,7 @@
 #include "core/tasks/embedding/predictor.h"
 
 #include "core/tasks/embedding/corpus_file.h"
+#include "core/tasks/embedding/export.h"
 #include "core/tasks/embedding/metrics.h"
 #include "core/tasks/embedding/predictions.h"
 #include "core/tasks/embedding/report.h"
@@ -78,8 +79,9 @@ void EmbeddingPredictor::readTexts(const std::filesystem::path& file, const Data
     }
     const auto side = sideOfTextsToEmbed(file, settings, statedSide());
     std::ranges::copy(roleWarnings(side), std::back_inserter(warnings));
+    const auto role = statedSide() == TextSide::Unknown ? side : statedSide();
     const auto markAndTake = [&](Examples rows, const RowSink::Columns& columns) {
-        for (auto& row : rows) row.annotation = Annotation::of(side);
+        for (auto& row : rows) row.annotation = Annotation::of(role);
         take(std::move(rows), columns);
     };
     loadTextsToEmbed(file, settings, warnings, markAndTake, statedSide());
@@ -87,15 +89,12 @@ void EmbeddingPredictor::readTexts(const std::filesystem::path& file, const Data
 
 TextVectors EmbeddingPredictor::vectorsOf(const TextEmbedder& embedder, const Examples& rows) const {
     TextVectors vectors{.size = m_size};
-    // sentence-transformers leaves a vector as it is after its own truncate_dim.
-    const bool normalizesAgain = m_config.embedding.size > 0 && m_head.modules().embedder.normalized;
     for (auto row = rows.begin(); row != rows.end();) {
         const auto side = sideOfRowToEmbed(*row);
         Strings texts;
         for (; row != rows.end() && sideOfRowToEmbed(*row) == side; ++row) texts.push_back(row->text);
-        auto part =
-            embedder.vectorsOf(texts, formWith(promptOf(statedSide() == TextSide::Unknown ? side : statedSide())));
-        if (part.size != m_size) part = cutVectors(part, m_size, normalizesAgain);
+        auto part = embedder.vectorsOf(texts, formWith(promptOf(side == TextSide::Unknown ? statedSide() : side)));
+        if (part.size != m_size) part = cutVectors(part, m_size, normalizesAfterCutting());
         vectors.values.insert(vectors.values.end(), part.values.begin(), part.values.end());
     }
     return vectors;
@@ -129,6 +128,19 @@ std::shared_ptr<const Predictions> EmbeddingPredictor::predict(Learner& learner,
     if (readsPairs() || std::ranges::any_of(rows, [](const Example& row) { return row.pair.has_value(); }))
         return std::make_shared<SimilarityPredictions>(similaritiesOfPairs(embedder, rows));
     return std::make_shared<VectorPredictions>(vectorsOf(embedder, rows));
+}
+
+std::shared_ptr<const TaskExport> EmbeddingPredictor::exportDetails() const {
+    return makeEmbeddingExport(m_head, m_model.tokenizer,
+                               {.queryPrompt = promptOf(TextSide::Anchor),
+                                .documentPrompt = promptOf(TextSide::Positive),
+                                .maxLength = m_config.data.maxLength,
+                                .size = m_size,
+                                .normalizesAgain = normalizesAfterCutting()});
+}
+
+void EmbeddingPredictor::markRole(Example& row, bool isQuery) const {
+    row.annotation = Annotation::of(isQuery ? TextSide::Anchor : TextSide::Positive);
 }
 
 Strings EmbeddingPredictor::corpusTexts(Strings& warnings, const Watcher& watcher) const {

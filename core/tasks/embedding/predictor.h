@@ -28,6 +28,8 @@ public:
                                                const Watcher& watcher) const override;
     std::shared_ptr<const ScoreReport> evaluate(Learner& learner, std::shared_ptr<const Examples> rows,
                                                 const Watcher& watcher) const override;
+    std::shared_ptr<const TaskExport> exportDetails() const override;
+    void markRole(Example& row, bool isQuery) const override;
 
     // Vectors whose dot products are the model's similarities. Queries are the side Anchor.
     TextVectors searchVectorsOf(const TextEmbedder& embedder, std::span<const std::string> texts, TextSide side) const;
@@ -36,6 +38,8 @@ public:
 
 private:
     bool readsPairs() const;
+    // sentence-transformers leaves a vector as it is after its own truncate_dim.
+    bool normalizesAfterCutting() const { return m_config.embedding.size > 0 && m_head.modules().embedder.normalized; }
     bool comparesByCosine() const { return m_head.modules().similarity != "dot"; }
     // The side that embedding.role names, if it names one.
     TextSide statedSide() const;

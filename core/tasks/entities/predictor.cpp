@@ -3,6 +3,7 @@
 #include "core/comm/group.h"
 #include "core/store/checkpoints.h"
 #include "core/tasks/encoding.h"
+#include "core/tasks/entities/export.h"
 #include "core/tasks/entities/predictions.h"
 #include "core/tasks/entities/reading.h"
 #include "core/tasks/entities/training.h"
@@ -38,6 +39,10 @@ Examples EntityPredictor::readAnswered(const std::filesystem::path& file, const 
 void EntityPredictor::readTexts(const std::filesystem::path& file, const DataConfig& settings, Strings& warnings,
                                 const RowSink& take) const {
     loadTextsToTag(file, settings, warnings, take);
+}
+
+std::shared_ptr<const TaskExport> EntityPredictor::exportDetails() const {
+    return makeEntityExport(m_head.labels(), m_model.tokenizer, m_config.data.maxLength);
 }
 
 WindowedTexts EntityPredictor::windowed(const Examples& rows, const Watcher& watcher) const {

@@ -25,6 +25,7 @@ public:
                                                const Watcher& watcher) const override;
     std::shared_ptr<const ScoreReport> evaluate(Learner& learner, std::shared_ptr<const Examples> rows,
                                                 const Watcher& watcher) const override;
+    std::shared_ptr<const TaskExport> exportDetails() const override;
 
 private:
     WindowedTexts windowed(const Examples& rows, const Watcher& watcher) const;

@@ -19,6 +19,7 @@ public:
     explicit WordSplitter(Tokenizer tokenizer);
 
     TextWords wordsOf(std::string_view text) const;
+    bool tokenizerSplitsOnlyAtSpaces() const { return m_splitsOnlyAtSpaces; }
 
 private:
     Tokenizer m_tokenizer;

@@ -15,6 +15,8 @@ public:
     Infilling(Config& config, const ModelSource& model);
 
     std::int64_t sourceCount() const { return m_sourceCount; }
+    // The tokens that each source keeps if all are long.
+    std::int64_t evenSourceLength() const { return std::min(m_longestSource, m_sourceRoom / m_sourceCount); }
     const SearchSpec& search() const { return m_search; }
     const Tokenizer& tokenizer() const { return m_tokenizer; }
     InfillSpec infillSpec() const {

@@ -4,6 +4,7 @@
 #include "core/data/new_file_layout.h"
 #include "core/tasks/encoding.h"
 #include "core/tasks/long_texts.h"
+#include "core/tasks/regression/export.h"
 #include "core/tasks/regression/head.h"
 #include "core/tasks/regression/predictions.h"
 #include "core/tasks/regression/reading.h"
@@ -46,6 +47,8 @@ public:
                                                       const std::vector<float>& logits) const override {
         return logits.size() == rows->size() ? reportOn(rows, m_head.valuesOf(logits)) : nullptr;
     }
+
+    std::shared_ptr<const TaskExport> exportDetails() const override { return makeRegressionExport(m_config.data); }
 
 private:
     std::shared_ptr<const ScoreReport> reportOn(std::shared_ptr<const Examples> rows,

@@ -1,0 +1,50 @@
+#include "core/models/licence.h"
+
+#include "core/base/files.h"
+#include "core/hub/repository.h"
+
+#include <yaml-cpp/yaml.h>
+
+namespace trainyard {
+namespace {
+
+// The rest of the metadata is not parsed, since it may hold megabytes of benchmark scores.
+std::string cardValue(const Strings& lines, const std::string& key) {
+    for (std::size_t i = 1; i < lines.size() && trimmed(lines[i]) != "---"; ++i) {
+        if (!lines[i].starts_with(key + ":")) continue;
+        auto entry = lines[i];
+        while (++i < lines.size() && (lines[i].starts_with(' ') || lines[i].starts_with("- ")))
+            entry += "\n" + lines[i];
+        const auto value = YAML::Load(entry)[key];
+        return value.IsSequence() ? join(value.as<Strings>(), ", ") : value.IsScalar() ? value.Scalar() : "";
+    }
+    return "";
+}
+
+Licence licenceInCard(const std::filesystem::path& card) {
+    constexpr std::size_t mostBytes = 4'000'000;
+    try {
+        const auto lines = split(readFileStart(card, mostBytes), "\n");
+        if (trimmed(lines.front()) != "---") return {};
+        return {.id = cardValue(lines, "license"), .name = cardValue(lines, "license_name")};
+    } catch (const InputError&) {
+        return {};
+    } catch (const YAML::Exception&) {
+        return {};
+    }
+}
+
+}
+
+Licence licenceOfFolder(const std::filesystem::path& folder) { return licenceInCard(folder / "README.md"); }
+
+Licence licenceOfHubModel(const std::string& name, const std::string& revision, const Watcher& watcher) {
+    try {
+        const auto card = HubRepository(name, revision, watcher).fetch("README.md", false);
+        return card ? licenceInCard(*card) : Licence();
+    } catch (const Error&) {
+        return {};  // an export needs no network
+    }
+}
+
+}

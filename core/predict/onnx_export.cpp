@@ -1,0 +1,65 @@
+#include "core/predict/onnx_export.h"
+
+#include "core/base/files.h"
+#include "core/models/saving.h"
+#include "core/predict/model_card.h"
+#include "core/predict/onnx_heads.h"
+#include "core/tasks/finite.h"
+
+namespace trainyard {
+namespace {
+
+bool takesTokenTypes(const LearnerSpec& spec, const Tokenizer& tokenizer) {
+    // An embedder reads one text at a time, but callers pass on whatever its tokenizer gives.
+    return spec.infilling || (spec.encoder.tokenTypes > 1 && tokenizer.sequenceTemplate().secondTypeFrom);
+}
+
+// For programs that have only the one file.
+std::map<std::string, std::string> onnxMetadata(const LoadedModel& model, const Json& config) {
+    std::map<std::string, std::string> metadata{{"task", model.task()},
+                                                {"max_length", std::to_string(model.dataSettings().maxLength)}};
+    if (config.contains("id2label") && !model.labels().names.empty())
+        metadata["id2label"] = trimmed(jsonText(config["id2label"], -1));
+    return metadata;
+}
+
+}
+
+OnnxExport exportOnnx(LoadedModel& model, const std::filesystem::path& folder, const OnnxOptions& options,
+                      const Watcher& watcher) {
+    const auto& source = model.model();
+    const auto task = model.predictor().exportDetails();
+    if (source.spec.isDecoder() || !task)
+        throw InputError({.file = model.folder(),
+                          .cause = "ONNX is for encoders, and this is a chat model",
+                          .remedy = "Export it as GGUF, or for transformers"});
+    checkIsNewOrEmptyFolder(folder);
+    const auto& head = model.predictor().head();
+    auto weights = model.learner().weights();
+    checkFiniteForExport(weights, model.folder());
+    head.toStoredUnits(weights);
+
+    OnnxExport result{.file = resolvePath(folder) / onnxFileName};
+    if (options.int8) result.score = scoreInt8(model, {.data = options.scoredData}, result.warnings, watcher);
+
+    watcher.report({"Writing the weights"});
+    const auto spec = model.networkSpec();
+    const SnippetSetup setup{
+        .format = ExportFormat::Onnx, .takesTypes = takesTokenTypes(spec, source.tokenizer), .isInt8 = options.int8};
+    OnnxGraph graph;
+    OnnxLayers layers(graph, weights, spec.encoder.normEpsilon);
+    const auto encoding = addOnnxEncoder(layers, spec, {.takesTypes = setup.takesTypes, .int8 = options.int8});
+    task->addOnnxOutputs(graph, addOnnxHead(layers, spec, *task, encoding));
+
+    const auto card =
+        modelCard(model, {.target = folder, .setup = setup, .graph = &graph, .int8 = result.score}, watcher);
+    replaceFolder(resolvePath(folder), [&](const std::filesystem::path& partial) {
+        saveConfigAndTokenizer(partial, source, head, weights);
+        graph.write(partial / onnxFileName, onnxMetadata(model, readJsonObject(partial / "config.json")));
+        writeFile(partial / modelCardFileName, card);
+        watcher.report({"Writing the weights"});
+    });
+    return result;
+}
+
+}

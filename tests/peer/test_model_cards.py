@@ -1,0 +1,98 @@
+"""The snippets of model cards run as written and answer as Trainyard does, and the hub's own parser reads the cards.
+
+test_onnx.py runs those of ONNX exports.
+"""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from cards import answers_of, approximately, code_in, run_snippet
+from huggingface_hub import ModelCard
+from markdown_it import MarkdownIt
+from models import MINILM, PRETRAINED_DECODERS
+from product import trainyard
+from tuned_models import KINDS, MESSAGES, ODD_LABELS, save_small_encoder, tune
+
+SOME_TEXTS = [*MESSAGES[:4], "Škoda, in Paris: it's my parcel!"]
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    folder = save_small_encoder("roberta", tmp_path_factory.mktemp("base"))
+    (folder / "README.md").write_text("---\nlanguage: en\nlicense: other\nlicense_name: 'our: own'\n---\nlicense: no\n")
+    return folder
+
+
+def export(run, folder, *flags):
+    trainyard("export", run, "--output", folder, *flags)
+    return folder
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_snippets_of_an_encoder(encoder, kind, tmp_path):
+    run = tune(kind, encoder, tmp_path, "model.lora.rank=2", *["model.pooling=mean"] * (kind == "multi"))
+    flags = ["--set", "metrics.threshold=0.42"] * (kind in ("two", "multi"))
+    pairs = [SOME_TEXTS[::-1]] * (kind == "pairs")
+    expected = answers_of(run, SOME_TEXTS, *flags, *[f"--text-pair={text}" for each in pairs for text in each])
+    for form in ("transformers", "peft"):
+        predict = run_snippet(export(run, tmp_path / form, "--format", form, *flags))
+        assert predict(SOME_TEXTS, *pairs) == approximately(expected)
+
+
+def test_the_snippets_of_a_chat_model(tmp_path):
+    rows = [{"prompt": text, "completion": "Noted."} for text in MESSAGES[:4]]
+    (tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    settings = ["task=chat", f"model.base={PRETRAINED_DECODERS['smollm2']}", "data.valid_fraction=0"]
+    settings += ["train={recipe: plain, max_steps: 1}", "generation.max_new_tokens=8", "data.system='Say \"{text}\".'"]
+    run = tmp_path / "run"
+    trainyard(tmp_path / "rows.jsonl", "--output", run, *[f"--set={each}" for each in settings])
+    expected = answers_of(run, SOME_TEXTS[:2])
+    for form in ("transformers", "peft"):
+        assert run_snippet(export(run, tmp_path / form, "--format", form))(SOME_TEXTS[:2]) == expected
+
+    card = trainyard("export", run, "--output", tmp_path / "it's.gguf")["card"]
+    assert ModelCard.load(card).data.license == "apache-2.0"
+    command = code_in(Path(card), "sh").strip() + ' --single-turn --n-predict 8 --threads 1 --prompt "$0"'
+    done = subprocess.run(
+        ["sh", "-c", command, SOME_TEXTS[0]], cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+    assert expected[0]["output"].split()[0] in done.stdout.split(SOME_TEXTS[0])[-1], done.stderr[-2000:]
+
+
+def table_cells(card):
+    """What a reader sees in each row of each table."""
+    rows = []
+    for token in MarkdownIt().enable("table").parse(card.text):
+        if token.type == "tr_open":
+            rows.append([])
+        elif token.type == "inline" and token.level > 2:
+            rows[-1].append("".join(part.content for part in token.children if part.type == "text"))
+    return rows
+
+
+def test_what_a_card_says(encoder, tmp_path):
+    run = tune("two", encoder, tmp_path, f"data.test={tmp_path / 'rows.jsonl'}")
+    card = ModelCard.load(export(run, tmp_path / "model", "--set", "metrics.threshold=0.8") / "README.md")
+    assert (card.data.license, card.data.license_name, card.data.base_model) == ("other", "our: own", None)
+    assert card.data.pipeline_tag == "text-classification"
+    assert "threshold of 0.8" in card.text
+    assert "before the one below was chosen" in card.text
+    assert str(tmp_path.parent) not in card.content
+    assert not any(text in card.content for text in MESSAGES)
+
+    rows = table_cells(card)
+    scores = [trainyard("evaluate", run, "--split", split) for split in ("valid", "test")]
+    assert ["accuracy", *[f"{each['metrics']['accuracy']:.4f}" for each in scores]] in rows
+    assert ["Validation rows", str(scores[0]["rows"])] in rows
+    assert ["Training rows", str(len(MESSAGES) - scores[0]["rows"])] in rows
+    assert all([label, str(number)] in rows for number, label in enumerate(sorted(ODD_LABELS)))
+
+
+def test_the_licence_comes_from_the_hub_and_outlives_the_run(tmp_path):
+    first = export(tune("single", MINILM, tmp_path / "a", "train.max_steps=1"), tmp_path / "first")
+    second = export(tune("single", first, tmp_path / "b", "train.max_steps=1"), tmp_path / "second")
+    card = ModelCard.load(export(second, tmp_path / "third", "--format", "onnx") / "README.md")
+    assert (card.data.base_model, card.data.license) == (MINILM, ModelCard.load(MINILM).data.license)
+    assert "| Training rows | 3" in card.text
