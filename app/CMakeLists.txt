@@ -13,6 +13,7 @@ add_executable(trainyard
   models_command.cpp
   rows_command.cpp
   run_commands.cpp
+  serve_command.cpp
   spool.cpp
   sweep_command.cpp
   terminal.cpp

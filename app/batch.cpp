@@ -28,7 +28,7 @@ public:
     CommandLine() {
         m_app.add_flag("--json", m_options.json, "Put one JSON value on stdout");
         m_app.require_subcommand(1);
-        m_app.footer("With no command, it trains: trainyard --batch DATA_FILE, or CONFIG.\nEmbedded examples: " +
+        m_app.footer("With no command, it trains: trainyard --batch DATA_FILE, or CONFIG.\nBuilt-in examples: " +
                      join(exampleNames(), " ") +
                      "\nExit codes: 0 done, 1 failed while running, 2 bad usage, configuration or data, 130 stopped.");
         const auto* checkpoint = "A checkpoint folder, a run for its best one, or a hub model";
@@ -61,12 +61,8 @@ public:
         withSet(add("chat", chatCommand, "Talk with a chat model, a line of stdin a turn", "CHECKPOINT", checkpoint))
             ->add_option("--system", m_options.system, "The system prompt (default: the one that it was trained with)");
 
-        auto* exporting = withSet(
-            add("export", exportCommand, "Write a whole model, with any adapter merged in", "CHECKPOINT", checkpoint));
-        exporting->add_option("--output", m_options.output, "A new folder, or a new .gguf file")->required();
-        exporting->add_option("--format", m_options.format,
-                              "transformers, peft for only the adapter, or gguf (default: by the output's name)");
-        exporting->add_option("--quantize", m_options.quantize, "For gguf: q8_0 or q4_k_m (default: f16)");
+        addExportCommand(checkpoint);
+        addServeCommand(checkpoint);
 
         auto* sweep = withSet(add("sweep", sweepCommand, "Train a run for each choice of settings, and rank them",
                                   "CONFIG", "A YAML file or example; or a folder of runs, to go on with its queue"));
@@ -128,6 +124,29 @@ private:
             ->needs(data);
         predict->add_flag("--no-probabilities", m_options.noProbabilities, "Leave out each label's probability")
             ->needs(data);
+    }
+
+    void addExportCommand(const std::string& checkpoint) {
+        auto* parser = withSet(
+            add("export", exportCommand, "Write a model with its card, or a run's curves", "CHECKPOINT", checkpoint));
+        parser->add_option("--output", m_options.output, "A new folder, or a new .gguf file")->required();
+        parser->add_option("--format", m_options.format,
+                           "transformers, peft for only the adapter, onnx, gguf, or tensorboard for the curves "
+                           "(default: by the output's name)");
+        parser->add_option("--quantize", m_options.quantize, "For onnx: int8. For gguf: q8_0 or q4_k_m (default: f16)");
+        parser->add_option("--data", m_options.data, "A labelled file to score int8 on (default: the validation rows)");
+    }
+
+    void addServeCommand(const std::string& checkpoint) {
+        auto& [server, tokenFile] = m_options.serving;
+        auto* parser = withSet(
+            add("serve", serveCommand, "Answer requests over HTTP until it is stopped", "CHECKPOINT", checkpoint));
+        parser->add_option("--host", server.host, "The address to listen on (default: 127.0.0.1). Others need a token");
+        parser->add_option("--port", server.port, "0 takes any that is free (default: 8080)")
+            ->check(CLI::Range(0, 65'535));
+        parser->add_option("--token-file", tokenFile,
+                           "A file with the token that clients send (default: $TRAINYARD_TOKEN)");
+        repeatable(parser, "--allow-host", server.allowedHosts, "A name that clients reach this machine by");
     }
 
     void addRowsCommand() {

@@ -3,6 +3,7 @@
 #include "app/correct_options.h"
 #include "app/exit_code.h"
 #include "app/rows_options.h"
+#include "app/serve_options.h"
 #include "app/terminal.h"
 #include "core/curves/series.h"
 #include "core/erniekit/erniekit.h"
@@ -60,6 +61,7 @@ struct Options {
 
     CorrectOptions correct;
     RowsOptions listing;
+    ServeOptions serving;
 
     bool json = false;
 };
@@ -74,7 +76,7 @@ using Command = Reply(const Options&, Terminal&);
 
 Command trainCommand, resumeCommand, checkCommand, referenceCommand, sweepCommand;
 Command checkpointsCommand, runsCommand, plotCommand;
-Command evaluateCommand, predictCommand, chatCommand, exportCommand;
+Command evaluateCommand, predictCommand, chatCommand, exportCommand, serveCommand;
 Command modelsCommand;
 Command compareCommand, crossvalCommand;
 Command rowsCommand, correctCommand, auditCommand, suggestCommand;

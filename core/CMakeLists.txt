@@ -17,11 +17,17 @@ add_library(trainyard_internal STATIC ${sources} compat/released_plan.cpp)
 
 target_link_libraries(trainyard_internal
   PUBLIC trainyard_backend nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE Arrow::arrow_shared Parquet::parquet_shared CURL::libcurl ICU::uc ICU::i18n muparser::muparser
+  PRIVATE Arrow::arrow_shared Parquet::parquet_shared Crc32c::crc32c CURL::libcurl ICU::uc ICU::i18n muparser::muparser
           OpenSSL::Crypto ${CMAKE_DL_LIBS} PkgConfig::LibZip PkgConfig::SentencePiece pugixml::pugixml yaml-cpp::yaml-cpp)
 target_precompile_headers(trainyard_internal PRIVATE <filesystem> <format> <nlohmann/json.hpp> <set> <stop_token>)
 set_source_files_properties(base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS TRAINYARD_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
+
+# Only the header, since its CMake package would turn on TLS and compression, which the server does not offer.
+find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+target_include_directories(trainyard_internal SYSTEM PRIVATE "${HTTPLIB_INCLUDE_DIR}")
+# That header is slow to compile, so changing the file's neighbours should not compile it again.
+set_source_files_properties(serve/http_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 include(EmbedFiles)
 set(example "${PROJECT_SOURCE_DIR}/resources/example")

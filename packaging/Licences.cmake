@@ -1,6 +1,6 @@
 # Part of Bundle.cmake: copies the licence of each package that a bundled file came from, and lists them with their sizes.
 set(notices "${root}/share/doc/trainyard")
-set(compiledIn nlohmann_json cli11)
+set(compiledIn nlohmann_json cli11 cpp-httplib)
 set(unclaimed ${libraries})
 set(rows "")
 

@@ -15,8 +15,8 @@ if(NOT TRAINYARD_FEDERATION)
   list(FILTER suites EXCLUDE REGEX federation)
 endif()
 add_executable(trainyard_tests ${suites}
-  fuzz/parsers.cpp support/data_files.cpp support/main.cpp support/sandbox.cpp support/process.cpp support/user.cpp
-  support/workbook_file.cpp)
+  fuzz/parsers.cpp support/data_files.cpp support/http_client.cpp support/main.cpp support/sandbox.cpp support/process.cpp
+  support/user.cpp support/workbook_file.cpp)
 set_target_properties(trainyard_tests PROPERTIES AUTOMOC ON)
 add_dependencies(trainyard_generated trainyard_tests_autogen trainyard_ui_autogen)
 target_link_libraries(trainyard_tests PRIVATE
@@ -40,7 +40,7 @@ endforeach()
 
 add_executable(trainyard_probe
   peer/chat_timings.cpp peer/chat_tokens.cpp peer/curation.cpp peer/decoders.cpp peer/generation_timings.cpp peer/probe.cpp
-  peer/templates.cpp peer/timings.cpp)
+  peer/onnx_table.cpp peer/templates.cpp peer/timings.cpp)
 target_link_libraries(trainyard_probe PRIVATE trainyard_internal)
 
 add_executable(window_benchmark ui/window_benchmark.cpp)

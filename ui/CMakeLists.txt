@@ -12,7 +12,7 @@ qt_add_resources(trainyard_ui icons BASE ../resources FILES ../resources/trainya
 file(GLOB pages CONFIGURE_DEPENDS ../docs/*.md ../docs/images/*.png)
 qt_add_resources(trainyard_ui manual PREFIX /manual BASE .. FILES ../README.md ${pages}
   ../core/federation/federation.proto ../examples/custom_callback.cpp ../examples/federation/python_site.py
-  ../examples/library/CMakeLists.txt)
+  ../examples/library/CMakeLists.txt ../docs/samples/tickets.csv)
 
 # A QCustomPlot built against an older Qt has its own copies of Qt's templates, laid out differently.
 # It crashes if the loader hands it ours, so a program must not export them.

@@ -393,6 +393,10 @@ void MainWindow::closeEvent(QCloseEvent* event) {
             ask(this, tr("Quit before the file is written?"),
                 tr("An export or predictions that are under way are lost."), {tr("Quit")}, tr("Wait")) != 0)
             return;
+        if (m_model->isServing() &&
+            ask(this, tr("Stop serving and quit?"), tr("Programs that use the model will get no more answers."),
+                {tr("Stop and Quit")}, tr("Keep Serving")) != 0)
+            return;
     }
     m_closing = m_trainer.running();
     if (m_closing) {

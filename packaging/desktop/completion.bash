@@ -10,9 +10,9 @@ _trainyard() {
         commands=$("$program" --batch --help | sed -n '/^SUBCOMMANDS/,$s/^  \([a-z]\{1,\}\) .*/\1/p')
         command=$(printf '%s\n' "${COMP_WORDS[@]:1:COMP_CWORD-1}" | grep -Fxm1 "$commands")
         if [[ $command == export && $before == --format ]]; then
-            choices="transformers peft gguf"
+            choices="transformers peft onnx gguf tensorboard"
         elif [[ $command == export && $before == --quantize ]]; then
-            choices="q8_0 q4_k_m"
+            choices="int8 q8_0 q4_k_m"
         elif [[ $word == -* ]]; then
             choices="--json $("$program" --batch "${command:-train}" --help | grep -o -- '--[a-z_-]*')"
         elif [[ $before == --batch ]]; then

@@ -22,7 +22,7 @@ LAYERS = [
     ["core/curves"],
     ["core/train"],
     ["core/predict"],
-    ["core/cluster", "core/federation", "core/curation", "core/compare"],
+    ["core/cluster", "core/federation", "core/curation", "core/compare", "core/serve"],
     ["core/session"],
     ["core/sweep", "core/erniekit"],
     ["ui/common"],
@@ -56,6 +56,7 @@ LIBRARIES = [
     ("LibTorch", r"(ATen|c10|caffe2|torch)/", ("core/backend/",)),
     ("Qt", r"Q[A-Za-z0-9]+(/|$)|q[a-z0-9]+\.h$", ("ui/",)),
     ("gRPC", r"(grpc|grpcpp|grpc\+\+|absl|google/protobuf)/|.*\.pb\.h$", ("core/federation/",)),
+    ("cpp-httplib", r"httplib\.h$", ("core/serve/http_server.cpp",)),
     ("MPI", r"mpi\.h$", ("core/cluster/",)),
     ("the window", r"ui/", ("ui/", "app/window.cpp")),
 ]

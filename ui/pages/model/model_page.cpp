@@ -7,6 +7,7 @@
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/pages/model/predict_dialog.h"
+#include "ui/pages/model/serve_panel.h"
 #include "ui/pages/model/try_panel.h"
 #include "ui/services/dialogs.h"
 #include "ui/services/exporter.h"
@@ -52,16 +53,21 @@ ModelPage::ModelPage(const Services& services)
                            {"predictFile", tr("Predict a File…"),
                             tr("Answer every row of a file, and save the answers beside its columns")},
                            [this] { predictFile(); })),
-      m_export(makeAction(
-          this,
-          {"exportModel", tr("Export…"),
-           tr("Write a whole model with any adapter merged in and the threshold set here, or a chat model as GGUF"),
-           Qt::CTRL | Qt::Key_E},
-          [this] { m_services.exporter.exportModel(this, fs::path(m_model->folder()), overrides()); })),
+      m_export(
+          makeAction(this,
+                     {"exportModel", tr("Export…"),
+                      tr("Write the model for transformers, ONNX Runtime or llama.cpp, with the threshold set here"),
+                      Qt::CTRL | Qt::Key_E},
+                     [this] { m_services.exporter.exportModel(this, fs::path(m_model->folder()), overrides()); })),
+      m_serve(makeAction(this, {"serveModel", tr("Serve"), tr("Let other programs use this model over HTTP")},
+                         [this] { refreshHeader(); })),
+      m_server(new ServePanel(
+          [this] { return m_model ? ServePanel::Model{m_model->folder(), overrides()} : ServePanel::Model(); })),
       m_tabs(new QTabWidget), m_tryPages(new QStackedWidget), m_try(new TryPanel),
       m_latest(makeAction(this, {"latestModel", tr("Load the Latest Run's Model")}, [this] { loadLatest(); })),
       m_latestButton(buttonFor(m_latest)), m_offerButton(buttonFor(m_latest)),
       m_offerText(wrapping(makeLabel({}, Tone::Muted))), m_offer(makeOffer()) {
+    m_serve->setCheckable(true);
     m_name->setObjectName("loadedCheckpoint");
     m_figures->setObjectName("figures");
     for (auto* label : {m_name, m_figures}) label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
@@ -88,12 +94,15 @@ ModelPage::ModelPage(const Services& services)
 
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    layout->addLayout(rowOf({m_title, m_name, m_latestButton, buttonFor(m_predict), buttonFor(m_export)}, m_name));
+    layout->addLayout(rowOf(
+        {m_title, m_name, m_latestButton, buttonFor(m_predict), buttonFor(m_serve), buttonFor(m_export)}, m_name));
+    layout->addWidget(m_server);
     layout->addLayout(m_figuresRow);
     layout->addWidget(m_tabs, 1);
     layout->addWidget(m_offer, 1);
 
     connect(&m_services.workspace, &WorkspaceWatcher::changed, this, &ModelPage::offerLatest);
+    connect(m_server, &ServePanel::servingChanged, this, &ModelPage::refreshHeader);
     connect(m_rows, &QComboBox::activated, this, &ModelPage::chooseRows);
     connect(&m_background, &Background::progressed, this,
             [this](const Progress& progress) { m_figures->setText(toQt(progress)); });
@@ -210,8 +219,10 @@ void ModelPage::useView(const TaskView& view) {
         if (auto* controls = analysis->controls()) m_figuresRow->addWidget(controls);
         connect(analysis, &AnalysisView::figuresChanged, this, &ModelPage::refreshHeader);
         connect(analysis, &AnalysisView::examinationWanted, this, &ModelPage::examine);
-        connect(analysis, &AnalysisView::thresholdChanged, this,
-                [this] { m_try->setThreshold(m_analysis->threshold()); });
+        connect(analysis, &AnalysisView::thresholdChanged, this, [this] {
+            m_try->setThreshold(m_analysis->threshold());
+            m_server->refresh();
+        });
     }
     if (analysis == m_analysis) return;
     if (m_analysis && m_analysis->controls()) m_analysis->controls()->hide();
@@ -282,12 +293,18 @@ FileRequest ModelPage::requestFor(const fs::path& file, FileUse use) const {
 void ModelPage::refreshHeader() {
     offerLatest();
     for (auto* action : {m_predict, m_export}) action->setEnabled(m_model != nullptr);
+    // The panel cannot be put away while it has the only button that stops the server.
+    m_serve->setEnabled(m_model && !isServing());
+    m_server->setVisible(isServing() || (m_model && m_serve->isChecked()));
+    m_server->refresh();
     m_rows->setVisible(m_model != nullptr);
     m_review->setVisible(m_model && !m_run.empty() && canAudit(m_model->task()));
     if (auto* controls = m_analysis->controls()) controls->setVisible(m_model != nullptr);
     m_figures->setText(m_scoringWaits ? tr("Open %1 to score them.").arg(m_tabs->tabText(0).remove('&'))
                                       : dotted(m_analysis->figures()));
 }
+
+bool ModelPage::isServing() const { return m_server->isServing(); }
 
 Strings ModelPage::overrides() const {
     const auto threshold = m_analysis->threshold();

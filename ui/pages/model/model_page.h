@@ -27,6 +27,7 @@ namespace trainyard::ui {
 class AnalysisView;
 class Exporter;
 class Notifier;
+class ServePanel;
 class TaskView;
 class TryPanel;
 class TryView;
@@ -47,6 +48,7 @@ public:
 
     // A run stands for its best checkpoint. Without `data`, it is scored on its run's held-out rows.
     void load(const std::filesystem::path& source, const std::filesystem::path& data, const std::filesystem::path& run);
+    bool isServing() const;
 
 signals:
     void reviewWanted(const std::filesystem::path& run);
@@ -98,6 +100,8 @@ private:
     QHBoxLayout* m_figuresRow;
     QAction* m_predict;
     QAction* m_export;
+    QAction* m_serve;  // shows the panel
+    ServePanel* m_server;
     QTabWidget* m_tabs;
     QStackedWidget* m_tryPages;
     TryPanel* m_try;
