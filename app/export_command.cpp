@@ -90,7 +90,9 @@ Reply exportCommand(const Options& options, Terminal& terminal) {
     Json json{{"checkpoint", model.folder().string()},
               {"output", output.string()},
               {"card", (output / modelCardFileName).string()}};
-    auto text = std::format("Exported {} to {}\n", model.folder().filename().string(), output.string());
+    auto text = std::format("Exported {} to {}\n",
+                            model.source().is_absolute() ? model.folder().filename().string() : model.source().string(),
+                            output.string());
     if (format == "gguf")
         text += exportAsGguf(model, options, terminal, json);
     else if (format == "onnx")

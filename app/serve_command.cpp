@@ -7,6 +7,7 @@
 #include "core/predict/model_settings.h"
 
 #include <format>
+#include <iostream>
 
 namespace trainyard::app {
 namespace {
@@ -56,6 +57,11 @@ Reply serveCommand(const Options& options, Terminal& terminal) {
         json.update({{"url", info.url}, {"model", info.name}, {"routes", info.routes}, {"curl", info.curl}});
         if (options.json) terminal.stream(jsonText(json, -1));
     };
+    const std::stop_callback onStop(terminal.watcher().stop, [&] {
+        const std::chrono::duration<double> most = settings.limits.finishingTime;
+        std::cerr << std::format("Finishing any requests that are under way, for up to {}\n",
+                                 formatDuration(most.count()));
+    });
     serve::ServerCounts counts;
     serve::serveModel(model, settings, announce, counts, terminal.watcher().stop);
     terminal.say(std::format("Stopped. Requests: {} answered, {} refused, {} failed", formatCount(counts.answered),

@@ -21,12 +21,16 @@ std::string cardValue(const Strings& lines, const std::string& key) {
     return "";
 }
 
-Licence licenceInCard(const std::filesystem::path& card) {
+LicenceFacts licenceInCard(const std::filesystem::path& card) {
     constexpr std::size_t mostBytes = 4'000'000;
     try {
         const auto lines = split(readFileStart(card, mostBytes), "\n");
         if (trimmed(lines.front()) != "---") return {};
-        return {.id = cardValue(lines, "license"), .name = cardValue(lines, "license_name")};
+        LicenceFacts facts;
+        for (const std::string part : {"", "_name", "_link"})
+            if (auto value = cardValue(lines, "license" + part); !value.empty())
+                facts["licence" + part] = std::move(value);
+        return facts;
     } catch (const InputError&) {
         return {};
     } catch (const YAML::Exception&) {
@@ -36,12 +40,12 @@ Licence licenceInCard(const std::filesystem::path& card) {
 
 }
 
-Licence licenceOfFolder(const std::filesystem::path& folder) { return licenceInCard(folder / "README.md"); }
+LicenceFacts licenceOfFolder(const std::filesystem::path& folder) { return licenceInCard(folder / "README.md"); }
 
-Licence licenceOfHubModel(const std::string& name, const std::string& revision, const Watcher& watcher) {
+LicenceFacts licenceOfHubModel(const std::string& name, const std::string& revision, const Watcher& watcher) {
     try {
         const auto card = HubRepository(name, revision, watcher).fetch("README.md", false);
-        return card ? licenceInCard(*card) : Licence();
+        return card ? licenceInCard(*card) : LicenceFacts();
     } catch (const Error&) {
         return {};  // an export needs no network
     }

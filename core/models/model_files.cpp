@@ -16,6 +16,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// It comes with the weights, so that an export can name the licence with no network.
+void fetchCard(HubRepository& hub) {
+    try {
+        hub.fetch("README.md", false);
+    } catch (const Error&) {
+        return;  // the model is usable without it
+    }
+}
+
 bool hasCachedWeights(const HubRepository& hub) {
     const Strings names{"model.safetensors", "pytorch_model.bin", "adapter_model.safetensors", "adapter_model.bin"};
     return std::ranges::any_of(
@@ -178,6 +187,7 @@ std::optional<fs::path> ModelFiles::findAdapterConfig() {
 }
 
 std::vector<fs::path> ModelFiles::weights() {
+    if (m_hub && !hasCachedWeights(*m_hub)) fetchCard(*m_hub);
     for (const auto& name : wholeWeightFileNames()) {
         if (const auto whole = find(name)) return {*whole};
         const auto index = find(name + ".index.json");

@@ -1,5 +1,6 @@
 #include "core/predict/card_facts.h"
 
+#include "core/models/licence.h"
 #include "core/predict/held_out.h"
 #include "core/store/workspace.h"
 #include "core/train/origin.h"
@@ -35,11 +36,24 @@ void addFactsOfRun(CardFacts& facts, const LoadedModel& model) {
         if (each.first.starts_with("test_")) mergeResults(facts.scores, {each});
 }
 
+void addLicenceFromHub(CardFacts& facts, const Watcher& watcher) {
+    const auto base = facts.of("base");
+    if (!base.empty() && base != scratchModelName && facts.of("licence").empty())
+        facts.origin.merge(licenceOfHubModel(base, facts.of("revision"), watcher));
 }
 
-CardFacts cardFactsOf(const LoadedModel& model, const Watcher& watcher) {
+void addChangedKeys(CardFacts& facts, const Strings& keys) {
+    auto all = facts.of("changed_keys").empty() ? Strings() : split(facts.of("changed_keys"), ", ");
+    for (const auto& key : keys)
+        if (std::ranges::count(all, key) == 0) all.push_back(key);
+    if (!all.empty()) facts.origin["changed_keys"] = join(all, ", ");
+}
+
+}
+
+CardFacts cardFactsOf(const LoadedModel& model, ModelUse use, const Watcher& watcher) {
     const auto& info = model.info();
-    CardFacts facts{.origin = info.origin, .wasTrainedHere = info.step > 0};
+    CardFacts facts{.origin = info.origin};
     for (const auto& each : info.metrics)
         if (each.first.starts_with("valid_") || each.first.starts_with("test_")) facts.scores.push_back(each);
     try {
@@ -47,12 +61,10 @@ CardFacts cardFactsOf(const LoadedModel& model, const Watcher& watcher) {
     } catch (const InputError&) {
         facts.origin = info.origin;  // a damaged run must not stop its model from being exported
     }
-    if (facts.origin.empty() && !facts.wasTrainedHere)
+    if (facts.origin.empty() && info.folder.empty())
         facts.origin = originOfBase(model.model().name, model.model().revision);
-
-    const auto base = facts.of("base");
-    facts.licence = base.empty() || base == scratchModelName ? Licence{facts.of("licence"), facts.of("licence_name")}
-                                                             : licenceOfHubModel(base, facts.of("revision"), watcher);
+    addLicenceFromHub(facts, watcher);
+    addChangedKeys(facts, keysThatChangeAnswers(model, use));
     return facts;
 }
 

@@ -1,23 +1,22 @@
 #pragma once
 
-#include "core/models/licence.h"
-#include "core/predict/loaded_model.h"
+#include "core/predict/model_settings.h"
 
 namespace trainyard {
 
 // What a model card says of a model's past. A checkpoint records most of it. The rest, and all of it for a checkpoint
-// of an earlier version, comes from its run, as far as that can still be read.
+// of an earlier version, comes from its run, as far as that can still be read. An export records all of it.
 struct CardFacts {
-    Facts origin;  // see core/train/origin.h
-    Licence licence;
+    // As core/train/origin.h lists, with the licence of a base on the hub too. changed_keys has the settings that were
+    // changed after the scores were measured.
+    Facts origin;
     Results scores;  // each with valid_ or test_ before it
-    bool wasTrainedHere = false;
 
     // Empty if it is not known.
     std::string of(const std::string& key) const { return origin.contains(key) ? origin.at(key) : ""; }
 };
 
-// Throws Stopped.
-CardFacts cardFactsOf(const LoadedModel& model, const Watcher& watcher);
+// It asks the hub for the base model's licence, if the cache lacks it. Throws Stopped.
+CardFacts cardFactsOf(const LoadedModel& model, ModelUse use, const Watcher& watcher = {});
 
 }

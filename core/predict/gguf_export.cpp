@@ -182,12 +182,11 @@ GgufExport exportGguf(const LoadedModel& model, const fs::path& file, const std:
                                           .topP = settings.generation.topP},
                                          result.warnings);
 
-    const auto card = modelCard(model,
+    const auto card = modelCard(model, cardFactsOf(model, ModelUse::Export, watcher),
                                 {.target = result.file,
                                  .setup = {.format = ExportFormat::Gguf},
                                  .ggufPrecision = precision,
-                                 .ggufCommand = llamaCliCommand(result.file.filename(), settings.generation)},
-                                watcher);
+                                 .ggufCommand = llamaCliCommand(result.file.filename(), settings.generation)});
 
     writeGgufFile(result.file, metadata, planGgufTensors(source.spec, precision), model, watcher);
     writeFilesBeside(result, modelfile, card);

@@ -2,6 +2,7 @@
 
 #include "core/base/numbers.h"
 #include "core/predict/held_out.h"
+#include "core/predict/model_settings.h"
 #include "core/tasks/choice.h"
 
 #include <format>
@@ -23,8 +24,8 @@ Examples rowsToScoreInt8(const LoadedModel& model, Strings& warnings) {
         return isCrossValidated(model, Split::Validation) ? crossValidatedRows(model)
                                                           : heldOutRows(model, Split::Validation);
     } catch (const InputError& error) {
-        warnings.push_back(std::format("What int8 costs this model was not measured. {}. To measure it, evaluate it on "
-                                       "a labelled file with train.precision set to int8",
+        warnings.push_back(std::format("What int8 costs this model was not measured. {}. To measure it, give export or "
+                                       "evaluate a labelled file in --data",
                                        error.problem().cause));
         return {};
     }
@@ -45,10 +46,7 @@ Json Int8Score::json() const {
     return {{"metric", metric}, {"before", before}, {"after", after}, {"rows", rows}, {"split", split}};
 }
 
-Int8ScoreRequest quickInt8Request(const LoadedModel& model) {
-    const bool writes = model.model().spec.isDecoder() || model.networkSpec().infilling;
-    return {.mostRows = writes ? 50U : 1000U};
-}
+Int8ScoreRequest quickInt8Request(const LoadedModel& model) { return {.mostRows = writesText(model) ? 50U : 1000U}; }
 
 Int8Score compareWithOtherPrecision(const LoadedModel& model, const std::shared_ptr<const Examples>& rows,
                                     const Results& own, const std::string& split, Strings& warnings,

@@ -46,6 +46,14 @@ void checkExportFolder(const fs::path& folder) {
     checkIsNewOrEmptyFolder(folder);
 }
 
+// So that an export of this export can have the same card.
+CardFacts recordCardFacts(const LoadedModel& model, CheckpointInfo& ofExport) {
+    auto facts = cardFactsOf(model, ModelUse::Export);
+    ofExport.origin = facts.origin;
+    mergeResults(ofExport.metrics, facts.scores);
+    return facts;
+}
+
 // A decoder's whole checkpoint also holds its adapter. With the base at hand, that gives the untuned model too.
 std::optional<ModelSource> openAdapterInside(const fs::path& checkpoint, const Watcher& watcher) {
     const auto options = checkpoint / "adapter/adapter_config.json";
@@ -296,7 +304,7 @@ void LoadedModel::exportTo(const fs::path& folder) const {
     info.settings.erase("model.quantize");  // it would round the adapter's small changes away
     const bool isDecoder = m_model.spec.isDecoder();
     if (!isDecoder) checkFiniteForExport(m_learner->weights(), m_folder);
-    const auto card = modelCard(*this, {.target = folder});
+    const auto card = modelCard(*this, recordCardFacts(*this, info), {.target = folder});
     replaceFolder(resolvePath(folder), [&](const fs::path& partial) {
         if (isDecoder) {
             saveDecoder(partial, m_model, DecoderWeights(m_model));
@@ -341,7 +349,9 @@ void LoadedModel::exportAdapterTo(const fs::path& folder) const {
         options["base_model_name_or_path"] = resolvePath(base).string();
         info.baseFolder = resolvePath(base).lexically_relative(target).generic_string();
     }
-    const auto card = modelCard(*this, {.target = folder, .setup = {.format = ExportFormat::Peft}});
+    const auto card =
+        modelCard(*this, recordCardFacts(*this, info),
+                  {.target = folder, .setup = {.format = ExportFormat::Peft}, .baseIsFolder = fs::is_directory(base)});
     replaceFolder(target, [&](const fs::path& partial) {
         writeFile(partial / "adapter_config.json", jsonText(options));
         writeFile(partial / weights.filename(), readFile(weights));

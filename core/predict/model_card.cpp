@@ -4,7 +4,6 @@
 #include "core/base/markdown.h"
 #include "core/base/numbers.h"
 #include "core/base/version.h"
-#include "core/predict/card_facts.h"
 #include "core/tasks/snippets.h"
 
 #include <format>
@@ -14,9 +13,9 @@ namespace {
 
 class ModelCard {
 public:
-    ModelCard(const LoadedModel& model, const CardRequest& request, const Watcher& watcher)
+    ModelCard(const LoadedModel& model, const CardFacts& facts, const CardRequest& request)
         : m_model(model), m_request(request), m_format(request.setup.format), m_task(model.predictor().exportDetails()),
-          m_facts(cardFactsOf(model, watcher)) {}
+          m_facts(facts) {}
 
     std::string text() const {
         Strings parts{metadata(),  introduction(), usage(),  inputsAndOutputs(),
@@ -27,6 +26,9 @@ public:
 
 private:
     bool isEmbedder() const { return m_model.networkSpec().embedder.has_value(); }
+    bool hasData() const {
+        return m_model.info().step > 0 || !m_facts.of("train_rows").empty() || !m_facts.scores.empty();
+    }
     bool isFromScratch() const { return m_facts.of("base") == scratchModelName; }
     std::string hubBase() const { return isFromScratch() ? "" : m_facts.of("base"); }
     std::string countIn(const std::string& key) const { return formatCount(parseInteger(m_facts.of(key)).value_or(0)); }
@@ -46,8 +48,12 @@ private:
     }
 
     std::string metadata() const {
-        return "---\n" + yamlEntry("base_model", hubBase()) + yamlEntry("license", m_facts.licence.id) +
-               yamlEntry("license_name", m_facts.licence.name) + yamlEntry("library_name", libraryName()) +
+        const auto licences = split(m_facts.of("licence"), ", ");
+        return "---\n" + yamlEntry("base_model", m_request.baseIsFolder ? "" : hubBase()) +
+               (licences.size() > 1 ? "license: " + jsonText(licences, -1)
+                                    : yamlEntry("license", m_facts.of("licence"))) +
+               yamlEntry("license_name", m_facts.of("licence_name")) +
+               yamlEntry("license_link", m_facts.of("licence_link")) + yamlEntry("library_name", libraryName()) +
                yamlEntry("pipeline_tag", m_task ? m_task->pipelineTag() : "") + "tags: [trainyard]\n---\n";
     }
 
@@ -58,19 +64,31 @@ private:
         return folder.empty() ? "a base model that is not recorded" : "the model in the folder " + markdownText(folder);
     }
 
-    std::string introduction() const {
-        const auto past = isFromScratch()          ? std::string("It was trained from random weights, and")
-                          : m_facts.wasTrainedHere ? std::format("It was tuned from {}, and", baseModel())
-                                                   : std::format("It is {},", baseModel());
-        std::string form;
-        if (m_format == ExportFormat::Peft) form = " This folder holds only a LoRA adapter, which needs that base.";
-        if (m_format == ExportFormat::Gguf) form = std::format(" The file is GGUF, in {}.", m_request.ggufPrecision);
+    std::string history() const {
+        if (isFromScratch()) return "It was trained from random weights.";
+        if (m_model.info().step > 0) return std::format("It was tuned from {}.", baseModel());
+        if (!hasData() || m_model.model().spec.isDecoder() || isEmbedder())
+            return std::format("It has the weights of {}.", baseModel());
+        return std::format("It is {}, with a head that was fitted to the data.", baseModel());
+    }
+
+    std::string form() const {
+        if (m_format == ExportFormat::Gguf) return std::format(" as GGUF, in {}.", m_request.ggufPrecision);
         if (m_format == ExportFormat::Onnx)
-            form = std::format(" The graph is ONNX with operator set {}, in {}.", OnnxGraph::operatorSet,
+            return std::format(" as ONNX with operator set {}, in {}.", OnnxGraph::operatorSet,
                                m_request.setup.isInt8 ? "int8" : "float32");
-        return std::format("# {}\n\nThis model {}. {} exported with Trainyard {}.{}\n",
+        if (m_format == ExportFormat::Transformers) return ".";
+        return m_request.baseIsFolder
+                   ? " as a LoRA adapter. It fits only the model in the folder that adapter_config.json names, so "
+                     "that folder has to go with it."
+                   : " as a LoRA adapter, which needs that base model.";
+    }
+
+    std::string introduction() const {
+        return std::format("# {}\n\nThis model {}. {} Trainyard {} exported it{}\n",
                            markdownText(resolvePath(m_request.target).filename().string()),
-                           m_task ? m_task->purpose() : "does the task " + m_model.task(), past, version(), form);
+                           m_task ? m_task->purpose() : "does the task " + m_model.task(), history(), version(),
+                           form());
     }
 
     std::string packages() const {
@@ -107,7 +125,7 @@ private:
     }
 
     std::string dataShape() const {
-        if (!m_facts.wasTrainedHere) return "";
+        if (!hasData()) return "";
         std::vector<Strings> rows{{"Training data", ""}};
         for (const auto& [key, title] : {std::pair{"train_rows", "Training rows"},
                                          {"valid_rows", "Validation rows"},
@@ -116,12 +134,15 @@ private:
                                          {"sites", "Federated sites"}})
             if (!m_facts.of(key).empty()) rows.push_back({title, countIn(key)});
         if (m_facts.of("train_rows").empty()) rows.insert(rows.begin() + 1, {"Training rows", "Not recorded"});
-        if (!m_facts.of("most_label_rows").empty())
-            rows.push_back({"Training rows of a label",
-                            std::format("{} to {}", countIn("fewest_label_rows"), countIn("most_label_rows"))});
+        if (!m_facts.of("most_label_rows").empty()) {
+            const auto fewest = countIn("fewest_label_rows");
+            const auto most = countIn("most_label_rows");
+            rows.push_back({"Training rows of a label", fewest == most ? most : fewest + " to " + most});
+        }
         if (!m_facts.of("most_tokens").empty())
-            rows.push_back({"Tokens in a training row", std::format("{} on average, and at most {}",
-                                                                    countIn("mean_tokens"), countIn("most_tokens"))});
+            rows.push_back(
+                {"Tokens in a training row, as the model read it",
+                 std::format("{} on average, and at most {}", countIn("mean_tokens"), countIn("most_tokens"))});
         if (const auto& header = m_model.info().trainingHeader; !header.empty())
             rows.push_back({"Columns of the file", markdownText(listOf(header, 20))});
         return "## Data\n\n" + markdownTable(rows);
@@ -152,16 +173,26 @@ private:
         return markdownTable(rows, 1);
     }
 
+    Strings remarksOnScores() const {
+        Strings remarks;
+        if (const auto keys = m_facts.of("changed_keys"); !keys.empty())
+            remarks.push_back(std::format("These were measured before a change to {}.", markdownText(keys)));
+        if (m_request.setup.isInt8 || (m_format == ExportFormat::Gguf && m_request.ggufPrecision != "f16"))
+            remarks.emplace_back("They are those of the weights before quantizing.");
+        if (m_task && m_format != ExportFormat::Gguf && !m_task->snippetLimits(m_request.setup).empty())
+            remarks.emplace_back("All scores here are Trainyard's. Where the snippet does less, it may score lower.");
+        return remarks;
+    }
+
     std::string scores() const {
         Strings parts{"## Scores\n",
                       m_facts.scores.empty() ? "No scores were recorded for these weights.\n" : scoreTable()};
-        if (!m_facts.scores.empty() && m_model.decidesUnlikeItsCheckpoint())
-            parts.emplace_back("These were measured with the run's own threshold, before the one below was chosen.\n");
-        if (!m_facts.scores.empty() && !m_request.ggufPrecision.empty() && m_request.ggufPrecision != "f16")
-            parts.emplace_back("These were measured before the weights were quantized.\n");
-        if (m_request.int8)
-            parts.push_back(
-                std::format("Before and after quantizing, it has this {}.\n", markdownText(m_request.int8->text())));
+        if (const auto remarks = remarksOnScores(); !m_facts.scores.empty() && !remarks.empty())
+            parts.push_back(join(remarks, " ") + "\n");
+        if (const auto& int8 = m_request.int8)
+            parts.push_back(std::format(
+                "Before and after quantizing, it has this {}.{}\n", markdownText(int8->text()),
+                int8->split == "train" ? " The model has seen those rows, so only the difference counts." : ""));
         else if (m_request.setup.isInt8)
             parts.emplace_back("What quantizing changed was not measured.\n");
         return join(parts, "\n");
@@ -192,30 +223,30 @@ private:
         return std::format("## Labels\n\n{}\n\n{}", rule, markdownTable(rows, 1));
     }
 
+    std::string termsOfBase() const {
+        if (isFromScratch()) return "There is no base model, and so no licence of one.";
+        const auto name = m_facts.of(m_facts.of("licence_name").empty() ? "licence" : "licence_name");
+        if (name.empty() || name == "other")
+            return std::format("The base model's licence is not known. Before you hand this on, look up that of {}.",
+                               baseModel());
+        return std::format("The base model's licence is {}, and applies to this model too.", markdownText(name));
+    }
+
     std::string licence() const {
-        const auto& [id, name] = m_facts.licence;
-        const auto terms =
-            isFromScratch() ? std::string("There is no base model, and so no licence of one.")
-            : id.empty()
-                ? std::format(
-                      "The base model's licence is not known. Look it up before you hand this on: it is that of {}.",
-                      baseModel())
-                : std::format("The base model's licence is {}, and applies to this model too.",
-                              markdownText(name.empty() ? id : name));
-        return std::format("## Licence\n\n{} The training data may have terms of its own.\n", terms);
+        return std::format("## Licence\n\n{} The training data may have terms of its own.\n", termsOfBase());
     }
 
     const LoadedModel& m_model;
     const CardRequest& m_request;
     ExportFormat m_format;
     std::shared_ptr<const TaskExport> m_task;
-    CardFacts m_facts;
+    const CardFacts& m_facts;
 };
 
 }
 
-std::string modelCard(const LoadedModel& model, const CardRequest& request, const Watcher& watcher) {
-    return ModelCard(model, request, watcher).text();
+std::string modelCard(const LoadedModel& model, const CardFacts& facts, const CardRequest& request) {
+    return ModelCard(model, facts, request).text();
 }
 
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/predict/card_facts.h"
 #include "core/predict/int8_score.h"
 #include "core/tasks/task_export.h"
 
@@ -12,12 +13,12 @@ struct CardRequest {
     SnippetSetup setup;
     const OnnxGraph* graph = nullptr;
     std::optional<Int8Score> int8;
+    bool baseIsFolder = false;  // of an adapter
     std::string ggufPrecision;
     std::string ggufCommand;  // for a shell in the file's folder
 };
 
 // An export's description in Markdown, with the metadata that the Hugging Face hub reads. It quotes no row of the data.
-// It asks the hub for the base model's licence, if the cache lacks it. Throws Stopped.
-std::string modelCard(const LoadedModel& model, const CardRequest& request, const Watcher& watcher = {});
+std::string modelCard(const LoadedModel& model, const CardFacts& facts, const CardRequest& request);
 
 }

@@ -5,6 +5,7 @@
 #include "core/predict/model_card.h"
 #include "core/predict/onnx_heads.h"
 #include "core/tasks/finite.h"
+#include "core/tasks/long_texts.h"
 
 namespace trainyard {
 namespace {
@@ -40,6 +41,9 @@ OnnxExport exportOnnx(LoadedModel& model, const std::filesystem::path& folder, c
     head.toStoredUnits(weights);
 
     OnnxExport result{.file = resolvePath(folder) / onnxFileName};
+    if (readsInWindows(model.dataSettings()))
+        result.warnings.emplace_back("This model reads long texts in windows, which the graph does not do for you. Any "
+                                     "scores were measured with the windows");
     if (options.int8) result.score = scoreInt8(model, {.data = options.scoredData}, result.warnings, watcher);
 
     watcher.report({"Writing the weights"});
@@ -51,8 +55,8 @@ OnnxExport exportOnnx(LoadedModel& model, const std::filesystem::path& folder, c
     const auto encoding = addOnnxEncoder(layers, spec, {.takesTypes = setup.takesTypes, .int8 = options.int8});
     task->addOnnxOutputs(graph, addOnnxHead(layers, spec, *task, encoding));
 
-    const auto card =
-        modelCard(model, {.target = folder, .setup = setup, .graph = &graph, .int8 = result.score}, watcher);
+    const auto card = modelCard(model, cardFactsOf(model, ModelUse::ExportOnnx, watcher),
+                                {.target = folder, .setup = setup, .graph = &graph, .int8 = result.score});
     replaceFolder(resolvePath(folder), [&](const std::filesystem::path& partial) {
         saveConfigAndTokenizer(partial, source, head, weights);
         graph.write(partial / onnxFileName, onnxMetadata(model, readJsonObject(partial / "config.json")));

@@ -47,7 +47,8 @@ void Access::checkIsNoWebPage(const Request& request) const {
     if (request.headers.contains("origin") || (!site.empty() && site != "none"))
         throw Refusal(Status::Forbidden, "web_page",
                       "A web page may not call this server. Call it from the page's own server.");
-    if (request.headers.count("host") != 1) throw badRequest("A request needs one Host header.");
+    if (!request.headers.contains("host")) return;  // as from some health checks, and never from a browser
+    if (request.headers.count("host") > 1) throw badRequest("A request may have only one Host header.");
     if (const auto name = hostNameIn(request.header("host")); !allowsHost(name))
         throw Refusal(
             Status::Forbidden, "unknown_host",

@@ -23,16 +23,23 @@ void checkOptionsAreSupported(const RequestJson& body) {
                                                              {"logit_bias", RequestJson::object()},
                                                              {"logprobs", false},
                                                              {"min_p", 0},
+                                                             {"modalities", RequestJson::array({"text"})},
                                                              {"n", 1},
                                                              {"presence_penalty", 0},
                                                              {"repetition_penalty", 1},
                                                              {"response_format", {{"type", "text"}}},
                                                              {"tools", RequestJson::array()},
-                                                             {"top_k", 0},
+
                                                              {"top_logprobs", 0}};
     for (const auto& [key, value] : harmless)
         if (const auto given = body.find(key); given != body.end() && !given->is_null() && *given != value)
             throw unsupported(value.is_null() ? key : std::format("{} other than {}", key, value.dump()));
+    if (optionalMember<double>(body, "top_k").value_or(0) > 0) throw unsupported("top_k");
+    if (const auto choice = body.value("tool_choice", RequestJson());
+        !choice.is_null() && choice != "none" && choice != "auto")
+        throw unsupported("tool calls");
+    if (const auto options = body.value("stream_options", RequestJson()); !options.is_null() && !options.is_object())
+        throw badRequest(R"(stream_options has to be an object, such as {"include_usage": true})");
 }
 
 std::string contentOf(const RequestJson& message, const std::string& name) {
@@ -64,6 +71,8 @@ Conversation conversationIn(const RequestJson& body, const Limits& limits) {
     }
     if (std::ranges::count(conversation, "user", &ChatMessage::role) == 0)
         throw badRequest("messages needs at least one with the role user.");
+    if (conversation.back().role == "assistant")
+        throw unsupported("going on with an answer, so the last message may not be the assistant's");
     checkTextSize(bytes, "The conversation", limits);
     return conversation;
 }

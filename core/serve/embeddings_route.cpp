@@ -36,10 +36,10 @@ std::string base64Json(std::span<const float> numbers) {
 }
 
 // As with embedding.size.
-std::vector<float> cutVector(std::span<const float> whole, std::size_t size, bool normalizes) {
+std::vector<float> cutVector(std::span<const float> whole, std::int64_t size, bool normalizes) {
     constexpr double shortest = 1e-12;
-    std::vector<float> cut(whole.begin(), whole.begin() + static_cast<std::ptrdiff_t>(size));
-    if (!normalizes || size == whole.size()) return cut;
+    std::vector<float> cut(whole.begin(), whole.begin() + size);
+    if (!normalizes || size == std::ssize(whole)) return cut;
     const double length = std::max(shortest, std::sqrt(std::inner_product(cut.begin(), cut.end(), cut.begin(), 0.0)));
     for (auto& value : cut) value = static_cast<float>(value / length);
     return cut;
@@ -52,9 +52,10 @@ Response answerEmbeddings(const Service& service, const Request& request) {
     const auto rows = rowsToEmbed(service, body);
     const auto format = optionalMember<std::string>(body, "encoding_format").value_or("float");
     if (format != "float" && format != "base64") throw badRequest("encoding_format has to be float or base64.");
-    const auto size = optionalMember<std::size_t>(body, "dimensions").value_or(service.vectorSize);
-    if (size == 0 || size > service.vectorSize)
-        throw badRequest(std::format("dimensions is {}, but has to be from 1 to {}.", size, service.vectorSize));
+    const auto whole = static_cast<std::int64_t>(service.vectorSize);
+    const auto size = optionalMember<std::int64_t>(body, "dimensions").value_or(whole);
+    if (size < 1 || size > whole)
+        throw badRequest(std::format("dimensions is {}, but has to be from 1 to {}.", size, whole));
 
     const auto& model = service.model;
     const bool normalizes = model.networkSpec().embedder->normalized;

@@ -56,6 +56,8 @@ public:
     // {"error": {"message", "type", "code"}}, as OpenAI's clients expect.
     std::string json() const;
 
+    std::string allowedMethod;  // for a 405
+
 private:
     Status m_status;
     std::string m_code;

@@ -10,6 +10,8 @@
 
 #include <condition_variable>
 #include <format>
+#include <future>
+#include <list>
 #include <set>
 
 namespace trainyard::serve {
@@ -41,6 +43,7 @@ void putRefusal(const Refusal& refusal, httplib::Response& response) {
     response.set_content(refusal.json(), jsonType);
     if (asksForRetry(refusal.status())) response.set_header("Retry-After", "1");
     if (refusal.status() == Status::Unauthorized) response.set_header("WWW-Authenticate", "Bearer");
+    if (!refusal.allowedMethod.empty()) response.set_header("Allow", refusal.allowedMethod);
 }
 
 void putResponse(Response answer, httplib::Response& response) {
@@ -61,6 +64,30 @@ Request requestOf(const httplib::Request& given) {
     return request;
 }
 
+// Starts a thread for each connection. The library's pools either start all theirs at once, or may leave a connection
+// waiting behind others that are idle.
+class ConnectionThreads final : public httplib::TaskQueue {
+public:
+    explicit ConnectionThreads(std::size_t most) : m_most(most) {}
+
+    bool enqueue(std::function<void()> serve) override {
+        std::erase_if(m_threads, [](const auto& each) { return each.wait_for(0s) == std::future_status::ready; });
+        if (m_threads.size() >= m_most) return false;
+        try {
+            m_threads.push_back(std::async(std::launch::async, std::move(serve)));
+            return true;
+        } catch (const std::system_error&) {
+            return false;  // the system allows no more threads, and the library closes this connection
+        }
+    }
+
+    void shutdown() override { m_threads.clear(); }
+
+private:
+    std::size_t m_most;
+    std::list<std::future<void>> m_threads;  // destroying one waits for its thread
+};
+
 }
 
 // The library parses, routes and writes. The loop over a connection's requests is ours, since the library's has no
@@ -68,12 +95,8 @@ Request requestOf(const httplib::Request& given) {
 class HttpServer::Listener final : public httplib::Server {
 public:
     Listener(const Limits& limits, HttpHandlers handlers) : m_limits(limits), m_handlers(std::move(handlers)) {
-        // The spare threads turn connections away. Beyond the queue for them, a connection is closed unanswered.
-        constexpr std::size_t spareThreads = 32;
-        constexpr std::size_t mostWaiting = 512;
-        new_task_queue = [threads = limits.connections + spareThreads] {
-            return new httplib::ThreadPool(threads, threads, threads + mostWaiting);
-        };
+        // Those beyond the limit get a thread too, to be turned away. Any more are closed unanswered.
+        new_task_queue = [most = limits.connections + 256] { return new ConnectionThreads(most); };
         // The default is SO_REUSEPORT, with which a second server would silently take half of the requests.
         set_socket_options([](socket_t socket) { httplib::set_socket_opt(socket, SOL_SOCKET, SO_REUSEADDR, 1); });
         set_tcp_nodelay(true);
@@ -116,6 +139,7 @@ private:
     // A connection has its thread to itself, and the library calls the handlers on it.
     struct Exchange {
         Clock::time_point start;
+        httplib::Request* request = nullptr;  // once its head has been read
         bool wasRefused = false;
     };
     static Exchange& exchange() {
@@ -154,6 +178,9 @@ private:
         set_post_routing_handler([this](const httplib::Request& /*request*/, httplib::Response& response) {
             exchange().wasRefused = response.status >= httplib::BadRequest_400;
             if (exchange().wasRefused) {
+                // Or the library would wait for the rest of the body. It also leaves some of its own refusals' lengths
+                // at 0.
+                if (exchange().request) exchange().request->body_consumed_ = true;
                 response.headers.erase("Content-Length");
                 response.set_header("Content-Length", std::to_string(response.body.size()));
             }
@@ -182,7 +209,7 @@ private:
         if (status == httplib::PayloadTooLarge_413) return bodyIsTooLarge();
         if (Clock::now() - exchange().start >= std::min(m_limits.requestTime, m_limits.stallTime))
             return {Status::RequestTimeout, "too_slow", "The request did not arrive in time."};
-        return badRequest("This is not a whole HTTP request, or its headers are too long.");
+        return badRequest("This is not a whole HTTP request, or a header is malformed or too long.");
     }
 
     void admit(const httplib::Request& request) const {
@@ -241,10 +268,14 @@ private:
         exchange() = {.start = Clock::now()};
         httplib::detail::SocketStream stream(socket, read_timeout_sec_, read_timeout_usec_, write_timeout_sec_,
                                              write_timeout_usec_, m_limits.requestTime.count(), exchange().start);
-        const auto answerWhole = [](httplib::Request& request) { request.ranges.clear(); };
+        const auto onHead = [](httplib::Request& request) {
+            request.ranges.clear();  // an answer is always whole
+            exchange().request = &request;
+        };
         try {
+            // A request that was sent before this one's answer is lost with the stream. Closing has it sent again.
             bool isLast = false;
-            return process_request(stream, "", 0, "", 0, false, isLast, answerWhole) && !isLast;
+            return process_request(stream, "", 0, "", 0, false, isLast, onHead) && !isLast && !stream.is_readable();
         } catch (const std::exception&) {
             return false;  // as for want of memory in the middle of a response
         }

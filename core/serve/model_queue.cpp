@@ -1,5 +1,7 @@
 #include "core/serve/model_queue.h"
 
+#include "core/predict/model_settings.h"
+
 #include <numeric>
 
 namespace trainyard::serve {
@@ -11,6 +13,8 @@ using namespace std::chrono_literals;
 // arrives behind a large one waits only for a moment.
 constexpr std::size_t mostBatchRows = 128;
 constexpr std::size_t mostBatchBytes = 16'000;
+// Writing a text takes far longer than reading one.
+constexpr std::size_t mostRowsToWrite = 16;
 
 std::size_t textBytesOf(const Example& row) {
     std::size_t bytes = 0;
@@ -55,7 +59,8 @@ struct ModelQueue::Share {
 };
 
 ModelQueue::ModelQueue(LoadedModel& model, const Limits& limits)
-    : m_model(model), m_limits(limits), m_chat(model.predictor().startReplies(model.learner())),
+    : m_model(model), m_limits(limits), m_batchRows(writesText(model) ? mostRowsToWrite : mostBatchRows),
+      m_chat(model.predictor().startReplies(model.learner())),
       m_replies(model.predictor().startReplies(model.learner())) {}
 
 void ModelQueue::await(Job& job, Lock& lock, const IsAbandoned& isAbandoned,
@@ -118,7 +123,7 @@ ModelQueue::ReplyReader ModelQueue::startReply(ReplyRequest request) {
 void ModelQueue::awaitReturningClients(Lock& lock) {
     constexpr auto longestGap = 500us;
     const auto end = Clock::now() + std::min<Clock::duration>(m_batchTime / 4, 5ms);
-    for (auto waiting = m_rowJobs.size(); waiting < m_recentClients && m_queuedRows < mostBatchRows;
+    for (auto waiting = m_rowJobs.size(); waiting < m_recentClients && m_queuedRows < m_batchRows;
          waiting = m_rowJobs.size())
         if (!m_arrival.wait_until(lock, std::min(end, Clock::now() + longestGap),
                                   [&] { return m_rowJobs.size() > waiting; }))
@@ -129,7 +134,7 @@ void ModelQueue::awaitReturningClients(Lock& lock) {
 std::vector<ModelQueue::Share> ModelQueue::takeBatch(Examples& rows) {
     std::vector<Share> shares;
     std::size_t bytes = 0;
-    const auto isFull = [&] { return rows.size() >= mostBatchRows || bytes >= mostBatchBytes; };
+    const auto isFull = [&] { return rows.size() >= m_batchRows || bytes >= mostBatchBytes; };
     while (!m_rowJobs.empty() && !isFull()) {
         const auto job = m_rowJobs.front();
         // An embedding model answers a batch of pairs in another way than one of single texts.
@@ -145,8 +150,14 @@ std::vector<ModelQueue::Share> ModelQueue::takeBatch(Examples& rows) {
 
 // If a batch fails, each request is tried alone, so that one cannot spoil the others.
 void ModelQueue::answer(std::span<const Share> shares, const Examples& rows, const Watcher& watcher) {
+    const auto stopIfUnwanted = [&](const Progress& progress) {
+        watcher.report(progress);
+        const Lock lock(m_mutex);
+        if (std::ranges::all_of(shares, [](const Share& share) { return share.job->refusal.has_value(); }))
+            throw Stopped();
+    };
     try {
-        const auto predictions = m_model.predict(rows, watcher);
+        const auto predictions = m_model.predict(rows, {.onProgress = stopIfUnwanted});
         const Lock lock(m_mutex);
         std::size_t first = 0;
         m_recentClients = m_rowJobs.size();

@@ -63,6 +63,8 @@ private:
 
     LoadedModel& m_model;
     Limits m_limits;
+    std::size_t m_batchRows;
+    // It never gets a reply. The other threads use it, since m_replies is replaced after a failure.
     const std::shared_ptr<const ReplyBatch> m_chat;
 
     // The model's thread's own.

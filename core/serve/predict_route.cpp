@@ -10,11 +10,13 @@ namespace {
 
 // An input is a text, a list of texts, or an object with the keys that its answer repeats. Empty if it is none of
 // those.
-Strings textsOfInput(const RequestJson& input) {
+Strings textsOfInput(const RequestJson& input, const std::string& name) {
     if (input.is_string()) return {input.get<std::string>()};
     Strings texts;
     for (std::size_t i = 0; input.is_structured() && i < input.size(); ++i) {
-        if (input.is_object() && !input.contains(sourceName(i))) return {};
+        if (input.is_object() && !input.contains(sourceName(i)))
+            throw badRequest(
+                name + " may have only the key text, and text_pair for a pair. Answers come in the inputs' order.");
         const auto& text = input.is_array() ? input[i] : input[sourceName(i)];
         if (!text.is_string()) return {};
         texts.push_back(text.get<std::string>());
@@ -32,7 +34,7 @@ Examples rowsOfRequest(const Service& service, const RequestJson& body, const st
     Examples rows;
     for (const auto& input : inputs) {
         const auto name = std::format("inputs[{}]", rows.size());
-        auto texts = textsOfInput(input);
+        auto texts = textsOfInput(input, name);
         const auto wanted = service.model.textsToPredict();
         if (texts.size() != wanted && (texts.size() != 2 || !service.takesPairsToo()))
             throw badRequest(std::format("{} has to be {}, as in {}", name,

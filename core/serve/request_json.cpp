@@ -3,20 +3,75 @@
 #include "core/base/numbers.h"
 
 #include <format>
+#include <set>
 
 namespace trainyard::serve {
 
-RequestJson parseBody(const std::string& body, std::string_view example) {
-    if (nestsTooDeep(body)) throw badRequest("The JSON is nested more than 64 levels deep.");
-    try {
-        if (auto json = RequestJson::parse(body); json.is_object()) return json;
-    } catch (const RequestJson::parse_error& error) {
-        throw badRequest(std::format("The body is not JSON in UTF-8, from byte {} on. Send an object such as {}",
-                                     error.byte, example));
-    } catch (const RequestJson::out_of_range&) {
-        throw badRequest("A number in the body is out of range.");
+namespace {
+
+// Goes through a body before it is parsed, since its values would take forty times its size.
+class BodyCheck final : public nlohmann::json_sax<RequestJson> {
+public:
+    explicit BodyCheck(std::string_view example) : m_example(example) {}
+
+    bool null() override { return countValue(); }
+    bool boolean(bool /*value*/) override { return countValue(); }
+    bool number_integer(number_integer_t /*value*/) override { return countValue(); }
+    bool number_unsigned(number_unsigned_t /*value*/) override { return countValue(); }
+    bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return countValue(); }
+    bool string(string_t& /*value*/) override { return countValue(); }
+    bool binary(binary_t& /*value*/) override { return countValue(); }
+    bool start_array(std::size_t /*size*/) override { return start_object(0); }
+    bool end_array() override { return end_object(); }
+
+    bool start_object(std::size_t /*size*/) override {
+        constexpr std::size_t deepest = 64;
+        if (m_keys.size() == deepest)
+            throw badRequest(std::format("The JSON is nested more than {} levels deep.", deepest));
+        m_keys.emplace_back();
+        return countValue();
     }
-    throw badRequest(std::format("The body has to be an object, such as {}", example));
+
+    bool end_object() override {
+        m_keys.pop_back();
+        return true;
+    }
+
+    bool key(string_t& name) override {
+        if (!m_keys.back().insert(name).second)
+            throw badRequest(std::format("The key {} is repeated.", inQuotes(name)));
+        return true;
+    }
+
+    bool parse_error(std::size_t place, const std::string& /*token*/,
+                     const RequestJson::exception& /*error*/) override {
+        throw badRequest(
+            std::format("The body is not JSON in UTF-8, from byte {} on. Send an object such as {}", place, m_example));
+    }
+
+private:
+    bool countValue() {
+        constexpr std::int64_t mostValues = 50'000;
+        if (++m_values <= mostValues) return true;
+        throw Refusal(Status::TooLarge, "too_many_inputs",
+                      std::format("The body has more than {} values.", formatCount(mostValues)));
+    }
+
+    std::string_view m_example;
+    std::int64_t m_values = 0;
+    std::vector<std::set<std::string>> m_keys;  // of each object or list that is open
+};
+
+}
+
+RequestJson parseBody(const std::string& body, std::string_view example) {
+    // The parser would take it for the end.
+    if (body.find('\0') != std::string::npos) throw badRequest("The body is not JSON in UTF-8: it has a zero byte.");
+    BodyCheck check(example);
+    RequestJson::sax_parse(body, &check);
+    auto json = RequestJson::parse(body);
+    if (!json.is_object()) throw badRequest(std::format("The body has to be an object, such as {}", example));
+    return json;
 }
 
 std::optional<double> numberMember(const RequestJson& object, const std::string& key, double least, double most) {

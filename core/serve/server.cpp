@@ -76,10 +76,11 @@ public:
             throw Refusal(Status::NotFound, "unknown_route",
                           std::format("There is no such route. This model's task is {}, and it has {}.", m_task,
                                       join(routeNames(), ", ")));
-        if (route->method != (request.method == "HEAD" ? "GET" : request.method))
-            throw Refusal(Status::MethodNotAllowed, "wrong_method",
-                          std::format("{} takes only {}.", route->path, route->method));
-        return *route;
+        if (route->method == (request.method == "HEAD" ? "GET" : request.method)) return *route;
+        Refusal refusal(Status::MethodNotAllowed, "wrong_method",
+                        std::format("{} takes only {}.", route->path, route->method));
+        refusal.allowedMethod = route->method;
+        throw Refusal(refusal);
     }
 
 private:
@@ -145,13 +146,14 @@ void serveModel(LoadedModel& model, const ServerOptions& options, const std::fun
     checkServerOptions(options);
     const Access access(options.host, options.token, options.allowedHosts);
     ModelQueue queue(model, options.limits);
+    const auto noAnswers = model.predict({});  // they have the form of all others
     const Service service{.model = model,
                           .queue = queue,
                           .limits = options.limits,
                           .name = servedNameOf(model),
                           .needsToken = access.needsToken(),
                           .startTime = secondsSince1970(),
-                          .vectorSize = model.predict({})->vectorSize()};
+                          .vectorSize = noAnswers->vectorSize()};
     const Router router(service, access);
     HttpServer http(options.host, options.port, options.limits,
                     {.admit = [&](const Request& request) { router.admit(request); },

@@ -47,10 +47,9 @@ Facts originOfBase(const std::string& name, const std::string& revision) {
     if (!folder.is_absolute()) return {{"base", name}, {"revision", revision}};
     if (auto recorded = isCheckpointFolder(folder) ? baseRecordedIn(folder) : Facts(); !recorded.empty())
         return recorded;
-    const auto licence = licenceOfFolder(folder);
-    return {{"base_folder", resolvePath(folder).filename().string()},
-            {"licence", licence.id},
-            {"licence_name", licence.name}};
+    auto origin = licenceOfFolder(folder);
+    origin["base_folder"] = resolvePath(folder).filename().string();
+    return origin;
 }
 
 Facts originOf(const Plan& plan) {

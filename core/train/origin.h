@@ -6,9 +6,9 @@
 //
 //   base, or base_folder   the hub name or the folder's name, of the first base model that Trainyard did not train
 //   revision               the hub's commit
-//   licence, licence_name  of a base in a folder
+//   licence, licence_name, licence_link   of a base in a folder
 //   train_rows, valid_rows, test_rows, folds, sites
-//   mean_tokens, most_tokens, fewest_label_rows, most_label_rows   of the training rows
+//   mean_tokens, most_tokens, fewest_label_rows, most_label_rows   of the training rows, as the model read them
 namespace trainyard {
 
 struct Plan;

@@ -175,6 +175,24 @@ private slots:
                     1e-6);
         QCOMPARE(resume({.folder = folder, .moreEpochs = 1}).info.steps, 4);
     }
+
+    void originAndEventFileAreKeptUp() {
+        const Samples samples("1.3");
+        const auto folder = samples.sandbox / "curves";
+        QCOMPARE(LoadedModel(folder).info().origin.at("train_rows"), "4");
+        const auto before = namesIn(folder / "tensorboard");
+        QCOMPARE(resume({.folder = folder, .moreEpochs = 1}).info.steps, 4);
+        const auto after = namesIn(folder / "tensorboard");
+        QVERIFY(before.size() == 1 && after.size() == 1 && before != after);
+    }
+
+    void cardOfVersion1TakesItsFactsFromTheRun() {
+        const Samples samples("1");
+        LoadedModel(samples.sandbox / "classifier", samples.movedData()).exportTo(samples.sandbox / "model");
+        const auto card = QString::fromStdString(readFile(samples.sandbox / "model/README.md"));
+        for (const auto* part : {"from random weights", "| Training rows | 4 |", "| Metric | Validation | Test |"})
+            VERIFY_HAS(card, part);
+    }
 };
 
 TRAINYARD_SUITE(FormatsTest)

@@ -58,6 +58,8 @@ printf '%s\n' 'query,positive' 'road,wheels and road' 'rails,rails and wire' 'wa
 train base.yaml --output embedding --set 'data={train: pairs.csv, valid: pairs.csv, test: pairs.csv}' --set checkpoint.topk=0 \
     --set 'embedding={query_prompt: "find ", hard_negatives: 1, sizes: [8]}'
 
+train base.yaml --output curves --set train.tensorboard=true --set checkpoint.topk=0
+
 train credentials --host localhost --site north --output keys
 federation="{address: 'localhost:50152', sites: 1, rounds: 1, id: north}"
 train coordinate base.yaml --output coordinator --set "federation=$federation" --set checkpoint.topk=0 &

@@ -78,7 +78,9 @@ def test_what_a_card_says(encoder, tmp_path):
     assert (card.data.license, card.data.license_name, card.data.base_model) == ("other", "our: own", None)
     assert card.data.pipeline_tag == "text-classification"
     assert "threshold of 0.8" in card.text
-    assert "before the one below was chosen" in card.text
+    assert "before a change to metrics.threshold" in card.text
+    again = ModelCard.load(export(tmp_path / "model", tmp_path / "again") / "README.md")
+    assert again.content == card.content.replace("# model", "# again")
     assert str(tmp_path.parent) not in card.content
     assert not any(text in card.content for text in MESSAGES)
 
@@ -88,6 +90,14 @@ def test_what_a_card_says(encoder, tmp_path):
     assert ["Validation rows", str(scores[0]["rows"])] in rows
     assert ["Training rows", str(len(MESSAGES) - scores[0]["rows"])] in rows
     assert all([label, str(number)] in rows for number, label in enumerate(sorted(ODD_LABELS)))
+
+
+def test_the_card_of_a_fitted_head_has_its_data(encoder, tmp_path):
+    run = tune("single", encoder, tmp_path, "train.baseline=probe", "checkpoint.topk=-1", "model.lora.rank=2")
+    baseline = min(trainyard("checkpoints", run), key=lambda each: each["step"])
+    assert baseline["step"] == 0
+    card = (export(run / "checkpoints" / baseline["name"], tmp_path / "a", "--format=peft") / "README.md").read_text()
+    assert all(words in card for words in ("head that was fitted", "| Training rows | 3", "has to go with it"))
 
 
 def test_the_licence_comes_from_the_hub_and_outlives_the_run(tmp_path):

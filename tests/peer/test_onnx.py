@@ -104,9 +104,10 @@ def test_a_masked_language_head_of_its_own(bert, tmp_path):
     AutoTokenizer.from_pretrained(bert).save_pretrained(tmp_path / "base")
     options = "generation={weight_sharing: false, continuous_position: false, target_type: 2}"
     run = tune("generation", tmp_path / "base", tmp_path, options, "train.epochs=20")
-    expected = answers_of(run, MESSAGES[:8])
+    texts = [*MESSAGES[:8], "my [SEP] parcel [MASK]"]
+    expected = answers_of(run, texts)
     assert len({row["output"] for row in expected}) > 1
-    assert run_snippet(export(run, tmp_path / "onnx"))(MESSAGES[:8]) == expected
+    assert run_snippet(export(run, tmp_path / "onnx"))(texts) == expected
 
 
 def test_calibration_and_thresholds_are_in_the_graph(bert, tmp_path):

@@ -56,7 +56,8 @@ public:
     Json answerSchemas() const override {
         return {{"output", {{"type", "string"}}},
                 {"stopped_by", {{"type", "string"}, {"description", "What cut the answer short, if anything did"}}},
-{"prompt_cut", {{"type", "boolean"}, {"description", "True if the text was too long, and lost its middle"}}}};
+                {"prompt_cut",
+                 {{"type", "boolean"}, {"description", "True if the text was too long, and lost its middle"}}}};
     }
 
     std::string snippet(const SnippetSetup& setup) const override {
@@ -64,6 +65,12 @@ public:
         return loadingLines(setup, "ForCausalLM") + filledIn(replying, {{"prompting", promptingLines()},
                                                                         {"options", generationOptions(spec)},
                                                                         {"trimming", answerTrimming(spec)}});
+    }
+
+    Strings snippetLimits(const SnippetSetup& /*setup*/) const override {
+        return {
+            "The snippet passes a text on as it is. Trainyard shortens one that is too long for the model, and keeps "
+            "the names of special tokens in it as plain text."};
     }
 
 private:

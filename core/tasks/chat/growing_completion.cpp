@@ -63,14 +63,14 @@ std::int64_t tokensToReserve(const TokenIds& prompt, const CompletionSpec& spec)
     return std::min(std::ssize(prompt) + spec.maxNewTokens, spec.positions);
 }
 
-bool hasRoomBeside(const DecodingSequences& active, std::int64_t reservedTokens) {
+bool hasRoomBeside(const DecodingSequences& active, std::int64_t reservedTokens, std::int64_t mostTokens) {
     std::int64_t unread = 0;
     for (const auto& sequence : active) {
         unread += std::ssize(sequence.unread);
         reservedTokens += sequence.reservedTokens;
     }
     return active.empty() ||
-           (unread < promptTokensAtOnce && std::ssize(active) < mostSequences && reservedTokens <= mostCachedTokens);
+           (unread < promptTokensAtOnce && std::ssize(active) < mostSequences && reservedTokens <= mostTokens);
 }
 
 void decodeStep(SequenceCache& cache, DecodingSequences& active) {

@@ -55,7 +55,8 @@ Extension extensionOf(std::int64_t sequence, std::span<const std::int32_t> token
 // The most tokens that a prompt's sequence may grow to.
 std::int64_t tokensToReserve(const TokenIds& prompt, const CompletionSpec& spec);
 // Whether a sequence that may grow to so many tokens can join these now. The first always can.
-bool hasRoomBeside(const DecodingSequences& active, std::int64_t reservedTokens);
+bool hasRoomBeside(const DecodingSequences& active, std::int64_t reservedTokens,
+                   std::int64_t mostTokens = mostCachedTokens);
 // One pass reads the next part of the new prompts, and adds a token to all other sequences. None may have ended.
 void decodeStep(SequenceCache& cache, DecodingSequences& active);
 

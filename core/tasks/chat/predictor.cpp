@@ -67,7 +67,7 @@ Completion ChatSession::reply(const Conversation& conversation, const Completion
 }
 
 ChatPredictor::ChatPredictor(const PredictorSetup& setup)
-    : m_config(configForUse(setup)),
+    : m_config(configForUse(setup)), m_decoderSpec(setup.model.spec),
       m_prompting(m_config, setup.model, ChatFormat(setup.model.tokenizer, setup.model.tokenizerFiles)),
       m_dialogueAnswerLength(dialogueAnswerLength(m_config, setup.model)) {}
 

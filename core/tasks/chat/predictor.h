@@ -30,6 +30,7 @@ class ChatPredictor : public TaskPredictor {
 public:
     explicit ChatPredictor(const PredictorSetup& setup);
 
+    const EncoderSpec& decoderSpec() const { return m_decoderSpec; }
     const Prompting& prompting() const { return m_prompting; }
     const ChatFormat& format() const { return m_prompting.format(); }
     // The settings of `predict`, with room for longer answers unless the user has set their limit.
@@ -60,6 +61,7 @@ protected:
 
 private:
     const Config& m_config;
+    const EncoderSpec& m_decoderSpec;
     Prompting m_prompting;
     std::int64_t m_dialogueAnswerLength;
     CausalLmHead m_head;

@@ -1,16 +1,26 @@
 #include "core/tasks/chat/reply_batch.h"
 
+#include "core/base/platform.h"
 #include "core/tasks/chat/growing_completion.h"
+#include "core/tensor/decoder_memory.h"
 
 namespace trainyard {
 namespace {
+
+// A request may ask for a long reply, but most end early and never use what they reserve. So a server reserves more
+// than a file's prompts get, as far as a quarter of the free memory holds it.
+std::int64_t tokensForReplies(const EncoderSpec& spec) {
+    const double bytes = static_cast<double>(availableMemoryBytes()) / 4;
+    return std::max(mostCachedTokens, static_cast<std::int64_t>(bytes / cacheBytesPerToken(spec)));
+}
 
 // It keeps the keys and values of the latest reply that ended, so that a conversation's next turn costs only its own
 // tokens, and a system prompt is not read again.
 class ChatReplyBatch final : public ReplyBatch {
 public:
     ChatReplyBatch(const ChatPredictor& predictor, Learner& learner)
-        : m_predictor(predictor), m_spec(predictor.dialogueSpec()), m_cache(learner.startSequences(true)) {}
+        : m_predictor(predictor), m_spec(predictor.dialogueSpec()),
+          m_mostTokens(tokensForReplies(predictor.decoderSpec())), m_cache(learner.startSequences(true)) {}
 
     TokenIds encode(const Conversation& conversation) const override {
         const auto prompt = m_predictor.promptOfConversation(conversation);
@@ -22,7 +32,7 @@ public:
     std::int64_t positions() const override { return m_spec.positions; }
     bool isEmpty() const override { return m_active.empty(); }
     bool hasRoomFor(const ReplyRequest& request) const override {
-        return hasRoomBeside(m_active, tokensToReserve(request.prompt, specFor(request)));
+        return hasRoomBeside(m_active, tokensToReserve(request.prompt, specFor(request)), m_mostTokens);
     }
 
     void start(const ReplyRequest& request, ReplyListener listener) override {
@@ -87,6 +97,7 @@ private:
 
     const ChatPredictor& m_predictor;
     CompletionSpec m_spec;
+    std::int64_t m_mostTokens;
     std::unique_ptr<SequenceCache> m_cache;
     std::map<std::int64_t, Reply> m_replies;  // by their sequence's number
     DecodingSequences m_active;

@@ -36,7 +36,7 @@ def write(sources):
     start, separator, mask = {start}, {separator}, {mask}
     ids, types, positions = [start], [0], [0]
     for number, source in enumerate(sources):
-        tokens = tokenizer(source, add_special_tokens=False).input_ids[:{longest}] + [separator]
+        tokens = tokenizer(source, add_special_tokens=False, split_special_tokens=True).input_ids[:{longest}] + [separator]
         positions += range({sourceStart}, {sourceStart} + len(tokens))
         ids, types = ids + tokens, types + [number] * len(tokens)
     first, output = {outputStart}, [start]
@@ -98,9 +98,13 @@ public:
         if (const auto& search = m_infilling.search(); search.beams > 1 || search.noRepeatNgram > 0)
             limits.emplace_back("The snippet always takes the likeliest token. Trainyard applies the run's beam search "
                                 "and its ban on repeats.");
-        if (!m_infilling.spacing().empty())
-            limits.emplace_back("The snippet spaces its output as the tokenizer does. Trainyard spaces punctuation as "
-                                "the training data did.");
+        if (m_infilling.sourceCount() > 1)
+            limits.emplace_back(
+                "The snippet gives each source the same room. Trainyard lets a long one use what a short "
+                "one leaves.");
+        limits.emplace_back(
+            "The snippet's output is the tokenizer's. Trainyard spaces it as the training data did, and "
+            "shows unknown tokens.");
         return limits;
     }
 

@@ -7,6 +7,7 @@
 
 #include <format>
 #include <future>
+#include <thread>
 
 namespace trainyard::tests {
 namespace {
@@ -93,13 +94,16 @@ private slots:
             {posting(R"({"input": ["a"]})"), 400, "needs a list in inputs"},
             {posting(R"({"inputs": ["a", null]})"), 400, "inputs[1] has to be a text"},
             {posting(R"({"inputs": [["a", "b"]]})"), 400, "inputs[0] has to be a text"},
-            {posting(R"({"inputs": [{"text": "a", "id": "7"}]})"), 400, "inputs[0] has to be a text"},
+            {posting(R"({"inputs": [{"text": "a", "id": "7"}]})"), 400, "may have only the key text"},
+            {posting(R"({"inputs": ["a"], "inputs": ["b"]})"), 400, "is repeated"},
+            {posting(oneInput + std::string(1, '\0') + "more"), 400, "zero byte"},
+            {posting(R"({"inputs": [1e999]})"), 400, "not JSON"},
             {posting(R"({"inputs": ["a"], "threshold": 0.9})"), 400, "is not known"},
             {"POST /predict HTTP/1.1\r\nHost: localhost\r\n\r\n", 411, "no_body"},
             {with("Content-Encoding: gzip"), 415, "not_json"},
             {with("Content-Type: multipart/form-data; boundary=x"), 415, "not_json"},
             {"no request\r\n\r\n", 400, "not a whole HTTP request"},
-            {getRequest("/health", ""), 400, "one Host"},
+            {getRequest("/health", ""), 200, "ok"},
             {getRequest("/predict"), 405, "only POST"},
             {postRequest("/v1/embeddings", oneInput), 404, "it has POST /predict"},
             {getRequest("/health?x=1"), 200, R"("model":"tickets")"}};
@@ -109,8 +113,14 @@ private slots:
             QCOMPARE(answer.status, status);
             QVERIFY(answer.headers.count("Content-Type: application/json\r\n") == 1 && Json::accept(answer.body));
         }
-        QCOMPARE(server.counts.answered.load(), 9);
-        QCOMPARE(server.counts.refused.load(), std::ssize(cases) - 9);
+        QCOMPARE(server.counts.answered.load(), 10);
+        QCOMPARE(server.counts.refused.load(), std::ssize(cases) - 10);
+    }
+
+    void aBodyOfVeryManyValuesIsNotParsed() {
+        const auto body = jsonText({{"inputs", {"a"}}, {"other", std::vector<int>(50'000)}}, -1);
+        VERIFY_HAS(QString::fromStdString(RunningServer(m_run).ask(postRequest("/predict", body)).body),
+                   "50,000 values");
     }
 
     void webPagesAreRefused() {
@@ -188,7 +198,9 @@ private slots:
     }
 
     void aStopFinishesWhatHasBegun() {
-        RunningServer server(m_run);
+        RunningServer server(m_run, {.limits = {.requestTime = 3600s, .stallTime = 3600s, .finishingTime = 3600s}});
+        HttpClient refused(server.port());  // whose body is not waited for
+        QCOMPARE(refused.ask("POST /predict HTTP/1.1\r\nContent-Length: 5000000\r\n\r\n").status, 413);
         HttpClient begun(server.port());
         const HttpClient idle(server.port());
         beginRequest(begun);
