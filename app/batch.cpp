@@ -146,6 +146,8 @@ private:
             ->check(CLI::Range(0, 65'535));
         parser->add_option("--token-file", tokenFile,
                            "A file with the token that clients send (default: $TRAINYARD_TOKEN)");
+        parser->add_option("--min-confidence", server.leastConfidence, "Mark the answers below this as unsure")
+            ->check(numberBetween(0, 1));
         repeatable(parser, "--allow-host", server.allowedHosts, "A name that clients reach this machine by");
     }
 

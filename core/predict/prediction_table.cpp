@@ -1,5 +1,7 @@
 #include "core/predict/prediction_table.h"
 
+#include "core/predict/confidence.h"
+
 #include <format>
 
 namespace trainyard {
@@ -83,9 +85,7 @@ void PredictionTable::keepOnlyVectors(const Predictions& answers) {
 }
 
 void PredictionTable::addConfidence(const Predictions& answers) {
-    if (m_options.leastConfidence && !answers.hasConfidence())
-        throw InputError({.cause = "This model's answers have no confidence, so none can be marked as unsure",
-                          .remedy = "Leave the least confidence out"});
+    if (m_options.leastConfidence) checkHasConfidence(answers);
     if (answers.hasConfidence() && (m_options.withConfidence || m_options.leastConfidence))
         add({.name = "confidence", .type = CellType::Real}, {Origin::Confidence});
     if (m_options.leastConfidence) add({.name = "unsure", .type = CellType::Boolean}, {Origin::Mark});
@@ -134,9 +134,8 @@ std::string PredictionTable::keysOf(const Predictions& answers, std::size_t row)
     return std::string(trimmed(jsonText(renamed, -1)));
 }
 
-// A confidence that is not a number is no assurance either.
 bool PredictionTable::isUnsure(const Predictions& answers, std::size_t row) const {
-    return m_options.leastConfidence && !(answers.confidence(row) >= *m_options.leastConfidence);
+    return m_options.leastConfidence && isBelowConfidence(answers, row, *m_options.leastConfidence);
 }
 
 std::int64_t PredictionTable::unsureRows(const Predictions& answers, std::size_t rows) const {

@@ -116,6 +116,9 @@ private:
         body["additionalProperties"] = false;
         body["examples"] = Json::array({Json::parse(predictExample(model))});
         texts.update(answerKeys);
+        if (const auto least = m_service.leastConfidence)
+            texts.update({{"confidence", typed("number")},
+                          {"unsure", typed("boolean", std::format("Whether the confidence is below {}", *least))}});
         return operation("predict", "An answer for each input, in order", listSchema(objectSchema(texts, {"text"})),
                          body);
     }

@@ -1,4 +1,5 @@
 #include "core/data/writers/table_writer.h"
+#include "core/predict/confidence.h"
 #include "core/predict/input_columns.h"
 #include "core/serve/request_json.h"
 #include "core/serve/routes.h"
@@ -50,11 +51,15 @@ Examples rowsOfRequest(const Service& service, const RequestJson& body, const st
     return rows;
 }
 
-std::string answerJson(const Example& row, const Predictions& predictions, std::size_t place) {
+std::string answerJson(const Service& service, const Example& row, const Predictions& predictions, std::size_t place) {
     auto object = Json::object();
     const auto sources = row.sources();
     for (std::size_t i = 0; i < sources.size(); ++i) object[sourceName(i)] = sources[i];
     if (predictions.vectorSize() == 0) predictions.addKeys(place, object);
+    if (service.leastConfidence) {
+        object["confidence"] = predictions.confidence(place);
+        object["unsure"] = isBelowConfidence(predictions, place, *service.leastConfidence);
+    }
     auto text = jsonText(object, -1);
     text.pop_back();
     if (predictions.vectorSize() > 0)
@@ -84,7 +89,7 @@ Response answerPredict(const Service& service, const Request& request) {
     std::size_t row = 0;
     for (const auto& [predictions, first, count] : service.queue.predict(rows, request.isAbandoned))
         for (auto place = first; place < first + count; ++place, ++row)
-            list.append(row == 0 ? "" : ",").append(answerJson(rows[row], *predictions, place));
+            list.append(row == 0 ? "" : ",").append(answerJson(service, rows[row], *predictions, place));
     list += "]\n";
     return {.json = std::move(list)};
 }

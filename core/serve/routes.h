@@ -11,6 +11,7 @@ struct Service {
     ModelQueue& queue;
     Limits limits;
     std::string name;
+    std::optional<double> leastConfidence;
     bool needsToken = false;
     std::int64_t startTime = 0;  // in seconds since 1970
     std::size_t vectorSize = 0;  // of an embedding model

@@ -1,6 +1,7 @@
 #include "core/serve/server.h"
 
 #include "core/base/shell.h"
+#include "core/predict/confidence.h"
 #include "core/predict/held_out.h"
 #include "core/serve/access.h"
 #include "core/serve/http_server.h"
@@ -147,10 +148,12 @@ void serveModel(LoadedModel& model, const ServerOptions& options, const std::fun
     const Access access(options.host, options.token, options.allowedHosts);
     ModelQueue queue(model, options.limits);
     const auto noAnswers = model.predict({});  // they have the form of all others
+    if (options.leastConfidence) checkHasConfidence(*noAnswers);
     const Service service{.model = model,
                           .queue = queue,
                           .limits = options.limits,
                           .name = servedNameOf(model),
+                          .leastConfidence = options.leastConfidence,
                           .needsToken = access.needsToken(),
                           .startTime = secondsSince1970(),
                           .vectorSize = noAnswers->vectorSize()};

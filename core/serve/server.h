@@ -16,9 +16,10 @@ inline constexpr int defaultPort = 8080;
 
 struct ServerOptions {
     std::string host = "127.0.0.1";
-    int port = defaultPort;  // 0 for any that is free
-    std::string token;       // empty for none, which only a loopback host allows
-    Strings allowedHosts;    // further names that clients may know this machine by
+    int port = defaultPort;                 // 0 for any that is free
+    std::string token;                      // empty for none, which only a loopback host allows
+    Strings allowedHosts;                   // further names that clients may know this machine by
+    std::optional<double> leastConfidence;  // as for a file of predictions
     Limits limits;
 };
 

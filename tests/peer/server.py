@@ -3,7 +3,7 @@
 import json
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
@@ -37,8 +37,8 @@ class Server:
 
 
 @contextmanager
-def serving(model: Path | str, *settings: str, token: str = "") -> Iterator[Server]:
-    command = ["trainyard", "--batch", "serve", str(model), "--port", "0", "--json"]
+def serving(model: Path | str, *settings: str, token: str = "", flags: Sequence[str] = ()) -> Iterator[Server]:
+    command = ["trainyard", "--batch", "serve", str(model), "--port", "0", "--json", *flags]
     command += [word for setting in settings for word in ("--set", setting)]
     environment = os.environ | {"TRAINYARD_TOKEN": token}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:

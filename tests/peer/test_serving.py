@@ -55,6 +55,20 @@ def test_each_task_answers_as_predict_does(encoder, kind, tmp_path):
         assert set(json.loads(printed)[0]) == set(expected[0])
 
 
+def test_unsure_answers_are_marked_as_in_a_file(encoder, tmp_path):
+    run = tune("single", encoder, tmp_path)
+    (tmp_path / "texts.txt").write_text("\n".join(MESSAGES[:6]))
+    confidences = [
+        max(row["probabilities"].values()) for row in trainyard("predict", run, "--data", tmp_path / "texts.txt")
+    ]
+    flags = ["--min-confidence", str(np.median(confidences))]
+    with serving(run, flags=flags) as server:
+        answers, schema = call_as_described(server, "/predict", {"inputs": MESSAGES[:6]})
+    assert answers == approximately(trainyard("predict", run, "--data", tmp_path / "texts.txt", *flags), 1e-6)
+    assert sum(answer["unsure"] for answer in answers) == 3
+    assert set(answers[0]) <= set(schema["items"]["properties"])
+
+
 def test_embeddings_through_the_client(encoder, tmp_path):
     layers = [modules.Pooling(WIDTH), modules.Normalize()]
     folder = save_sentence_model(encoder, tmp_path / "model", *layers, prompts={"query": "q: ", "document": "d: "})

@@ -28,8 +28,10 @@ class ServeWindowTest : public QObject {
 private slots:
     void initTestCase() {
         const auto rows = m_sandbox.multiLabelFile(40).string();
-        m_checkpoint =
-            m_sandbox.train("run", {"name=<b>tags", "task=multi_label", "data.train=" + rows, "data.valid=" + rows}).best->folder;
+        m_checkpoint = m_sandbox
+                           .train("run", {"name=<b>tags", "task=multi_label", "data.label_separator=','",
+                                          "data.train=" + rows, "data.valid=" + rows})
+                           .best->folder;
     }
 
     void itServesWithThePagesThresholdUntilStopped() {

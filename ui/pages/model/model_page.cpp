@@ -61,8 +61,10 @@ ModelPage::ModelPage(const Services& services)
                      [this] { m_services.exporter.exportModel(this, fs::path(m_model->folder()), overrides()); })),
       m_serve(makeAction(this, {"serveModel", tr("Serve"), tr("Let other programs use this model over HTTP")},
                          [this] { refreshHeader(); })),
-      m_server(new ServePanel(
-          [this] { return m_model ? ServePanel::Model{m_model->folder(), overrides()} : ServePanel::Model(); })),
+      m_server(new ServePanel([this] {
+          return m_model ? ServePanel::Model{m_model->folder(), overrides(), m_analysis->leastConfidence()}
+                         : ServePanel::Model();
+      })),
       m_tabs(new QTabWidget), m_tryPages(new QStackedWidget), m_try(new TryPanel),
       m_latest(makeAction(this, {"latestModel", tr("Load the Latest Run's Model")}, [this] { loadLatest(); })),
       m_latestButton(buttonFor(m_latest)), m_offerButton(buttonFor(m_latest)),

@@ -29,7 +29,8 @@ void loadAndServe(const ServePanel::Model& wanted, int port, bool int8, serve::S
     };
     // Quitting waits for this, so it is shorter than on the command line.
     const serve::Limits limits{.finishingTime = std::chrono::seconds(10)};
-    serve::serveModel(model, {.port = port, .limits = limits}, onReady, counts, watcher.stop);
+    serve::serveModel(model, {.port = port, .leastConfidence = wanted.leastConfidence, .limits = limits}, onReady,
+                      counts, watcher.stop);
 }
 
 }
@@ -66,7 +67,8 @@ ServePanel::ServePanel(std::function<Model()> current)
     });
     connect(&m_background, &Background::failed, this,
             [this](const Problem& problem) { showStopped(toQt(problem), true); });
-    m_status->setText(tr("Let programs on this machine use the model over HTTP, with the threshold that is set here."));
+    m_status->setText(
+        tr("Let programs on this machine use the model over HTTP. Any threshold or least confidence below applies."));
     m_curl->hide();
     m_detail->hide();
     m_button->setText(tr("Start"));
@@ -132,7 +134,7 @@ void ServePanel::setState(State state) {
 void ServePanel::refresh() {
     const auto current = m_current();
     auto notes = m_notes;
-    if (current.folder != m_served.folder || current.assignments != m_served.assignments)
+    if (current != m_served)
         notes << tr("The page now has another model or threshold. To serve that, stop and start again.");
     m_detail->setText(notes.join('\n'));
     m_detail->setVisible(m_state == State::Serving && !notes.isEmpty());

@@ -24,6 +24,9 @@ public:
     struct Model {
         std::filesystem::path folder;  // empty if none is loaded
         Strings assignments;
+        std::optional<double> leastConfidence;
+
+        bool operator==(const Model&) const = default;
     };
 
     // `current` is asked when the user starts the server.
