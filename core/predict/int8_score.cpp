@@ -38,7 +38,7 @@ std::string Int8Score::text() const {
                        : split == "train" ? "training "
                        : split == "test"  ? "test "
                                           : "";
-    return std::format("{} on {} {}row{}: {} in float32, and {} in int8", metric, formatCount(rows), kind,
+    return std::format("Its {} on {} {}row{} is {} in float32, and {} in int8.", metric, formatCount(rows), kind,
                        rows == 1 ? "" : "s", formatMetric(before), formatMetric(after));
 }
 

@@ -13,7 +13,7 @@ struct Int8Score {
     std::string
         split;  // "valid", "test", "data" for a file, or "train" for a cross-validated run, which holds none out
 
-    // Such as "accuracy on 1,000 validation rows: 0.9310 in float32, and 0.9300 in int8".
+    // Such as "Its accuracy on 1,000 validation rows is 0.9310 in float32, and 0.9300 in int8."
     std::string text() const;
     // {metric, before, after, rows, split}
     Json json() const;

@@ -191,7 +191,7 @@ private:
             parts.push_back(join(remarks, " ") + "\n");
         if (const auto& int8 = m_request.int8)
             parts.push_back(std::format(
-                "Before and after quantizing, it has this {}.{}\n", markdownText(int8->text()),
+                "{}{}\n", markdownText(int8->text()),
                 int8->split == "train" ? " The model has seen those rows, so only the difference counts." : ""));
         else if (m_request.setup.isInt8)
             parts.emplace_back("What quantizing changed was not measured.\n");

@@ -1,5 +1,7 @@
 #include "core/session/run_recorder.h"
 
+#include "core/store/links.h"
+
 namespace trainyard {
 
 EventSink RunRecorder::sink() {
@@ -10,8 +12,10 @@ RunSummary RunRecorder::record(const Trainer& trainer, const std::function<bool(
                                const std::function<Results()>& metrics) {
     try {
         m_run.rewind(trainer.state().step, trainer.state().evaluations);
-        if (trainer.plan().config.train.tensorboard)
+        if (trainer.plan().config.train.tensorboard) {
+            checkStaysInside(m_run.folder(), tensorBoardFolderName);
             m_tensorBoard.emplace(m_run.folder() / tensorBoardFolderName, m_run.folder(), m_run.info());
+        }
         setStatus(trainer, RunStatus::Running, metrics());
         const auto status = work() ? RunStatus::Finished : RunStatus::Stopped;
         setStatus(trainer, status, metrics());

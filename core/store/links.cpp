@@ -27,19 +27,9 @@ void checkIsPlain(const fs::directory_entry& entry) {
 bool climbs(const fs::path& path) { return path.has_root_path() || std::ranges::count(path, "..") > 0; }
 
 void checkRunHasNoLinks(const fs::path& run) {
-    static const std::set<fs::path> ours{".lock",
-                                         "base",
-                                         "config.yaml",
-                                         "events.superseded.jsonl",
-                                         "events.jsonl",
-                                         "federation",
-                                         "labels.json",
-                                         "notes.json",
-                                         "run.json",
-                                         "train.log",
-                                         "test_report.json",
-                                         "held_out_rows",
-                                         "tensorboard",
+    static const std::set<fs::path> ours{".lock",           "base",       "config.yaml",      "events.superseded.jsonl",
+                                         "events.jsonl",    "federation", "labels.json",      "notes.json",
+                                         "run.json",        "train.log",  "test_report.json", "held_out_rows",
                                          runCorrectionsName};
     std::error_code gone;
     for (const auto& entry : fs::directory_iterator(run, gone))

@@ -17,7 +17,7 @@ ODD_LABELS = ['say "hi" \\ <b>|', "```{labels} é_*"]
 
 def tagged(text: str) -> dict[str, Any]:
     words = text.split()
-    tags = ["B-long" if len(word) > 6 else "B-my" if word == "my" else "O" for word in words]
+    tags = ["B-long" if len(word) > 3 else "B-my" if word == "my" else "O" for word in words]
     tags = ["I-my" if i > 0 and tags[i - 1] == "B-my" else tag for i, tag in enumerate(tags)]
     return {"tokens": words, "ner_tags": tags}
 

@@ -50,7 +50,7 @@ ExportResult describeOnnx(const OnnxExport& written) {
     auto summary = QObject::tr("It takes %1, and lies in %2. Its %3 has Python that runs it.")
                        .arg(toQt(formatBytes(folderSize(written.file.parent_path()))),
                             shownPath(written.file.parent_path().parent_path()), modelCardFileName);
-    if (written.score) summary += "\n\n" + toQt(written.score->text()) + u'.';
+    if (written.score) summary += "\n\n" + toQt(written.score->text());
     return {.summary = summary, .warnings = toQt(written.warnings)};
 }
 
