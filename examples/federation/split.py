@@ -1,4 +1,4 @@
-"""Deals the rows of a CSV file out to three sites, so that each lacks a third of the labels.
+"""Holds out a tenth of the rows, and deals the others out to three sites that each lack a third of the labels.
 
 Usage: python split.py train.csv
 """
@@ -12,11 +12,15 @@ with Path(sys.argv[1]).open(newline="") as source:
     header, *rows = csv.reader(source)
 labels = sorted({label for _, label in rows})
 seen: Counter[str] = Counter()
-sites: list[list[list[str]]] = [[header], [header], [header]]
+files = {name: [header] for name in ("site-a", "site-b", "site-c", "valid")}
 for text, label in rows:
-    home = labels.index(label)
-    sites[(home if seen[label] % 10 < 7 else home + 1) % 3].append([text, label])
+    place = seen[label] % 10
     seen[label] += 1
-for name, own in zip("abc", sites, strict=True):
-    with Path(f"site-{name}.csv").open("w", newline="") as target:
+    if place == 9:
+        files["valid"].append([text, label])
+        continue
+    site = (labels.index(label) + (0 if place < 6 else 1)) % 3
+    files[f"site-{'abc'[site]}"].append([text, label])
+for name, own in files.items():
+    with Path(f"{name}.csv").open("w", newline="") as target:
         csv.writer(target).writerows(own)
