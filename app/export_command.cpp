@@ -67,8 +67,6 @@ std::string exportAsGguf(const LoadedModel& model, const Options& options, Termi
 
 std::string exportAsOnnx(LoadedModel& model, const Options& options, Terminal& terminal, Json& json) {
     const bool int8 = !options.quantize.empty();
-    if (!int8 && model.settings().train.precision == "int8")
-        terminal.warn({"train.precision does not change the graph. For an int8 one, add --quantize int8"});
     const auto written =
         exportOnnx(model, options.output, {.int8 = int8, .scoredData = options.data}, terminal.watcher());
     terminal.warn(written.warnings);
@@ -86,6 +84,8 @@ Reply exportCommand(const Options& options, Terminal& terminal) {
     LoadedModel model(options.subject, options.assignments, terminal.watcher());
     terminal.warn(model.warnings());
     terminal.warn(checkAssignedSettings(model, format == "onnx" ? ModelUse::ExportOnnx : ModelUse::Export));
+    if (options.quantize.empty() && model.settings().train.precision == "int8")
+        terminal.warn({"An export does not keep train.precision. For smaller weights, use --quantize"});
     const auto output = resolvePath(options.output);
     Json json{{"checkpoint", model.folder().string()},
               {"output", output.string()},

@@ -113,12 +113,14 @@ Reply predictFile(LoadedModel& model, const Options& options, Terminal& terminal
     return {};
 }
 
+Split splitToScore(const Options& options) { return options.split == "test" ? Split::Test : Split::Validation; }
+
 // `rows` are those of --data, if that was given.
-std::optional<Int8Score> int8ScoreBeside(const ScoreReport& report, LoadedModel& model,
-                                         std::shared_ptr<const Examples> rows, const Options& options,
-                                         Terminal& terminal) {
+std::optional<Int8Score> int8ScoreForReport(const ScoreReport& report, LoadedModel& model,
+                                            std::shared_ptr<const Examples> rows, const Options& options,
+                                            Terminal& terminal) {
     if (model.settings().train.precision != "int8") return std::nullopt;
-    const auto split = options.split == "test" ? Split::Test : Split::Validation;
+    const auto split = splitToScore(options);
     Strings warnings;
     std::optional<Int8Score> score;
     if (!rows && isCrossValidated(model, split)) {
@@ -140,14 +142,14 @@ Reply evaluateCommand(const Options& options, Terminal& terminal) {
     LoadedModel model(options.subject, options.assignments, terminal.watcher());
     checkModel(model, options.data.empty() ? ModelUse::EvaluateHeldOut : ModelUse::EvaluateFile, terminal);
     terminal.warn(warningsOnCorpus(model));
-    const auto split = options.split == "test" ? Split::Test : Split::Validation;
+    const auto split = splitToScore(options);
     Strings warnings;
     std::shared_ptr<const Examples> rows;
     if (!options.data.empty()) rows = std::make_shared<Examples>(model.readAnswered(options.data, warnings));
     terminal.warn(warnings);
     const auto report =
         rows ? model.evaluate(rows, terminal.watcher()) : evaluateHeldOut(model, split, terminal.watcher());
-    const auto int8 = int8ScoreBeside(*report, model, rows, options, terminal);
+    const auto int8 = int8ScoreForReport(*report, model, rows, options, terminal);
     if (!options.json) return {report->text() + (int8 ? "\n" + int8->text() + "\n" : "")};
     Json json{{"checkpoint", model.folder().string()}};
     json.update(report->json());

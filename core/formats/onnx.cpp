@@ -4,6 +4,7 @@
 #include "core/base/version.h"
 
 #include <format>
+#include <utility>
 
 // The fields' numbers are those of onnx.proto.
 namespace trainyard {

@@ -47,7 +47,7 @@ LicenceFacts licenceOfHubModel(const std::string& name, const std::string& revis
         const auto card = HubRepository(name, revision, watcher).fetch("README.md", false);
         return card ? licenceInCard(*card) : LicenceFacts();
     } catch (const Error&) {
-        return {};  // an export needs no network
+        return {};  // an export has to work offline too
     }
 }
 

@@ -1,5 +1,6 @@
 #include "core/predict/int8_score.h"
 
+#include "core/base/evenly_spaced.h"
 #include "core/base/numbers.h"
 #include "core/predict/held_out.h"
 #include "core/predict/model_settings.h"
@@ -9,14 +10,6 @@
 
 namespace trainyard {
 namespace {
-
-Examples evenlyPicked(Examples rows, std::size_t most) {
-    if (rows.size() <= most) return rows;
-    Examples picked;
-    picked.reserve(most);
-    for (std::size_t i = 0; i < most; ++i) picked.push_back(std::move(rows[i * rows.size() / most]));
-    return picked;
-}
 
 // Empty if they cannot be had.
 Examples rowsToScoreInt8(const LoadedModel& model, Strings& warnings) {
@@ -74,7 +67,7 @@ Int8Score compareWithOtherPrecision(const LoadedModel& model, const std::shared_
 std::optional<Int8Score> scoreInt8(LoadedModel& model, const Int8ScoreRequest& request, Strings& warnings,
                                    const Watcher& watcher) {
     const bool hasFile = !request.data.empty();
-    const auto rows = std::make_shared<const Examples>(evenlyPicked(
+    const auto rows = std::make_shared<const Examples>(evenlySpaced(
         hasFile ? model.readAnswered(request.data, warnings) : rowsToScoreInt8(model, warnings), request.mostRows));
     if (rows->empty()) return std::nullopt;
     const auto* split = hasFile ? "data" : isCrossValidated(model, Split::Validation) ? "train" : "valid";

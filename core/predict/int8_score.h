@@ -32,7 +32,7 @@ Int8ScoreRequest quickInt8Request(const LoadedModel& model);
 Int8Score compareWithOtherPrecision(const LoadedModel& model, const std::shared_ptr<const Examples>& rows,
                                     const Results& own, const std::string& split, Strings& warnings,
                                     const Watcher& watcher);
-// The same from the start. If the run's rows cannot be had, it returns nothing and says so in `warnings`.
+// Scores the model in both precisions. If the run's rows cannot be had, it returns nothing and says so in `warnings`.
 std::optional<Int8Score> scoreInt8(LoadedModel& model, const Int8ScoreRequest& request, Strings& warnings,
                                    const Watcher& watcher);
 

@@ -63,7 +63,7 @@ bool takesEffect(const std::string& key, const LoadedModel& model, ModelUse use)
         "data.label",  "data.target",   "data.label_separator", "data.label_format", "data.labels_count_from_one",
         "data.chosen", "data.rejected", "data.negatives"};
     if (!fieldFor(key).mattersToTask({.task = model.task()})) return false;
-    // A graph can cut its vectors.
+    // Of the exports, only ONNX applies embedding.size.
     if (use == ModelUse::ExportOnnx) return key == "embedding.size" || takesEffect(key, model, ModelUse::Export);
     const bool readsAnswers = use == ModelUse::EvaluateFile || use == ModelUse::Export;
     if (ofTheMachine.contains(key) || changesHowItAnswers(key)) return true;

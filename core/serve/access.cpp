@@ -37,7 +37,7 @@ Access::Access(const std::string& host, const std::string& token, const Strings&
     }
 }
 
-// No page can have an address as its name without being on that machine.
+// An IP address in Host cannot come from DNS rebinding.
 bool Access::allowsHost(const std::string& name) const {
     return std::ranges::count(m_hostNames, name) > 0 || (m_isLoopback ? isLoopbackHost(name) : isIpAddress(name));
 }

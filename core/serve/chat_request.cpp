@@ -9,29 +9,26 @@
 namespace trainyard::serve {
 namespace {
 
-constexpr std::string_view chatExample = R"({"messages": [{"role": "user", "content": "Hello"}]})";
-
 Refusal unsupported(const std::string& what) {
     return {Status::BadRequest, "unsupported", std::format("This server does not support {}.", what)};
 }
 
 // Clients send many of these with the value that turns them off.
 void checkOptionsAreSupported(const RequestJson& body) {
-    static const std::map<std::string, RequestJson> harmless{{"audio", nullptr},
-                                                             {"frequency_penalty", 0},
-                                                             {"functions", RequestJson::array()},
-                                                             {"logit_bias", RequestJson::object()},
-                                                             {"logprobs", false},
-                                                             {"min_p", 0},
-                                                             {"modalities", RequestJson::array({"text"})},
-                                                             {"n", 1},
-                                                             {"presence_penalty", 0},
-                                                             {"repetition_penalty", 1},
-                                                             {"response_format", {{"type", "text"}}},
-                                                             {"tools", RequestJson::array()},
-
-                                                             {"top_logprobs", 0}};
-    for (const auto& [key, value] : harmless)
+    static const std::map<std::string, RequestJson> neutralValues{{"audio", nullptr},
+                                                                  {"frequency_penalty", 0},
+                                                                  {"functions", RequestJson::array()},
+                                                                  {"logit_bias", RequestJson::object()},
+                                                                  {"logprobs", false},
+                                                                  {"min_p", 0},
+                                                                  {"modalities", RequestJson::array({"text"})},
+                                                                  {"n", 1},
+                                                                  {"presence_penalty", 0},
+                                                                  {"repetition_penalty", 1},
+                                                                  {"response_format", {{"type", "text"}}},
+                                                                  {"tools", RequestJson::array()},
+                                                                  {"top_logprobs", 0}};
+    for (const auto& [key, value] : neutralValues)
         if (const auto given = body.find(key); given != body.end() && !given->is_null() && *given != value)
             throw unsupported(value.is_null() ? key : std::format("{} other than {}", key, value.dump()));
     if (optionalMember<double>(body, "top_k").value_or(0) > 0) throw unsupported("top_k");

@@ -36,11 +36,11 @@ struct ChatReply {
     std::string whole(const Json& start) const {
         std::string text;
         for (;;) {
-            const auto news = read(isAbandoned);
-            text += news.text;
-            if (!news.end) continue;
-            auto completion = withChoice(start, "message", {{"role", "assistant"}, {"content", text}}, news.end);
-            completion["usage"] = usageOf(promptTokens, *news.end);
+            const auto update = read(isAbandoned);
+            text += update.text;
+            if (!update.end) continue;
+            auto completion = withChoice(start, "message", {{"role", "assistant"}, {"content", text}}, update.end);
+            completion["usage"] = usageOf(promptTokens, *update.end);
             return jsonText(completion, -1);
         }
     }
@@ -50,13 +50,13 @@ struct ChatReply {
         const auto sendDelta = [&](const Json& delta, const std::optional<ReplyEnd>& end) {
             return sendChunk(withChoice(start, "delta", delta, end));
         };
-        for (bool isHeard = sendDelta({{"role", "assistant"}, {"content", ""}}, {}); isHeard;) {
-            const auto news = read(isAbandoned);
-            if (!news.text.empty()) isHeard = sendDelta({{"content", news.text}}, {});
-            if (!news.end) continue;
-            sendDelta(Json::object(), news.end);
+        for (bool isConnected = sendDelta({{"role", "assistant"}, {"content", ""}}, {}); isConnected;) {
+            const auto update = read(isAbandoned);
+            if (!update.text.empty()) isConnected = sendDelta({{"content", update.text}}, {});
+            if (!update.end) continue;
+            sendDelta(Json::object(), update.end);
             auto last = start;
-            last.update({{"choices", Json::array()}, {"usage", usageOf(promptTokens, *news.end)}});
+            last.update({{"choices", Json::array()}, {"usage", usageOf(promptTokens, *update.end)}});
             if (withUsage) sendChunk(last);
             send("data: [DONE]\n\n");
             return;

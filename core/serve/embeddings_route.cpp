@@ -1,7 +1,6 @@
+#include "core/base/base64.h"
 #include "core/serve/request_json.h"
 #include "core/serve/routes.h"
-
-#include <openssl/evp.h>
 
 #include <format>
 #include <numeric>
@@ -29,10 +28,7 @@ Examples rowsToEmbed(const Service& service, const RequestJson& body) {
 }
 
 std::string base64Json(std::span<const float> numbers) {
-    std::vector<unsigned char> text((numbers.size_bytes() + 2) / 3 * 4 + 1);
-    const int length = EVP_EncodeBlock(text.data(), reinterpret_cast<const unsigned char*>(numbers.data()),
-                                       static_cast<int>(numbers.size_bytes()));
-    return '"' + std::string(text.begin(), text.begin() + length) + '"';
+    return '"' + toBase64({reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()}) + '"';
 }
 
 // As with embedding.size.

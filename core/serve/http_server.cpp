@@ -178,9 +178,9 @@ private:
         set_post_routing_handler([this](const httplib::Request& /*request*/, httplib::Response& response) {
             exchange().wasRefused = response.status >= httplib::BadRequest_400;
             if (exchange().wasRefused) {
-                // Or the library would wait for the rest of the body. It also leaves some of its own refusals' lengths
-                // at 0.
+                // Mark the body as read, or the library would wait for the rest of it.
                 if (exchange().request) exchange().request->body_consumed_ = true;
+                // For some of its own refusals, it leaves the length at 0.
                 response.headers.erase("Content-Length");
                 response.set_header("Content-Length", std::to_string(response.body.size()));
             }
@@ -273,7 +273,8 @@ private:
             exchange().request = &request;
         };
         try {
-            // A request that was sent before this one's answer is lost with the stream. Closing has it sent again.
+            // The stream may have buffered a pipelined request, which would be lost. Closing makes the client resend
+            // it.
             bool isLast = false;
             return process_request(stream, "", 0, "", 0, false, isLast, onHead) && !isLast && !stream.is_readable();
         } catch (const std::exception&) {

@@ -29,13 +29,13 @@ Refusal queueIsFull() { return {Status::TooManyRequests, "queue_full", "The serv
 }
 
 struct ModelQueue::Job {
-    std::condition_variable news;
+    std::condition_variable changed;
     std::optional<Refusal> refusal;
     bool isCancelled = false;
 
     void refuse(const Refusal& reason) {
         if (!refusal) refusal = reason;
-        news.notify_one();
+        changed.notify_one();
     }
 };
 
@@ -49,7 +49,7 @@ struct ModelQueue::RowsJob : Job {
 
 struct ModelQueue::ReplyJob : Job {
     ReplyRequest request;
-    ReplyNews unread;
+    ReplyUpdate unread;
 };
 
 // A job's rows in a batch.
@@ -64,10 +64,10 @@ ModelQueue::ModelQueue(LoadedModel& model, const Limits& limits)
       m_replies(model.predictor().startReplies(model.learner())) {}
 
 void ModelQueue::await(Job& job, Lock& lock, const IsAbandoned& isAbandoned,
-                       const std::function<bool()>& hasNews) const {
-    while (!job.news.wait_for(lock, 250ms, [&] { return job.refusal || m_isClosed || hasNews(); }))
+                       const std::function<bool()>& isReady) const {
+    while (!job.changed.wait_for(lock, 250ms, [&] { return job.refusal || m_isClosed || isReady(); }))
         if (isAbandoned()) job.refuse(clientHasGone());
-    if (!job.refusal && !hasNews()) job.refuse(serverIsStopping());
+    if (!job.refusal && !isReady()) job.refuse(serverIsStopping());
 }
 
 std::vector<AnsweredPart> ModelQueue::predict(const Examples& rows, const IsAbandoned& isAbandoned) {
@@ -166,7 +166,7 @@ void ModelQueue::answer(std::span<const Share> shares, const Examples& rows, con
             job->answered += count;
             if (job->answered < job->size) continue;
             ++m_recentClients;
-            job->news.notify_one();
+            job->changed.notify_one();
         }
     } catch (const std::exception& error) {
         if (shares.size() == 1) {
@@ -192,13 +192,13 @@ void ModelQueue::startWaitingReplies() {
         const auto tell = [this, job](const auto& change) {
             const Lock own(m_mutex);
             change(job->unread);
-            job->news.notify_one();
+            job->changed.notify_one();
         };
         m_startedReplies.push_back(job);
         m_replies->start(
             job->request,
-            {.onText = [tell](std::string_view text) { tell([&](ReplyNews& news) { news.text += text; }); },
-             .onEnd = [tell](const ReplyEnd& end) { tell([&](ReplyNews& news) { news.end = end; }); },
+            {.onText = [tell](std::string_view text) { tell([&](ReplyUpdate& update) { update.text += text; }); },
+             .onEnd = [tell](const ReplyEnd& end) { tell([&](ReplyUpdate& update) { update.end = end; }); },
              .isCancelled =
                  [this, job] {
                      const Lock own(m_mutex);
@@ -220,11 +220,11 @@ void ModelQueue::stepReplies() {
     }
 }
 
-void ModelQueue::work(std::chrono::milliseconds patience, const Watcher& watcher) {
+void ModelQueue::work(std::chrono::milliseconds mostWait, const Watcher& watcher) {
     const bool isReplying = m_replies && !m_replies->isEmpty();
     Examples rows;
     Lock lock(m_mutex);
-    m_arrival.wait_for(lock, patience, [&] { return isReplying || !m_rowJobs.empty() || !m_waitingReplies.empty(); });
+    m_arrival.wait_for(lock, mostWait, [&] { return isReplying || !m_rowJobs.empty() || !m_waitingReplies.empty(); });
     if (!m_rowJobs.empty()) awaitReturningClients(lock);
     const auto shares = takeBatch(rows);
     lock.unlock();

@@ -19,7 +19,7 @@ struct AnsweredPart {
 };
 
 // What a chat reply has gained since it was last asked.
-struct ReplyNews {
+struct ReplyUpdate {
     std::string text;
     std::optional<ReplyEnd> end;
 };
@@ -28,8 +28,8 @@ struct ReplyNews {
 class ModelQueue {
 public:
     using IsAbandoned = std::function<bool()>;
-    // Waits for news of a reply. Dropping the last copy cancels the reply.
-    using ReplyReader = std::function<ReplyNews(const IsAbandoned&)>;
+    // Waits for more of a reply. Dropping the last copy cancels the reply.
+    using ReplyReader = std::function<ReplyUpdate(const IsAbandoned&)>;
 
     ModelQueue(LoadedModel& model, const Limits& limits);
 
@@ -41,8 +41,8 @@ public:
     const ReplyBatch* chat() const { return m_chat.get(); }
 
     // These are for the model's thread.
-    // Answers a batch of rows, and adds a token to each reply. With nothing to do, it waits for up to `patience`.
-    void work(std::chrono::milliseconds patience, const Watcher& watcher);
+    // Answers a batch of rows, and adds a token to each reply. With nothing to do, it waits for up to `mostWait`.
+    void work(std::chrono::milliseconds mostWait, const Watcher& watcher);
     // Refuses all that waits or comes later.
     void close();
 
@@ -54,7 +54,7 @@ private:
     struct ReplyJob;
     struct Share;
 
-    void await(Job& job, Lock& lock, const IsAbandoned& isAbandoned, const std::function<bool()>& hasNews) const;
+    void await(Job& job, Lock& lock, const IsAbandoned& isAbandoned, const std::function<bool()>& isReady) const;
     void awaitReturningClients(Lock& lock);
     std::vector<Share> takeBatch(Examples& rows);
     void answer(std::span<const Share> shares, const Examples& rows, const Watcher& watcher);
@@ -64,7 +64,7 @@ private:
     LoadedModel& m_model;
     Limits m_limits;
     std::size_t m_batchRows;
-    // It never gets a reply. The other threads use it, since m_replies is replaced after a failure.
+    // Only for encoding prompts on the requests' threads, since m_replies is replaced after a failure.
     const std::shared_ptr<const ReplyBatch> m_chat;
 
     // The model's thread's own.

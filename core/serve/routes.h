@@ -24,6 +24,7 @@ struct Service {
     }
 };
 
+inline constexpr std::string_view chatExample = R"({"messages": [{"role": "user", "content": "Hello"}]})";
 // A body for /predict that suits the model.
 std::string predictExample(const LoadedModel& model);
 Response answerPredict(const Service& service, const Request& request);

@@ -98,8 +98,7 @@ std::string urlOfServer(const std::string& host, int port) {
 
 std::string curlLine(const Service& service, const std::string& url) {
     const auto target = url + (service.chats() ? "/v1/chat/completions" : "/predict");
-    const auto body =
-        service.chats() ? R"({"messages": [{"role": "user", "content": "Hello"}]})" : predictExample(service.model);
+    const auto body = service.chats() ? std::string(chatExample) : predictExample(service.model);
     return std::format("curl {} -H 'Content-Type: application/json'{} -d {}",
                        url.find('[') == std::string::npos ? target : shellWord(target),
                        service.needsToken ? R"( -H "Authorization: Bearer $TRAINYARD_TOKEN")" : "", shellWord(body));
@@ -114,7 +113,7 @@ void countResponse(ServerCounts& counts, int status) {
 
 void workUntilFinished(ModelQueue& queue, HttpServer& http, const Limits& limits, const std::stop_token& stop) {
     using Clock = std::chrono::steady_clock;
-    constexpr std::chrono::milliseconds patience(100);
+    constexpr std::chrono::milliseconds mostWait(100);
     // Requests are refused from the moment of the stop, even if this thread is in a long batch.
     std::atomic<Clock::time_point> deadline = Clock::time_point::max();
     const std::stop_callback onStop(stop, [&] {
@@ -126,7 +125,7 @@ void workUntilFinished(ModelQueue& queue, HttpServer& http, const Limits& limits
         if (isOverdue()) throw Stopped();
     }};
     while (!isOverdue() && (deadline.load() == Clock::time_point::max() || !http.isIdle()))
-        queue.work(patience, watcher);
+        queue.work(mostWait, watcher);
 }
 
 }

@@ -14,9 +14,10 @@
 
 // The fields' numbers are those of TensorFlow's event.proto and summary.proto.
 namespace trainyard {
-namespace {
 
 namespace fs = std::filesystem;
+
+namespace {
 
 constexpr std::string_view eventFileStart = "events.out.tfevents.";
 constexpr std::string_view eventFileEnd = ".trainyard";

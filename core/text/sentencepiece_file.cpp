@@ -1,6 +1,7 @@
 #include "core/text/sentencepiece_file.h"
 
-#include <openssl/evp.h>
+#include "core/base/base64.h"
+
 #include <sentencepiece_processor.h>
 
 #include <cstdint>
@@ -37,13 +38,6 @@ std::string_view protobufField(std::string_view message, std::uint64_t number) {
         message.remove_prefix(field.size());
     }
     return {};
-}
-
-std::string toBase64(std::string_view bytes) {
-    const std::vector<unsigned char> input(bytes.begin(), bytes.end());
-    std::vector<unsigned char> text(bytes.size() / 3 * 4 + 5);
-    const auto size = EVP_EncodeBlock(text.data(), input.data(), static_cast<int>(input.size()));
-    return {text.begin(), text.begin() + size};
 }
 
 }

@@ -8,9 +8,9 @@
   <description>
     <p>
       Trainyard trains text classifiers, taggers, scorers, embedders, generators and chat models on your own machine. In one window
-      you edit the settings, watch the curves, compare runs, find where the model goes wrong and export the best checkpoint.
+      you edit the settings, watch the curves, compare runs, find where the model goes wrong and serve or export the best checkpoint.
     </p>
-    <p>It needs no Python, server or account, and a run that is killed resumes where it was saved.</p>
+    <p>It needs no Python, GPU or account, and a run that is killed resumes where it was saved.</p>
   </description>
   <launchable type="desktop-id">app.trainyard.Trainyard.desktop</launchable>
   <provides>

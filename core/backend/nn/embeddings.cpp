@@ -70,7 +70,7 @@ at::Tensor Embeddings::forward(Pass& pass) {
         table.rows = table.rows.to(table.weight.value.device());
         pass.record(table.name, "Embedding", table.rows.sizes(), {table.weight});
         sum = pass.kernels.lookUp(table.weight.value, table.rows, m_width, sum);
-        // This gains no time. An int8 export stores the table so, and is to give what is measured here.
+        // Rounded only to match the int8 ONNX export, which stores the table in 8 bits.
         if (m_roundsTokens && table.index == Index::Token)
             roundRowsInPlace(sum.data_ptr<float>(), sum.size(0), m_width);
     }

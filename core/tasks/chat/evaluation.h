@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/evenly_spaced.h"
 #include "core/tasks/chat/fitted_rows.h"
 #include "core/tasks/chat/predictions.h"
 #include "core/tasks/chat/prompting.h"
@@ -48,15 +49,6 @@ std::vector<Question> withTightLimits(std::vector<Question> questions, const Pro
                                       std::int64_t maxLength);
 // What asking these questions takes, if the replies are as long as the references.
 DecodingWork decodingWorkOf(const std::vector<Question>& questions, const Prompting& prompting);
-
-template <typename Item>
-std::vector<Item> evenlySpaced(const std::vector<Item>& items, std::size_t most) {
-    const auto count = std::min(most, items.size());
-    std::vector<Item> chosen;
-    chosen.reserve(count);
-    for (std::size_t i = 0; i < count; ++i) chosen.push_back(items[i * items.size() / count]);
-    return chosen;
-}
 
 // How many tokens a loss is computed for at a time.
 inline constexpr std::int64_t measuredTokensAtOnce = 2048;

@@ -125,8 +125,8 @@ private slots:
         };
         const auto finish = [&](const serve::ModelQueue::ReplyReader& read) {
             for (int step = 0; step < 6; ++step) queue.work({}, {});
-            const auto news = read(neverAbandoned);
-            return news.end ? news.text : "unfinished";
+            const auto update = read(neverAbandoned);
+            return update.end ? update.text : "unfinished";
         };
         const auto first = finish(queue.startReply(requestFor("one")));
         const auto second = finish(queue.startReply(requestFor("one more")));
