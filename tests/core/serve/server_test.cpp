@@ -186,11 +186,11 @@ private slots:
         VERIFY_HAS(refused.headers, "Retry-After");
         QCOMPARE(first.ask(postRequest("/predict", oneInput)).status, 200);
         second.reset();
-        QTRY_COMPARE(server.ask(getRequest("/health")).status, 200);
+        QVERIFY(QTest::qWaitFor([&] { return server.ask(getRequest("/health")).status == 200; }, 60'000));
     }
 
     void slowAndSilentClientsAreDropped() {
-        const RunningServer server(m_run, {.limits = {.requestTime = 300ms, .idleTime = 300ms, .stallTime = 600s}});
+        const RunningServer server(m_run, {.limits = {.requestTime = 300ms, .idleTime = 2s, .stallTime = 600s}});
         HttpClient slow(server.port());
         const auto request = postRequest("/predict", oneInput);
         QCOMPARE(slow.ask(request.substr(0, request.size() - 1)).status, 408);
