@@ -169,3 +169,15 @@ def test_the_options_of_a_chat(chat_server, create):
             answer(**options)
     with pytest.raises(openai.BadRequestError, match="takes at most 8,192"):
         create(asking("1 " * 9000))
+
+
+def test_sigterm_lets_a_stream_finish():
+    with serving(CHAT_MODEL, "train.precision=int8") as server:
+        client = openai.OpenAI(base_url=server.url + "/v1", api_key="none", max_retries=0)
+        stream = client.chat.completions.create(
+            model="any", messages=asking("Write a long story."), max_tokens=40, stream=True
+        )
+        next(stream)
+        server.process.terminate()
+        assert list(stream)[-1].choices[0].finish_reason == "length"
+        assert server.process.wait(60) == 0
