@@ -1,5 +1,6 @@
 #include "core/backend/kernels/cpu/int8_matrix.h"
 
+#include "core/backend/kernels/cpu/packing.h"
 #include "core/backend/kernels/cpu/parallel.h"
 #include "core/backend/kernels/cpu/simd.h"
 #include "core/tensor/int8_rounding.h"
@@ -14,10 +15,6 @@ namespace {
 constexpr std::int64_t mostRowsPerBlock = 192;
 // With fewer rows, reading the weights takes most of the time, so the threads share out the weights instead.
 constexpr std::int64_t fewestRowsToShare = 96;
-
-std::int64_t roundedUp(std::int64_t count, std::int64_t multiple) {
-    return (count + multiple - 1) / multiple * multiple;
-}
 
 // Returns the scale, which is not finite if a value is not.
 TRAINYARD_VECTORIZED float roundInputRow(const float* values, std::int64_t count, std::uint8_t* bytes) {
@@ -64,7 +61,7 @@ void roundRowsInPlace(float* values, std::int64_t rows, std::int64_t width) {
 Int8Matrix::Int8Matrix(const Int8Kernel& kernel, const float* weights, const float* biases, std::int64_t outputs,
                        std::int64_t inputs)
     : m_kernel(kernel), m_outputs(outputs), m_inputs(inputs), m_depth(roundedUp(inputs, bytesPerSum)),
-      m_panels(roundedUp(roundedUp(outputs, kernel.panelWidth) * m_depth, sizeof(CacheLine)) / sizeof(CacheLine)),
+      m_panels(blocksOf(roundedUp(outputs, kernel.panelWidth) * m_depth, sizeof(CacheLine))),
       m_offsets(roundedUp(outputs, kernel.panelWidth)), m_scales(m_offsets.size()), m_biases(m_offsets.size()) {
     if (biases) std::copy_n(biases, outputs, m_biases.begin());
     auto* panels = reinterpret_cast<std::int8_t*>(m_panels.data());
@@ -113,7 +110,7 @@ void Int8Matrix::multiply(const float* input, std::int64_t rows, float* result) 
         return;
     }
     parallelFor(rows, 1, [&](std::int64_t begin, std::int64_t end) {
-        const auto blocks = roundedUp(end - begin, mostRowsPerBlock) / mostRowsPerBlock;
+        const auto blocks = blocksOf(end - begin, mostRowsPerBlock);
         for (std::int64_t block = 0; block < blocks; ++block) {
             const auto first = begin + (end - begin) * block / blocks;
             const auto count = begin + (end - begin) * (block + 1) / blocks - first;
