@@ -1,5 +1,6 @@
 #include "core/tasks/generation/training.h"
 
+#include "core/base/evenly_spaced.h"
 #include "core/base/random.h"
 
 #include <cmath>
@@ -58,9 +59,7 @@ public:
             m_plan.referencesOf(split), test ? 0 : m_run.config.generation.evalSources, activityOf(split));
         Measurement measurement{report.metrics, threshold, {}, test ? toJson(report) : Json()};
         measurement.assess = [writings = report.writings] { return assessWritings(writings); };
-        const auto samples = std::min(mostSamples, report.writings.size());
-        for (std::size_t i = 0; i < samples; ++i)
-            measurement.samples.push_back(report.writings[i * report.writings.size() / samples]);
+        measurement.samples = evenlySpaced(report.writings, mostSamples);
         return measurement;
     }
 
