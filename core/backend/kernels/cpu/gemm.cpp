@@ -203,12 +203,7 @@ const GemmKernel* fastestGemm(bool bfloat16) {
     return paired ? paired : gemmWithWordsOf(1);
 }
 
-const GemmKernel* preferredGemm(bool bfloat16) {
-#ifdef TRAINYARD_X86_GEMM
-    if (!__builtin_cpu_is("amd")) return nullptr;
-#endif
-    return gemmWithWordsOf(bfloat16 ? 2 : 1);
-}
+const GemmKernel* preferredGemm(bool bfloat16) { return gemmWithWordsOf(bfloat16 ? 2 : 1); }
 
 void gemm(const GemmKernel& kernel, const Factor& left, const Factor& right, const Destination& result) {
     const bool transposed = right.depthStride == 1;

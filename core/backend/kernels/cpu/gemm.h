@@ -56,7 +56,7 @@ struct GemmKernel {
 const std::vector<GemmKernel>& gemmKernels();
 // In float32 if the processor lacks bfloat16. Null if it can run none.
 const GemmKernel* fastestGemm(bool bfloat16);
-// Null where LibTorch's own product is the better choice.
+// Null if the processor can run none in this precision, which leaves the product to LibTorch.
 const GemmKernel* preferredGemm(bool bfloat16);
 
 void gemm(const GemmKernel& kernel, const Factor& left, const Factor& right, const Destination& result);
