@@ -25,7 +25,7 @@ void showAbout(QWidget* parent) {
         std::filesystem::exists(documents) ? box.addButton(QObject::tr("&Licences"), QMessageBox::HelpRole) : nullptr;
     box.addButton(QMessageBox::Close);
     box.exec();
-    if (licences && box.clickedButton() == licences) QDesktopServices::openUrl(QUrl::fromLocalFile(toQt(documents)));
+    if (licences && box.clickedButton() == licences) QDesktopServices::openUrl(toFileUrl(documents));
 }
 
 }

@@ -412,6 +412,6 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
     if (urls.size() == 1 && urls.front().isLocalFile()) event->acceptProposedAction();
 }
 
-void MainWindow::dropEvent(QDropEvent* event) { open(toPath(event->mimeData()->urls().value(0).toLocalFile())); }
+void MainWindow::dropEvent(QDropEvent* event) { open(fromFileUrl(event->mimeData()->urls().value(0))); }
 
 }

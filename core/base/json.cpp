@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/path_text.h"
 #include "core/base/strings.h"
 
 #include <format>
@@ -26,6 +27,26 @@ bool allBrackets(std::string_view json, const Visit& visit) {
         if (!visit(depth, i)) return false;
     }
     return true;
+}
+
+Json withEachText(const Json& value, std::string (*convert)(std::string_view)) {
+    if (value.is_string()) return convert(value.get_ref<const std::string&>());
+    if (!value.is_structured()) return value;
+    Json converted(value.type());
+    for (const auto& [key, item] : value.items()) {
+        if (value.is_array())
+            converted.push_back(withEachText(item, convert));
+        else
+            converted[convert(key)] = withEachText(item, convert);
+    }
+    return converted;
+}
+
+// `value` was parsed from `text`.
+Json withPathBytes(Json value, std::string_view text) {
+    constexpr char startOfLastPlane = '\xf4';
+    if (text.find(startOfLastPlane) == std::string_view::npos || nestsTooDeep(text)) return value;
+    return withEachText(value, pathFromText);
 }
 
 }
@@ -53,7 +74,7 @@ Json parseJsonObject(std::string_view text, const std::filesystem::path& file, R
     try {
         if (auto value = Json::parse(text, repeats == RepeatedKeys::Refused ? refuseRepeats : nullptr);
             value.is_object())
-            return value;
+            return withPathBytes(std::move(value), text);
     } catch (const Json::parse_error& error) {
         throw InputError({.file = file,
                           .line = 1 + std::ranges::count(text.substr(0, error.byte - 1), '\n'),
@@ -83,8 +104,14 @@ Json readVersionedJson(const std::filesystem::path& file, int supported) {
 }
 
 std::string jsonText(const Json& value, int indent) {
-    return value.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+    try {
+        return value.dump(indent) + "\n";
+    } catch (const Json::type_error&) {  // rare, so the value is copied only now
+        return withEachText(value, pathToText).dump(indent) + "\n";
+    }
 }
+
+Json fromJsonText(std::string_view text) { return withPathBytes(Json::parse(text, nullptr, false), text); }
 
 JsonValueError::JsonValueError(const std::string& key, const std::string& shown, const std::string& expected)
     : Json::exception(

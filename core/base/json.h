@@ -23,8 +23,10 @@ Json parseJsonObject(std::string_view text, const std::filesystem::path& file,
 Json readJsonObject(const std::filesystem::path& file);
 // The same, and refuses a file whose format_version is newer than `supported`.
 Json readVersionedJson(const std::filesystem::path& file, int supported);
-// NaN and the infinities become null.
+// NaN and the infinities become null. Bytes that are not UTF-8, as in a file's name, are written as in path_text.h.
 std::string jsonText(const Json& value, int indent = 2);
+// Reads what jsonText wrote, with those bytes as they were. The result is discarded if the text is not JSON.
+Json fromJsonText(std::string_view text);
 // NaN unless it is a number.
 double numberOrNan(const Json& value);
 

@@ -1,5 +1,7 @@
 #include "core/base/markdown.h"
 
+#include "core/base/path_text.h"
+
 #include <cctype>
 #include <format>
 
@@ -16,7 +18,7 @@ std::string markdownText(std::string_view text) {
         if (isMarkup && (text[i] != '_' || !isInWord(i - 1) || !isInWord(i + 1))) shown += '\\';
         shown += static_cast<unsigned char>(text[i]) < ' ' ? ' ' : text[i];
     }
-    return shown;
+    return pathToText(shown);
 }
 
 std::string markdownTable(const std::vector<Strings>& rows, std::size_t firstNumber) {

@@ -35,6 +35,8 @@ private:
 };
 
 bool isLocked(const std::filesystem::path& file);
+// Whether it exists, and this user may write to it.
+bool isWritable(const std::filesystem::path& path);
 
 struct MappedFile {
     std::string_view bytes;
@@ -71,6 +73,10 @@ std::uintmax_t peakMemoryBytes();
 std::shared_ptr<char> zeroedPages(std::size_t bytes);
 // Keeps freed blocks for reuse. Otherwise each training step pays page faults for all its activations.
 void keepFreedMemory();
+// Gives threads that start from now on no heaps of their own, each of which would keep the most that it ever held.
+void shareOneHeap();
+// Gives the pages of freed memory back to the system.
+void returnFreedMemory();
 
 // Columns of the terminal on stderr, or 0 if that is not a terminal.
 int terminalWidth();

@@ -92,6 +92,8 @@ bool OutputFile::tryLock() {
     return false;
 }
 
+bool isWritable(const fs::path& path) { return ::access(path.c_str(), W_OK) == 0; }
+
 bool isLocked(const fs::path& file) {
     const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return false;
@@ -233,6 +235,18 @@ void keepFreedMemory() {
 #ifdef __GLIBC__
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 1 << 30);
+#endif
+}
+
+void shareOneHeap() {
+#ifdef __GLIBC__
+    mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
+void returnFreedMemory() {
+#ifdef __GLIBC__
+    malloc_trim(0);
 #endif
 }
 

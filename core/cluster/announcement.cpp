@@ -59,7 +59,7 @@ void announceRun(const Plan& plan, const PlanOptions& options, Learner& learner,
 std::unique_ptr<AnnouncedRun> awaitRun(Group& group) {
     const auto text = group.gather("").front();
     if (text.empty()) return nullptr;
-    const auto announcement = Json::parse(text);
+    const auto announcement = fromJsonText(text);
     std::unique_ptr<AnnouncedRun> run;
     const auto plan = [&]() -> const Plan& {
         run = std::make_unique<AnnouncedRun>(AnnouncedRun{.plan = announcedPlan(group, announcement)});

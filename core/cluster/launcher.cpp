@@ -44,7 +44,7 @@ public:
 
 private:
     void handleLine(const std::string& line) {
-        const auto message = Json::parse(line, nullptr, false);
+        const auto message = fromJsonText(line);
         if (!message.is_object()) {
             if (m_otherLines.size() < mostQuotedLines && line.find_first_not_of("- ") != std::string::npos)
                 m_otherLines.emplace_back(trimmed(line));
@@ -102,7 +102,7 @@ std::filesystem::path launchJob(std::int64_t processes, const Json& job, const J
 }
 
 void serveJob(const std::function<std::filesystem::path(const Json& job, const JobHooks& hooks)>& runJob) {
-    const auto job = Json::parse(readInputLine().value_or(""));
+    const auto job = fromJsonText(readInputLine().value_or(""));
     const std::stop_source stop;
     const JobHooks hooks{
         .watcher = {stop.get_token(),

@@ -19,7 +19,7 @@ void together(Peers& peers, const std::function<void()>& work) {
         own = jsonText(failure, -1);
     }
     for (const auto& failure : peers.gather(own))
-        if (!failure.empty()) throwFailure(Json::parse(failure));
+        if (!failure.empty()) throwFailure(fromJsonText(failure));
 }
 
 void inTurn(Peers& peers, const std::function<void()>& work) {
@@ -33,7 +33,7 @@ Strings gathered(Peers& peers, Strings own) {
     if (peers.size() == 1) return own;
     Strings all;
     for (const auto& part : peers.gather(jsonText(own, -1)))
-        for (const auto& text : Json::parse(part)) all.push_back(text.get<std::string>());
+        for (const auto& text : fromJsonText(part)) all.push_back(text.get<std::string>());
     return all;
 }
 

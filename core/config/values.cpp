@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/numbers.h"
+#include "core/base/path_text.h"
 
 #include <yaml-cpp/yaml.h>
 
@@ -145,10 +146,10 @@ private:
 
     bool isQuoted() const { return m_node.Tag() == "!" || m_node.Tag().ends_with(":str"); }
 
-    const std::string& scalar() const {
+    std::string scalar() const {
         if (m_node.IsNull()) fail("missing a value", "If you mean the word null, put it in quotes");
         if (!m_node.IsScalar()) fail("not a single value", "Give one value; put text with [, { or : in quotes");
-        return m_node.Scalar();
+        return pathFromText(m_node.Scalar());
     }
 
     void checkRange(double value) const {
@@ -287,8 +288,14 @@ std::string yamlText(const std::string& text) {
                        !parseBoolean(text) && lower != "null" && lower != "y" && lower != "n";
     if (plain) return text;
     YAML::Emitter emitter;
-    emitter << YAML::DoubleQuoted << text;
-    return emitter.c_str();
+    emitter << YAML::DoubleQuoted << pathToText(text);
+    std::string quoted = emitter.c_str();
+    if (pathFromText(quoted) == quoted) return quoted;
+    // The characters that stand in for a name's bytes have no glyphs, so they are spelt out.
+    for (int byte = 0x80; byte <= 0xff; ++byte)
+        quoted =
+            replaced(quoted, pathToText(std::string(1, static_cast<char>(byte))), std::format("\\U0010FE{:X}", byte));
+    return quoted;
 }
 
 }

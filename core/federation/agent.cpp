@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/numbers.h"
+#include "core/base/path_text.h"
 #include "core/federation/credentials.h"
 #include "core/federation/round_files.h"
 #include "core/federation/wire.h"
@@ -98,7 +99,7 @@ private:
             fetch.set_rank(request->rank());
             fetch.set_step(request->step());
             auto status = fs::exists(file) ? Status::OK : fetchAndKeep(*context, fetch, [](const v1::FetchPart&) {});
-            if (fs::exists(file)) reply->set_file(file.string());
+            if (fs::exists(file)) reply->set_file(pathToText(file.string()));
             return status;
         });
     }

@@ -128,7 +128,7 @@ std::string eventLine(const Event& event) {
 
 std::optional<Event> parseEvent(std::string_view line) {
     if (nestsTooDeep(line)) return std::nullopt;
-    const auto parsed = Json::parse(line, nullptr, false);
+    const auto parsed = fromJsonText(line);
     try {
         return parsed.is_object() ? eventFrom(parsed) : std::nullopt;
     } catch (const Json::exception&) {

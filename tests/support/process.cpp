@@ -1,5 +1,7 @@
 #include "tests/support/process.h"
 
+#include "core/base/path_text.h"
+
 #include <QCoreApplication>
 
 namespace trainyard::tests {
@@ -14,7 +16,7 @@ BatchProcess::BatchProcess(int ranks, const Strings& arguments, const std::funct
     QStringList words{QCoreApplication::applicationDirPath() + "/trainyard", "--batch"};
     if (ranks > 1)
         words = QStringList{"mpirun", "--allow-run-as-root", "--oversubscribe", "-n", QString::number(ranks)} + words;
-    for (const auto& argument : arguments) words << QString::fromStdString(argument);
+    for (const auto& argument : arguments) words << QString::fromStdString(pathToText(argument));
     start(words.front(), words.mid(1));
     setReadChannel(StandardError);
 }

@@ -1,19 +1,29 @@
 #pragma once
 
+#include "core/base/path_text.h"
 #include "core/base/strings.h"
 #include "core/base/watcher.h"
 #include "ui/common/message_words.h"
 
 #include <QDir>
 #include <QStringList>
+#include <QUrl>
 
 namespace trainyard::ui {
 
-inline QString toQt(const std::string& text) { return QString::fromStdString(text); }
+inline QString toQt(const std::string& text) { return QString::fromStdString(pathToText(text)); }
 inline QString toQt(const std::filesystem::path& path) { return toQt(path.string()); }
 // It names settings as the form does.
 inline QString toQt(const Problem& problem) { return toQt(describe(inFormWords(problem))); }
-inline std::filesystem::path toPath(const QString& text) { return text.toStdString(); }
+inline std::filesystem::path toPath(const QString& text) { return pathFromText(text.toStdString()); }
+// QUrl's own fromLocalFile and toLocalFile would lose a name's bytes that are not UTF-8.
+inline QUrl toFileUrl(const std::filesystem::path& path) {
+    return QUrl::fromEncoded("file://" + QByteArray::fromStdString(path.string()).toPercentEncoding("/"));
+}
+inline std::filesystem::path fromFileUrl(const QUrl& url) {
+    return url.isLocalFile() ? QByteArray::fromPercentEncoding(url.path(QUrl::FullyEncoded).toLatin1()).toStdString()
+                             : "";
+}
 
 inline QStringList toQt(const Strings& texts) {
     QStringList list;

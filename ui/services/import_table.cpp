@@ -45,7 +45,8 @@ TableContents contentsOfView(const std::shared_ptr<const FileView>& view) {
     contents.cell = [view](int row, int column) {
         constexpr std::size_t mostBytes = 4000;
         if (column == 0) return countCell(view->firstRows.lines.at(row));
-        auto text = toQt(view->firstRows.columns.at(column - 1).cells.at(row).substr(0, mostBytes));
+        // Bytes that are not yet in the right encoding show as U+FFFD.
+        auto text = QString::fromStdString(view->firstRows.columns.at(column - 1).cells.at(row).substr(0, mostBytes));
         return textCell(view->showsLines ? text.replace('\t', " ⇥ ") : text);
     };
     return contents;

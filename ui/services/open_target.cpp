@@ -16,16 +16,12 @@
 #include "core/tasks/remembered_choices.h"
 #include "ui/common/text.h"
 
-#include <QFileInfo>
-
 namespace trainyard::ui {
 namespace {
 
 namespace fs = std::filesystem;
 
-fs::path ifWritable(const fs::path& folder, const fs::path& workspace) {
-    return QFileInfo(toQt(folder)).isWritable() ? workspace : "";
-}
+fs::path ifWritable(const fs::path& folder, const fs::path& workspace) { return isWritable(folder) ? workspace : ""; }
 
 bool holdsRuns(const fs::path& folder) {
     std::error_code absent;

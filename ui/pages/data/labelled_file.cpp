@@ -3,11 +3,10 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/json.h"
+#include "core/base/platform.h"
 #include "core/config/values.h"
 #include "core/config/yaml_edit.h"
 #include "ui/common/text.h"
-
-#include <QFileInfo>
 
 #include <ranges>
 
@@ -39,10 +38,11 @@ LabelledRow labelledRowOf(const Json& object) {
 }
 
 LabelledFile::LabelledFile(std::filesystem::path file) : m_file(std::move(file)) {
-    const QFileInfo info(toQt(m_file));
-    if (!QFileInfo(info.path()).isWritable() || (info.exists() && !info.isWritable()))
+    std::error_code unreachable;
+    const bool exists = std::filesystem::exists(m_file, unreachable);
+    if (!isWritable(resolvePath(m_file).parent_path()) || (exists && !isWritable(m_file)))
         throw InputError({.file = m_file, .cause = "This cannot be written", .remedy = chooseAnotherFile});
-    if (!info.exists()) return;
+    if (!exists) return;
     std::int64_t number = 0;
     for (const auto& line : split(readFile(m_file), "\n")) {
         ++number;

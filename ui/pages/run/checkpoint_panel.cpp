@@ -77,7 +77,7 @@ void CheckpointPanel::makeActions() {
     });
     m_pin->setCheckable(true);
     m_reveal = onSelected({"reveal", tr("Show in the File Manager")}, [](const CheckpointInfo& checkpoint) {
-        QDesktopServices::openUrl(QUrl::fromLocalFile(toQt(checkpoint.folder)));
+        QDesktopServices::openUrl(toFileUrl(checkpoint.folder));
     });
     m_delete = makeAction(
         m_table, {"delete", tr("Delete…"), tr("Delete the selected checkpoints from the disk"), QKeySequence::Delete},

@@ -93,9 +93,8 @@ void RunTable::makeActions() {
                          [this](const RunSummary& run) { emit m_services.navigator.cloneWanted(run.folder, {}); });
     m_resume = onSelected({"resumeRun", tr("Resume")},
                           [this](const RunSummary& run) { askAndResume(this, m_services.trainer, run); });
-    m_reveal = onSelected({"revealRun", tr("Show in the File Manager")}, [](const RunSummary& run) {
-        QDesktopServices::openUrl(QUrl::fromLocalFile(toQt(run.folder)));
-    });
+    m_reveal = onSelected({"revealRun", tr("Show in the File Manager")},
+                          [](const RunSummary& run) { QDesktopServices::openUrl(toFileUrl(run.folder)); });
     m_columns =
         makeAction(this, {"chooseColumns", tr("Columns…"), tr("Choose the scores and settings that the table shows")},
                    [this] { chooseColumns(); });
