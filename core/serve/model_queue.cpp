@@ -1,5 +1,6 @@
 #include "core/serve/model_queue.h"
 
+#include "core/base/platform.h"
 #include "core/predict/model_settings.h"
 
 #include <numeric>
@@ -235,6 +236,11 @@ void ModelQueue::work(std::chrono::milliseconds mostWait, const Watcher& watcher
         m_batchTime = Clock::now() - start;
     }
     if (m_replies) stepReplies();
+    // Else the server would keep what its largest requests ever needed.
+    if (Clock::now() - m_memoryReturnedAt > 5s) {
+        returnFreedMemory();
+        m_memoryReturnedAt = Clock::now();
+    }
 }
 
 void ModelQueue::close() {

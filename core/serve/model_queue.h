@@ -72,6 +72,7 @@ private:
     std::vector<std::weak_ptr<ReplyJob>> m_startedReplies;
     std::size_t m_recentClients = 0;
     Clock::duration m_batchTime{};
+    Clock::time_point m_memoryReturnedAt;
 
     std::mutex m_mutex;  // for these, and for all jobs
     std::condition_variable m_arrival;
