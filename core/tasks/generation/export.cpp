@@ -18,15 +18,42 @@ constexpr std::string_view nextTokenWithTorch = R"(
 
 def next_token(ids, types, positions):
     """A token sees the sources, and the output up to itself."""
-    types = torch.tensor([types])
-    sees = torch.ones(len(ids), len(ids)).tril().bool() | (types != {target})
-    output = model(
-        input_ids=torch.tensor([ids]),
-        attention_mask=torch.where(sees, 0.0, -1e9)[None, None],
-        token_type_ids=types,
-        position_ids=torch.tensor([positions]) + {first},
-    )
+    ids, types, positions = torch.tensor([ids]), torch.tensor([types]), torch.tensor([positions])
+    sees = torch.ones(ids.numel(), ids.numel()).tril().bool() | (types != {target})
+    mask = torch.where(sees, 0.0, -1e9)[None, None]
+{masking}    output = model({tokens}, attention_mask=mask, position_ids=positions + {first})
     return int(output.logits[0, -1].argmax())
+)";
+
+constexpr std::string_view wholeModelWeights = R"(weights = load_file(f"{folder}/model.safetensors")
+)";
+
+// An adapter lacks the types if the embeddings were frozen. They are then those of its base, or zeros.
+constexpr std::string_view adapterWeights = R"(weights = load_file(f"{folder}/adapter_model.safetensors")
+name, revision = adapter.base_model_name_or_path, adapter.revision
+if hasattr(AutoConfig.from_pretrained(name, revision=revision), "added_type_vocab_size"):
+    weights = load_file(cached_file(name, "model.safetensors", revision=revision)) | weights
+)";
+
+constexpr std::string_view typeAdding =
+    R"(tables = [each for key, each in weights.items() if "token_type_embeddings" in key]
+
+
+def vectors_of(ids, types):
+    """transformers has no token types in this family, so they are added here."""
+    vectors = model.get_input_embeddings()(ids)
+    return vectors + tables[-1][types.clamp(max=len(tables[-1]) - 1)] if tables else vectors
+)";
+
+constexpr std::string_view slidingWindowMasking =
+    R"(    is_near = (positions - positions.T).abs() < {window}
+    mask = {"full_attention": mask, "sliding_attention": mask.where(is_near, -1e9)}
+)";
+
+// transformers' MPNet measures its distances by the tokens' order alone.
+constexpr std::string_view relativeBiasMasking = R"(    encoder = model.mpnet.encoder
+    bias = encoder.relative_attention_bias(encoder.relative_position_bucket(positions - positions.T))
+    encoder.compute_position_bias = lambda hidden: bias.permute(2, 0, 1)[None]
 )";
 
 constexpr std::string_view greedyWriting = R"(
@@ -69,7 +96,6 @@ public:
     Json answerSchemas() const override { return {{"output", {{"type", "string"}}}}; }
 
     std::string snippet(const SnippetSetup& setup) const override {
-        if (!canRun(setup)) return "";
         const auto& search = m_infilling.search();
         const bool continues = m_infilling.firstTargetPosition(1) > 0;
         const bool hasOneSource = m_infilling.sourceCount() == 1;
@@ -78,7 +104,6 @@ public:
                                                         {"separator", std::to_string(search.end)},
                                                         {"mask", std::to_string(m_infilling.infillSpec().maskToken)},
                                                         {"target", std::to_string(m_infilling.infillSpec().targetType)},
-                                                        {"first", std::to_string(m_model.spec.firstPosition)},
                                                         {"longest", std::to_string(m_infilling.evenSourceLength())},
                                                         {"sourceStart", continues ? "len(ids)" : "1"},
                                                         {"outputStart", continues ? "len(ids)" : "0"},
@@ -86,14 +111,11 @@ public:
                                                         {"sources", hasOneSource ? "[text]" : "text"},
                                                         {"example", hasOneSource ? example : "[" + example + "]"}};
         const bool isOnnx = setup.format == ExportFormat::Onnx;
-        return (isOnnx ? "" : "import torch\n") + loadingLines(setup, "ForMaskedLM") +
-               filledIn(isOnnx ? nextTokenWithOnnx : nextTokenWithTorch, values) + filledIn(greedyWriting, values);
+        return (isOnnx ? loadingLines(setup, "") + std::string(nextTokenWithOnnx) : torchLines(setup)) +
+               filledIn(greedyWriting, values);
     }
 
-    Strings snippetLimits(const SnippetSetup& setup) const override {
-        if (!canRun(setup))
-            return {"This model has learnt token type embeddings, for which transformers has no place in its family. "
-                    "Run it in Trainyard, or export it for ONNX."};
+    Strings snippetLimits(const SnippetSetup& /*setup*/) const override {
         Strings limits;
         if (const auto& search = m_infilling.search(); search.beams > 1 || search.noRepeatNgram > 0)
             limits.emplace_back("The snippet always takes the likeliest token. Trainyard applies the run's beam search "
@@ -117,10 +139,30 @@ public:
     }
 
 private:
-    // These families have no token types in transformers.
-    bool canRun(const SnippetSetup& setup) const {
-        const auto& type = m_model.family->modelType;
-        return setup.format == ExportFormat::Onnx || (type != "distilbert" && type != "mpnet" && type != "modernbert");
+    bool hasTypesInTransformers() const { return m_model.family->typeCountKey == "type_vocab_size"; }
+
+    std::string masking() const {
+        const auto& block = m_model.spec.block;
+        if (block.relativeBuckets > 0) return std::string(relativeBiasMasking);
+        if (block.slidingWindow == 0) return "";
+        return filledIn(slidingWindowMasking, {{"window", std::to_string(block.slidingWindow)}});
+    }
+
+    // Loads the model, and defines next_token().
+    std::string torchLines(const SnippetSetup& setup) const {
+        const bool isAdapter = setup.format == ExportFormat::Peft;
+        auto lines = loadingLines(setup, "ForMaskedLM");
+        if (!hasTypesInTransformers())
+            lines = std::format("from safetensors.torch import load_file\n{}{}{}{}",
+                                isAdapter ? "from transformers.utils import cached_file\n" : "", lines,
+                                isAdapter ? adapterWeights : wholeModelWeights, typeAdding);
+        return "import torch\n" + lines +
+               filledIn(nextTokenWithTorch,
+                        {{"target", std::to_string(m_infilling.infillSpec().targetType)},
+                         {"first", std::to_string(m_model.spec.firstPosition)},
+                         {"masking", masking()},
+                         {"tokens", hasTypesInTransformers() ? "input_ids=ids, token_type_ids=types"
+                                                             : "inputs_embeds=vectors_of(ids, types)"}});
     }
 
     const Infilling& m_infilling;
