@@ -37,14 +37,15 @@ std::string exportFormatOf(const Options& options) {
     auto format = options.format.empty() ? (namesGguf ? "gguf" : "transformers") : lowerAscii(options.format);
     checkExportChoice("--format", format, {"transformers", "peft", "onnx", "gguf", "tensorboard"});
     if (!options.quantize.empty()) checkQuantization(lowerAscii(options.quantize), format);
-    if (!options.data.empty() && lowerAscii(options.quantize) != "int8")
+    if (!options.data.empty() && (options.quantize.empty() || lowerAscii(options.quantize) == "f16"))
         throw InputError(
-            {.cause = "--data is only for scoring an int8 export", .remedy = "Add --quantize int8, or leave it out"});
+            {.cause = "--data is only for scoring a quantized export", .remedy = "Add --quantize, or leave it out"});
     return format;
 }
 
 Reply exportCurves(const Options& options, Terminal& terminal) {
     if (!options.assignments.empty()) terminal.warn({"--set has no effect here"});
+    if (options.minConfidence) terminal.warn({"--min-confidence has no effect here"});
     Strings problems;
     const auto runs = exportToTensorBoard(options.subject, options.output, problems, terminal.watcher());
     terminal.warn(problems);
@@ -55,13 +56,16 @@ Reply exportCurves(const Options& options, Terminal& terminal) {
 }
 
 // These two add what they wrote to the JSON, and return the same as text.
-std::string exportAsGguf(const LoadedModel& model, const Options& options, Terminal& terminal, Json& json) {
+std::string exportAsGguf(LoadedModel& model, const Options& options, Terminal& terminal, Json& json) {
     const auto precision = options.quantize.empty() ? "f16" : lowerAscii(options.quantize);
-    const auto written = exportGguf(model, options.output, precision, terminal.watcher());
+    const auto written =
+        exportGguf(model, options.output, {.precision = precision, .scoredData = options.data}, terminal.watcher());
     terminal.warn(written.warnings);
     json.update(
         {{"card", written.card.string()}, {"modelfile", written.modelfile.string()}, {"command", written.chatCommand}});
-    return std::format("Its Modelfile for Ollama is {}\nTo chat with it in llama.cpp: {}\n", written.modelfile.string(),
+    if (written.score) json["quantized"] = written.score->json();
+    return std::format("{}Its Modelfile for Ollama is {}\nTo chat with it in llama.cpp: {}\n",
+                       written.score ? written.score->text() + "\n" : "", written.modelfile.string(),
                        written.chatCommand);
 }
 
@@ -83,6 +87,7 @@ Reply exportCommand(const Options& options, Terminal& terminal) {
     if (format == "tensorboard") return exportCurves(options, terminal);
     LoadedModel model(options.subject, options.assignments, terminal.watcher());
     terminal.warn(model.warnings());
+    if (options.minConfidence) model.setLeastConfidence(*options.minConfidence);
     terminal.warn(checkAssignedSettings(model, format == "onnx" ? ModelUse::ExportOnnx : ModelUse::Export));
     if (options.quantize.empty() && model.settings().train.precision == "int8")
         terminal.warn({"An export does not keep train.precision. For smaller weights, use --quantize"});

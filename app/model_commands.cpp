@@ -2,11 +2,12 @@
 #include "app/spool.h"
 #include "core/base/files.h"
 #include "core/base/platform.h"
+#include "core/predict/confidence.h"
 #include "core/predict/held_out.h"
-#include "core/predict/int8_score.h"
 #include "core/predict/loaded_model.h"
 #include "core/predict/model_settings.h"
 #include "core/predict/prediction_files.h"
+#include "core/predict/quantized_score.h"
 
 #include <format>
 #include <iostream>
@@ -31,9 +32,12 @@ Examples typedRows(const Options& options, const LoadedModel& model) {
     return rows;
 }
 
-std::string answersText(const Predictions& predictions, std::size_t rows) {
+std::string answersText(const Predictions& predictions, std::size_t rows, std::optional<double> leastConfidence) {
     std::string text;
-    for (std::size_t row = 0; row < rows; ++row) text += predictions.summary(row) + "\n";
+    for (std::size_t row = 0; row < rows; ++row) {
+        const bool isUnsure = leastConfidence && isBelowConfidence(predictions, row, *leastConfidence);
+        text += predictions.summary(row) + (isUnsure ? "  (unsure)\n" : "\n");
+    }
     return printable(text);
 }
 
@@ -42,11 +46,29 @@ void checkModel(const LoadedModel& model, ModelUse use, Terminal& terminal) {
     terminal.warn(checkAssignedSettings(model, use));
 }
 
-Reply replyForWritten(std::size_t rows, std::int64_t unsure, const Options& options, Terminal& terminal) {
-    const auto marked = options.minConfidence ? std::format(", with {} marked as unsure", unsure) : "";
+// What is known before a model predicts.
+struct PredictionSetup {
+    std::optional<double> leastConfidence;
+    std::optional<QuantizedScore> int8;
+};
+
+// A small sample, since the float32 half of the score costs the time that int8 is meant to save.
+std::optional<QuantizedScore> scoreBeforePredicting(LoadedModel& model, Terminal& terminal) {
+    if (model.settings().train.precision != "int8") return std::nullopt;
+    Strings warnings;
+    auto score = scoreInt8(model, {.mostRows = writesText(model) ? 10U : 200U}, warnings, terminal.watcher());
+    if (score) terminal.say(score->text());
+    terminal.warn(warnings);
+    return score;
+}
+
+Reply replyForWritten(std::size_t rows, std::int64_t unsure, const PredictionSetup& setup, const Options& options,
+                      Terminal& terminal) {
+    const auto marked = setup.leastConfidence ? std::format(", with {} marked as unsure", unsure) : "";
     terminal.say(std::format("Wrote {} to {}{}", countOf(rows, "prediction"), options.output, marked));
     Json json{{"output", resolvePath(options.output).string()}, {"rows", rows}};
-    if (options.minConfidence) json["unsure"] = unsure;
+    if (setup.leastConfidence) json["unsure"] = unsure;
+    if (setup.int8) json["int8"] = setup.int8->json();
     return {options.json ? jsonText(json) : ""};
 }
 
@@ -63,22 +85,23 @@ bool streamAnswers(LoadedModel& model, const Examples& rows, Terminal& terminal)
     return true;
 }
 
-Reply predictTexts(LoadedModel& model, const Options& options, Terminal& terminal) {
+Reply predictTexts(LoadedModel& model, const PredictionSetup& setup, const Options& options, Terminal& terminal) {
     const auto rows = typedRows(options, model);
     if (options.pairs.empty()) terminal.warn(model.predictor().typedTextWarnings());
     if (options.output.empty() && !options.json && outputIsTerminal() && streamAnswers(model, rows, terminal))
         return {};
     const auto predictions = model.predict(rows, terminal.watcher());
+    const auto least = setup.leastConfidence;
     if (options.output.empty())
-        return {options.json ? formatPredictions(rows, *predictions, PredictionFormat::Json)
-                             : answersText(*predictions, rows.size())};
-    writePredictions(options.output, rows, *predictions);
-    return replyForWritten(rows.size(), 0, options, terminal);
+        return {options.json ? formatPredictions(rows, *predictions, PredictionFormat::Json, least)
+                             : answersText(*predictions, rows.size(), least)};
+    const auto unsure = writePredictions(options.output, rows, *predictions, least);
+    return replyForWritten(rows.size(), unsure, setup, options, terminal);
 }
 
-PredictionOptions predictionOptionsOf(const Options& options, const InputColumns& file) {
+PredictionOptions predictionOptionsOf(const PredictionSetup& setup, const Options& options, const InputColumns& file) {
     PredictionOptions wanted{.withConfidence = !options.keep.empty(),
-                             .leastConfidence = options.minConfidence,
+                             .leastConfidence = setup.leastConfidence,
                              .fileFirst = options.fileFirst,
                              .withProbabilities = !options.noProbabilities};
     const auto columns = file.columns();
@@ -93,16 +116,16 @@ PredictionOptions predictionOptionsOf(const Options& options, const InputColumns
     return wanted;
 }
 
-Reply predictFile(LoadedModel& model, const Options& options, Terminal& terminal) {
+Reply predictFile(LoadedModel& model, const PredictionSetup& setup, const Options& options, Terminal& terminal) {
     Strings warnings;
     const FilePrediction prediction(model, options.data, warnings, terminal.watcher());
     terminal.warn(warnings);
     const auto format = options.output.empty() && options.json ? TableFormat::Json : predictionFormatOf(options.output);
-    const auto table = prediction.tableFor(predictionOptionsOf(options, prediction.columns()), format);
+    const auto table = prediction.tableFor(predictionOptionsOf(setup, options, prediction.columns()), format);
     terminal.warn(table.warnings());
     if (!options.output.empty()) {
         const auto unsure = prediction.writeTo(fs::path(options.output), table, terminal.watcher());
-        return replyForWritten(prediction.rows(), unsure, options, terminal);
+        return replyForWritten(prediction.rows(), unsure, setup, options, terminal);
     }
     Spool spool;
     const auto keep = [&](std::string_view text) {
@@ -116,13 +139,13 @@ Reply predictFile(LoadedModel& model, const Options& options, Terminal& terminal
 Split splitToScore(const Options& options) { return options.split == "test" ? Split::Test : Split::Validation; }
 
 // `rows` are those of --data, if that was given.
-std::optional<Int8Score> int8ScoreForReport(const ScoreReport& report, LoadedModel& model,
-                                            std::shared_ptr<const Examples> rows, const Options& options,
-                                            Terminal& terminal) {
+std::optional<QuantizedScore> int8ScoreForReport(const ScoreReport& report, LoadedModel& model,
+                                                 std::shared_ptr<const Examples> rows, const Options& options,
+                                                 Terminal& terminal) {
     if (model.settings().train.precision != "int8") return std::nullopt;
     const auto split = splitToScore(options);
     Strings warnings;
-    std::optional<Int8Score> score;
+    std::optional<QuantizedScore> score;
     if (!rows && isCrossValidated(model, split)) {
         warnings.emplace_back(
             "These scores are those that the folds' models had in training. Only the last line is of int8");
@@ -164,7 +187,12 @@ Reply predictCommand(const Options& options, Terminal& terminal) {
     terminal.warn(checkPredictionFormat(options.output));
     LoadedModel model(options.subject, options.assignments, terminal.watcher());
     checkModel(model, options.data.empty() ? ModelUse::PredictTexts : ModelUse::PredictFile, terminal);
-    return options.data.empty() ? predictTexts(model, options, terminal) : predictFile(model, options, terminal);
+    if (options.minConfidence) checkHasConfidence(*model.predict({}));
+    const PredictionSetup setup{.leastConfidence =
+                                    options.minConfidence ? options.minConfidence : model.leastConfidence(),
+                                .int8 = scoreBeforePredicting(model, terminal)};
+    return options.data.empty() ? predictTexts(model, setup, options, terminal)
+                                : predictFile(model, setup, options, terminal);
 }
 
 }

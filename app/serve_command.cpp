@@ -3,8 +3,8 @@
 #include "core/base/files.h"
 #include "core/base/numbers.h"
 #include "core/base/platform.h"
-#include "core/predict/int8_score.h"
 #include "core/predict/model_settings.h"
+#include "core/predict/quantized_score.h"
 
 #include <format>
 #include <iostream>

@@ -47,6 +47,7 @@ struct SingleBlock {
     float value;
 
     explicit SingleBlock(Values values) : value(values.front()) {}
+    float at(std::size_t /*index*/) const { return value; }
 };
 
 struct HalfBlock {
@@ -54,6 +55,7 @@ struct HalfBlock {
     Float16 value;
 
     explicit HalfBlock(Values values) : value(values.front()) {}
+    float at(std::size_t /*index*/) const { return value.value(); }
 };
 
 // Q8_0: step * level.
@@ -66,6 +68,8 @@ struct EightBitBlock {
         const LevelGrid grid{.step = step.value(), .lowest = -127, .highest = 127};
         for (std::size_t i = 0; i < length; ++i) levels[i] = static_cast<std::int8_t>(grid.nearestLevel(values[i]));
     }
+
+    float at(std::size_t index) const { return step.value() * static_cast<float>(levels[index]); }
 };
 
 // Q5_0: step * (level - 16).
@@ -84,6 +88,12 @@ struct FiveBitBlock {
             nibbles[i % 16] |= (level & 15) << (i / 16 * 4);
             fifthBits[i / 8] |= (level >> 4) << (i % 8);
         }
+    }
+
+    float at(std::size_t index) const {
+        const int level = (nibbles[index % 16] >> (index / 16 * 4) & 15) | (fifthBits[index / 8] >> (index % 8) & 1)
+                                                                               << 4;
+        return step.value() * static_cast<float>(level - 16);
     }
 };
 
@@ -116,6 +126,14 @@ struct SixBitBlock {
         const auto place = index % 128;
         nibbles[half * 64 + place % 64] |= (level & 15) << (place / 64 * 4);
         topBits[half * 32 + place % 32] |= (level >> 4) << (place / 32 * 2);
+    }
+
+    float at(std::size_t index) const {
+        const auto half = index / 128;
+        const auto place = index % 128;
+        const int level = (nibbles[half * 64 + place % 64] >> (place / 64 * 4) & 15) |
+                          (topBits[half * 32 + place % 32] >> (place / 32 * 2) & 3) << 4;
+        return unit.value() * static_cast<float>(steps[index / groupLength] * (level - 32));
     }
 };
 
@@ -185,12 +203,26 @@ struct FourBitBlock {
         stepsAndOffsets[group - 4] |= (units.step >> 4) << 6;
         stepsAndOffsets[group] |= (units.offset >> 4) << 6;
     }
+
+    Units unitsOf(std::size_t group) const {
+        if (group < 4) return {stepsAndOffsets[group] & 63, stepsAndOffsets[group + 4] & 63};
+        const int both = stepsAndOffsets[group + 4];
+        return {(both & 15) | (stepsAndOffsets[group - 4] >> 6) << 4, both >> 4 | (stepsAndOffsets[group] >> 6) << 4};
+    }
+
+    float at(std::size_t index) const {
+        const auto group = index / groupLength;
+        const auto grid = gridOf(unitsOf(group));
+        const int level = nibbles[group / 2 * groupLength + index % groupLength] >> (group % 2 * 4) & 15;
+        return grid.step * static_cast<float>(level) - grid.offset;
+    }
 };
 
 struct BlockLayout {
     std::int64_t length;
     std::int64_t bytes;
     std::string (*encode)(Values);
+    std::vector<float> (*decode)(std::string_view);
 };
 
 template <typename Block>
@@ -205,7 +237,19 @@ std::string encodeAs(Values values) {
 }
 
 template <typename Block>
-constexpr BlockLayout layoutOfBlock{Block::length, sizeof(Block), encodeAs<Block>};
+std::vector<float> decodeAs(std::string_view bytes) {
+    std::vector<float> values;
+    values.reserve(bytes.size() / sizeof(Block) * Block::length);
+    for (std::array<char, sizeof(Block)> stored{}; bytes.size() >= sizeof(Block); bytes.remove_prefix(sizeof(Block))) {
+        bytes.copy(stored.data(), stored.size());
+        const auto block = std::bit_cast<Block>(stored);
+        for (std::size_t i = 0; i < Block::length; ++i) values.push_back(block.at(i));
+    }
+    return values;
+}
+
+template <typename Block>
+constexpr BlockLayout layoutOfBlock{Block::length, sizeof(Block), encodeAs<Block>, decodeAs<Block>};
 
 BlockLayout layoutOfType(GgufType type) {
     switch (type) {
@@ -231,5 +275,7 @@ std::string encodeBlocks(GgufType type, std::span<const float> values) {
     if (std::ssize(values) % blockLength(type) != 0) throw std::invalid_argument("the values end inside a block");
     return layoutOfType(type).encode(values);
 }
+
+std::vector<float> decodeBlocks(GgufType type, std::string_view bytes) { return layoutOfType(type).decode(bytes); }
 
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 // How GGUF stores a tensor's values.
 namespace trainyard {
@@ -19,5 +20,7 @@ inline constexpr float float16Overflow = 65520;
 
 // `values` are whole blocks. Unless the type is F32, they are finite and smaller in size than float16Overflow.
 std::string encodeBlocks(GgufType type, std::span<const float> values);
+// The values that whole blocks stand for.
+std::vector<float> decodeBlocks(GgufType type, std::string_view bytes);
 
 }

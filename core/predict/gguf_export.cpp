@@ -1,6 +1,7 @@
 #include "core/predict/gguf_export.h"
 
 #include "core/base/numbers.h"
+#include "core/base/path_text.h"
 #include "core/base/platform.h"
 #include "core/base/shell.h"
 #include "core/models/decoder_weights.h"
@@ -13,6 +14,7 @@
 
 #include <algorithm>
 #include <format>
+#include <ranges>
 #include <utility>
 
 namespace trainyard {
@@ -62,7 +64,8 @@ GgufMetadata generalMetadata(const fs::path& file, const std::string& precision,
     // llama.cpp changes the tokenizer of a model whose name suggests one of these.
     const auto name = file.stem().string();
     const auto suggests = [&](const char* other) { return lowerAscii(name).find(other) != std::string::npos; };
-    if (!suggests("phi-3") && !suggests("phi3") && !suggests("modern-bert")) metadata["general.name"] = name;
+    if (!suggests("phi-3") && !suggests("phi3") && !suggests("modern-bert"))
+        metadata["general.name"] = pathToText(name);
     return metadata;
 }
 
@@ -110,23 +113,34 @@ void writeGgufFile(const fs::path& file, const GgufMetadata& metadata, const std
     });
 }
 
-// If that fails, the model's file goes too.
-void writeFilesBeside(GgufExport& result, const std::string& modelfile, const std::string& card) {
-    std::vector<fs::path> written{result.file};
-    const auto write = [&](const std::string& usualName, const std::string& text) {
-        auto path = freeNameBeside(result.file, usualName, text);
-        if (!isTakenPath(path)) replaceFile(written.emplace_back(path), text);
-        return path;
-    };
-    try {
-        result.modelfile = write("Modelfile", modelfile);
-        // A README.md would seem to describe all that is in the folder.
-        result.card = write(result.file.filename().string() + ".md", card);
-    } catch (...) {
-        std::error_code absent;
-        for (const auto& path : written) fs::remove(path, absent);
-        throw;
+// Reads the weights back from the file, whose last bytes they are, and runs them in Trainyard.
+QuantizedScore scoreGgufFile(const fs::path& file, const std::vector<GgufTensorPlan>& plans,
+                             const std::string& precision, LoadedModel& model, const ScoredRows& scored,
+                             Strings& warnings, const Watcher& watcher) {
+    const auto before = model.evaluate(scored.rows, watcher)->metrics();
+    const auto mapped = mapFile(file);
+    auto end = mapped.bytes.size();
+    NamedTensors weights;
+    for (const auto& plan : std::views::reverse(plans)) {
+        watcher.report({"Reading " + file.filename().string()});
+        const auto size = plan.stored.bytes();
+        end -= size + ggufPadding(size).size();
+        const MappedFile part{mapped.bytes.substr(end, size), mapped.owner};
+        weights[plan.source] = readGgufTensor(plan, part.bytes);
+        releaseMappedPages(part);
     }
+    const auto rounded =
+        model.loadWithWeights([&](const ParameterInfo& parameter) { return weights.at(parameter.name); });
+    return compareMetrics(model, scored, before, rounded->evaluate(scored.rows, watcher)->metrics(), precision,
+                          warnings);
+}
+
+// Adds the file to `written` if it is new.
+fs::path writeBeside(const fs::path& file, const std::string& usualName, const std::string& text,
+                     std::vector<fs::path>& written) {
+    auto path = freeNameBeside(file, usualName, text);
+    if (!isTakenPath(path)) replaceFile(written.emplace_back(path), text);
+    return path;
 }
 
 void checkGgufRequest(const LoadedModel& model, const fs::path& file, const std::string& precision) {
@@ -150,8 +164,8 @@ const Strings& ggufPrecisions() {
 
 bool exportsToGguf(const LoadedModel& model) { return model.model().spec.isDecoder(); }
 
-GgufExport exportGguf(const LoadedModel& model, const fs::path& file, const std::string& precision,
-                      const Watcher& watcher) {
+GgufExport exportGguf(LoadedModel& model, const fs::path& file, const GgufOptions& options, const Watcher& watcher) {
+    const auto& precision = options.precision;
     GgufExport result{.file = resolvePath(file)};
     checkGgufRequest(model, result.file, precision);
     const auto& source = model.model();
@@ -182,14 +196,32 @@ GgufExport exportGguf(const LoadedModel& model, const fs::path& file, const std:
                                           .topP = settings.generation.topP},
                                          result.warnings);
 
-    const auto card = modelCard(model, cardFactsOf(model, ModelUse::Export, watcher),
-                                {.target = result.file,
-                                 .setup = {.format = ExportFormat::Gguf},
-                                 .ggufPrecision = precision,
-                                 .ggufCommand = llamaCliCommand(result.file.filename(), settings.generation)});
+    const auto facts = cardFactsOf(model, ModelUse::Export, watcher);
+    // Each row's answer is written twice, so only a file that was asked for is scored whole.
+    const ScoredRowsRequest toScore{.data = options.scoredData,
+                                    .mostRows = options.scoredData.empty() ? 100 : SIZE_MAX};
+    const auto scored = precision == "f16" ? ScoredRows() : rowsToScore(model, toScore, result.warnings);
 
-    writeGgufFile(result.file, metadata, planGgufTensors(source.spec, precision), model, watcher);
-    writeFilesBeside(result, modelfile, card);
+    const auto plans = planGgufTensors(source.spec, precision);
+    writeGgufFile(result.file, metadata, plans, model, watcher);
+    std::vector<fs::path> written{result.file};
+    try {
+        if (scored.rows && !scored.rows->empty())
+            result.score = scoreGgufFile(result.file, plans, precision, model, scored, result.warnings, watcher);
+        const auto card = modelCard(model, facts,
+                                    {.target = result.file,
+                                     .setup = {.format = ExportFormat::Gguf},
+                                     .quantized = result.score,
+                                     .ggufPrecision = precision,
+                                     .ggufCommand = llamaCliCommand(result.file.filename(), settings.generation)});
+        result.modelfile = writeBeside(result.file, "Modelfile", modelfile, written);
+        // A README.md would seem to describe all that is in the folder.
+        result.card = writeBeside(result.file, result.file.filename().string() + ".md", card, written);
+    } catch (...) {
+        std::error_code absent;
+        for (const auto& path : written) fs::remove(path, absent);
+        throw;
+    }
     result.chatCommand = llamaCliCommand(result.file, settings.generation);
     return result;
 }

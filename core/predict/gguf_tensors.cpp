@@ -55,4 +55,19 @@ void writeGgufTensor(const GgufTensorPlan& plan, const TensorData& tensor, int t
     }
 }
 
+TensorData readGgufTensor(const GgufTensorPlan& plan, std::string_view bytes) {
+    const bool isSingle = plan.stored.type == GgufType::F32;
+    TensorData tensor{.shape = plan.stored.shape, .type = isSingle ? ElementType::Float32 : ElementType::Float16};
+    const auto values = std::make_shared<std::vector<char>>(byteSize(tensor));
+    const auto storedBytes = encodedSize(plan.stored.type, rowLengthOf(tensor));
+    for (std::int64_t row = 0; row < tensor.shape.front(); ++row) {
+        const auto decoded = encodeBlocks(isSingle ? GgufType::F32 : GgufType::F16,
+                                          decodeBlocks(plan.stored.type, bytes.substr(row * storedBytes, storedBytes)));
+        std::ranges::copy(decoded, values->begin() + plan.sourceRow(row) * std::ssize(decoded));
+    }
+    tensor.bytes = values->data();
+    tensor.owner = values;
+    return tensor;
+}
+
 }

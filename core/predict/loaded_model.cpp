@@ -9,6 +9,7 @@
 #include "core/models/model_files.h"
 #include "core/models/saving.h"
 #include "core/models/weights.h"
+#include "core/predict/confidence.h"
 #include "core/predict/held_out.h"
 #include "core/predict/model_card.h"
 #include "core/predict/model_settings.h"
@@ -131,6 +132,15 @@ LoadedModel::LoadedModel(const fs::path& source, const Strings& assignments, con
                           .remedy = "Train it first, with model.base set to it"});
 }
 
+void LoadedModel::makePredictor(const TaskDefinition& task, bool labelsByPosition) {
+    m_predictor = task.makePredictor({.config = m_config,
+                                      .model = m_model,
+                                      .labelsByPosition = labelsByPosition,
+                                      .thresholds = m_info.thresholds,
+                                      .formerLabels = m_info.formerLabels});
+    std::ranges::copy(m_predictor->modelWarnings(), std::back_inserter(m_model.warnings));
+}
+
 void LoadedModel::load(const TaskDefinition& task, bool labelsByPosition) {
     const bool isDecoder = m_model.spec.isDecoder();
     Strings unused;
@@ -143,12 +153,7 @@ void LoadedModel::load(const TaskDefinition& task, bool labelsByPosition) {
     if (isDecoder && std::exchange(spec.compute.int8, false) && spec.quantization == Quantization::None)
         spec.quantization = Quantization::Int8;
     m_hasSeparateAdapter = spec.adapter.has_value();
-    m_predictor = task.makePredictor({.config = m_config,
-                                      .model = m_model,
-                                      .labelsByPosition = labelsByPosition,
-                                      .thresholds = m_info.thresholds,
-                                      .formerLabels = m_info.formerLabels});
-    std::ranges::copy(m_predictor->modelWarnings(), std::back_inserter(m_model.warnings));
+    makePredictor(task, labelsByPosition);
     // A decoder's length is fitted to the training rows, and is no limit on its use.
     if (!isDecoder) m_model.savedMaxLength = m_config.data.maxLength;
     m_learner = loadLearner(m_model, m_predictor->head(), spec, unused);
@@ -208,17 +213,34 @@ std::unique_ptr<LoadedModel> LoadedModel::loadUntuned(const Watcher& watcher) co
     return untuned;
 }
 
-std::unique_ptr<LoadedModel> LoadedModel::loadInPrecision(const std::string& precision, const Watcher& watcher) const {
-    watcher.report({"Loading the model in " + precision});
+std::unique_ptr<LoadedModel> LoadedModel::unloadedCopy() const {
     std::unique_ptr<LoadedModel> other(new LoadedModel);
     other->m_source = m_source;
     other->m_folder = m_folder;
     other->m_info = m_info;
     other->m_model = m_model;
     other->m_config = m_config;
+    return other;
+}
+
+std::unique_ptr<LoadedModel> LoadedModel::loadInPrecision(const std::string& precision, const Watcher& watcher) const {
+    watcher.report({"Loading the model in " + precision});
+    auto other = unloadedCopy();
     other->m_config.train.precision = precision;
     other->m_config.train.device = "auto";
     other->load(taskNamed(m_config.task), labels().byPosition);
+    return other;
+}
+
+std::unique_ptr<LoadedModel> LoadedModel::loadWithWeights(const WeightSource& weights) const {
+    auto other = unloadedCopy();
+    other->makePredictor(taskNamed(m_config.task), labels().byPosition);
+    Strings unused;
+    auto spec = other->networkSpec();
+    spec.compute = settleCompute(other->m_config, unused);
+    spec.compute.int8 = false;
+    spec.seed = static_cast<std::uint64_t>(m_config.seed);
+    other->m_learner = makeLearner(spec, weights);
     return other;
 }
 
@@ -249,6 +271,11 @@ void LoadedModel::setThreshold(double threshold) {
 void LoadedModel::resetThreshold() {
     m_config.metrics.threshold = m_info.threshold;
     m_config.origins.erase("metrics.threshold");
+}
+
+void LoadedModel::setLeastConfidence(double least) {
+    checkHasConfidence(*predict({}));
+    m_info.leastConfidence = least > 0 ? std::optional(least) : std::nullopt;
 }
 
 bool LoadedModel::decidesUnlikeItsCheckpoint() const {
@@ -304,7 +331,8 @@ void LoadedModel::exportTo(const fs::path& folder) const {
     info.settings.erase("model.quantize");  // it would round the adapter's small changes away
     const bool isDecoder = m_model.spec.isDecoder();
     if (!isDecoder) checkFiniteForExport(m_learner->weights(), m_folder);
-    const auto card = modelCard(*this, recordCardFacts(*this, info), {.target = folder});
+    const auto card = modelCard(*this, recordCardFacts(*this, info),
+                                {.target = folder, .setup = {.leastConfidence = leastConfidence()}});
     replaceFolder(resolvePath(folder), [&](const fs::path& partial) {
         if (isDecoder) {
             saveDecoder(partial, m_model, DecoderWeights(m_model));
@@ -349,9 +377,10 @@ void LoadedModel::exportAdapterTo(const fs::path& folder) const {
         options["base_model_name_or_path"] = resolvePath(base).string();
         info.baseFolder = resolvePath(base).lexically_relative(target).generic_string();
     }
-    const auto card =
-        modelCard(*this, recordCardFacts(*this, info),
-                  {.target = folder, .setup = {.format = ExportFormat::Peft}, .baseIsFolder = fs::is_directory(base)});
+    const auto card = modelCard(*this, recordCardFacts(*this, info),
+                                {.target = folder,
+                                 .setup = {.format = ExportFormat::Peft, .leastConfidence = leastConfidence()},
+                                 .baseIsFolder = fs::is_directory(base)});
     replaceFolder(target, [&](const fs::path& partial) {
         writeFile(partial / "adapter_config.json", jsonText(options));
         writeFile(partial / weights.filename(), readFile(weights));

@@ -40,6 +40,10 @@ public:
     void resetThreshold();
     // Whether other thresholds were asked for than those that its recorded scores were measured with.
     bool decidesUnlikeItsCheckpoint() const;
+    // Answers below it are to be marked as unsure. An export keeps it.
+    std::optional<double> leastConfidence() const { return m_info.leastConfidence; }
+    // In place of the checkpoint's. 0 is none. Throws InputError if this model's answers have no confidence.
+    void setLeastConfidence(double least);
     // The further texts that an evaluation searches among, in place of data.corpus. Empty for none.
     void setCorpus(const std::filesystem::path& file) { m_config.data.corpus = file; }
 
@@ -82,6 +86,8 @@ public:
     std::unique_ptr<LoadedModel> loadUntuned(const Watcher& watcher = {}) const;
     // This model again, with another train.precision.
     std::unique_ptr<LoadedModel> loadInPrecision(const std::string& precision, const Watcher& watcher = {}) const;
+    // This decoder again, with other weights that have any adapter merged in.
+    std::unique_ptr<LoadedModel> loadWithWeights(const WeightSource& weights) const;
 
     // Gives access to functions that are specific to one task's predictor.
     const TaskPredictor& predictor() const { return *m_predictor; }
@@ -94,7 +100,9 @@ private:
     LoadedModel() = default;
 
     void applyAssignments(const Strings& assignments);
+    void makePredictor(const TaskDefinition& task, bool labelsByPosition);
     void load(const TaskDefinition& task, bool labelsByPosition);
+    std::unique_ptr<LoadedModel> unloadedCopy() const;
     CheckpointInfo exportInfo() const;
     std::filesystem::path adapterFolder() const;
     // The name, revision and fingerprint of the model that it was tuned from, as far as they are known.

@@ -18,8 +18,8 @@ public:
           m_facts(facts) {}
 
     std::string text() const {
-        Strings parts{metadata(),  introduction(), usage(),  inputsAndOutputs(),
-                      dataShape(), scores(),       labels(), licence()};
+        Strings parts{metadata(), introduction(), usage(),      inputsAndOutputs(), dataShape(),
+                      scores(),   labels(),       confidence(), licence()};
         std::erase(parts, "");
         return join(parts, "\n");
     }
@@ -28,6 +28,9 @@ private:
     bool isEmbedder() const { return m_model.networkSpec().embedder.has_value(); }
     bool hasData() const {
         return m_model.info().step > 0 || !m_facts.of("train_rows").empty() || !m_facts.scores.empty();
+    }
+    bool isQuantized() const {
+        return m_request.setup.isInt8 || (m_format == ExportFormat::Gguf && m_request.ggufPrecision != "f16");
     }
     bool isFromScratch() const { return m_facts.of("base") == scratchModelName; }
     std::string hubBase() const { return isFromScratch() ? "" : m_facts.of("base"); }
@@ -177,8 +180,7 @@ private:
         Strings remarks;
         if (const auto keys = m_facts.of("changed_keys"); !keys.empty())
             remarks.push_back(std::format("These were measured before a change to {}.", markdownText(keys)));
-        if (m_request.setup.isInt8 || (m_format == ExportFormat::Gguf && m_request.ggufPrecision != "f16"))
-            remarks.emplace_back("They are those of the weights before quantizing.");
+        if (isQuantized()) remarks.emplace_back("They are those of the weights before quantizing.");
         if (m_task && m_format != ExportFormat::Gguf && !m_task->snippetLimits(m_request.setup).empty())
             remarks.emplace_back("All scores here are Trainyard's. Where the snippet does less, it may score lower.");
         return remarks;
@@ -189,11 +191,11 @@ private:
                       m_facts.scores.empty() ? "No scores were recorded for these weights.\n" : scoreTable()};
         if (const auto remarks = remarksOnScores(); !m_facts.scores.empty() && !remarks.empty())
             parts.push_back(join(remarks, " ") + "\n");
-        if (const auto& int8 = m_request.int8)
+        if (const auto& score = m_request.quantized)
             parts.push_back(std::format(
-                "{}{}\n", markdownText(int8->text()),
-                int8->split == "train" ? " The model has seen those rows, so only the difference counts." : ""));
-        else if (m_request.setup.isInt8)
+                "{}{}\n", markdownText(score->text()),
+                score->split == "train" ? " The model has seen those rows, so only the difference counts." : ""));
+        else if (isQuantized())
             parts.emplace_back("What quantizing changed was not measured.\n");
         return join(parts, "\n");
     }
@@ -221,6 +223,14 @@ private:
                               names[1], m_model.threshold(), names[0])
                 : std::string("A text gets the likeliest label, so there is no threshold.");
         return std::format("## Labels\n\n{}\n\n{}", rule, markdownTable(rows, 1));
+    }
+
+    std::string confidence() const {
+        const auto least = m_request.setup.leastConfidence;
+        if (!least) return "";
+        return std::format("## Unsure answers\n\nThe least confidence is {}. An answer below it is still given, but is "
+                           "marked as `unsure`, so that a person can check it. The scores count all answers.\n",
+                           *least);
     }
 
     std::string termsOfBase() const {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/predict/card_facts.h"
-#include "core/predict/int8_score.h"
+#include "core/predict/quantized_score.h"
 #include "core/tasks/task_export.h"
 
 namespace trainyard {
@@ -12,7 +12,7 @@ struct CardRequest {
     std::filesystem::path target;  // of the export, whose name is the card's title
     SnippetSetup setup;
     const OnnxGraph* graph = nullptr;
-    std::optional<Int8Score> int8;
+    std::optional<QuantizedScore> quantized;
     bool baseIsFolder = false;  // of an adapter
     std::string ggufPrecision;
     std::string ggufCommand;  // for a shell in the file's folder

@@ -7,6 +7,8 @@
 #include "core/tasks/finite.h"
 #include "core/tasks/long_texts.h"
 
+#include <format>
+
 namespace trainyard {
 namespace {
 
@@ -21,7 +23,18 @@ std::map<std::string, std::string> onnxMetadata(const LoadedModel& model, const 
                                                 {"max_length", std::to_string(model.dataSettings().maxLength)}};
     if (config.contains("id2label") && !model.labels().names.empty())
         metadata["id2label"] = trimmed(jsonText(config["id2label"], -1));
+    if (const auto least = model.leastConfidence()) metadata["min_confidence"] = std::format("{}", *least);
     return metadata;
+}
+
+void addConfidenceOutputs(OnnxGraph& graph, const TaskExport& task, double least) {
+    const auto confidence = task.onnxConfidence(graph);
+    if (confidence.empty()) return;
+    graph.addOutput({"confidence", OnnxType::Float, {"batch"}, "The probability of the answer's least certain choice"},
+                    confidence);
+    const auto isSure = graph.node("GreaterOrEqual", {confidence, graph.number(static_cast<float>(least))});
+    graph.addOutput({"unsure", OnnxType::Bool, {"batch"}, std::format("Whether that is below {}", least)},
+                    graph.node("Not", {isSure}));
 }
 
 }
@@ -48,15 +61,18 @@ OnnxExport exportOnnx(LoadedModel& model, const std::filesystem::path& folder, c
 
     watcher.report({"Writing the weights"});
     const auto spec = model.networkSpec();
-    const SnippetSetup setup{
-        .format = ExportFormat::Onnx, .takesTypes = takesTokenTypes(spec, source.tokenizer), .isInt8 = options.int8};
+    const SnippetSetup setup{.format = ExportFormat::Onnx,
+                             .takesTypes = takesTokenTypes(spec, source.tokenizer),
+                             .isInt8 = options.int8,
+                             .leastConfidence = model.leastConfidence()};
     OnnxGraph graph;
     OnnxLayers layers(graph, weights, spec.encoder.normEpsilon);
     const auto encoding = addOnnxEncoder(layers, spec, {.takesTypes = setup.takesTypes, .int8 = options.int8});
     task->addOnnxOutputs(graph, addOnnxHead(layers, spec, *task, encoding));
+    if (setup.leastConfidence) addConfidenceOutputs(graph, *task, *setup.leastConfidence);
 
     const auto card = modelCard(model, cardFactsOf(model, ModelUse::ExportOnnx, watcher),
-                                {.target = folder, .setup = setup, .graph = &graph, .int8 = result.score});
+                                {.target = folder, .setup = setup, .graph = &graph, .quantized = result.score});
     replaceFolder(resolvePath(folder), [&](const std::filesystem::path& partial) {
         saveConfigAndTokenizer(partial, source, head, weights);
         graph.write(partial / onnxFileName, onnxMetadata(model, readJsonObject(partial / "config.json")));

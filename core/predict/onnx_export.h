@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/predict/int8_score.h"
+#include "core/predict/quantized_score.h"
 
 namespace trainyard {
 
@@ -13,7 +13,7 @@ struct OnnxOptions {
 
 struct OnnxExport {
     std::filesystem::path file;
-    std::optional<Int8Score> score;
+    std::optional<QuantizedScore> score;
     Strings warnings;
 };
 

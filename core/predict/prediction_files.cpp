@@ -10,10 +10,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-PredictionTable plainTableOf(const Examples& rows, const Predictions& predictions, TableFormat format) {
+PredictionTable plainTableOf(const Examples& rows, const Predictions& predictions, TableFormat format,
+                             std::optional<double> leastConfidence) {
     InputColumns columns;
     columns.add(rows, {});
-    return {columns, predictions, {}, format};
+    return {columns, predictions, {.leastConfidence = leastConfidence}, format};
 }
 
 // A checkpoint holds no paths, so they come from its run. A damaged run must not stop its model from predicting.
@@ -70,20 +71,23 @@ void checkKeepsData(const fs::path& data, const fs::path& output) {
     checkKeepsInputs(output, {fs::is_directory(data, absent) ? fs::path() : data});
 }
 
-std::string formatPredictions(const Examples& rows, const Predictions& predictions, PredictionFormat format) {
+std::string formatPredictions(const Examples& rows, const Predictions& predictions, PredictionFormat format,
+                              std::optional<double> leastConfidence) {
     std::string text;
-    const auto table = plainTableOf(rows, predictions, format);
+    const auto table = plainTableOf(rows, predictions, format, leastConfidence);
     const auto writer = makeTableWriter(format, table.columns(), [&](std::string_view bytes) { text += bytes; });
     writer->add(table.rowsOf(rows, {}, predictions));
     writer->finish();
     return text;
 }
 
-void writePredictions(const fs::path& file, const Examples& rows, const Predictions& predictions) {
+std::int64_t writePredictions(const fs::path& file, const Examples& rows, const Predictions& predictions,
+                              std::optional<double> leastConfidence) {
     checkPredictionFormat(file);
-    const auto table = plainTableOf(rows, predictions, predictionFormatOf(file));
+    const auto table = plainTableOf(rows, predictions, predictionFormatOf(file), leastConfidence);
     writePredictionFile(file, table, std::ssize(rows),
                         [&](TableWriter& writer) { writer.add(table.rowsOf(rows, {}, predictions)); });
+    return table.unsureRows(predictions, rows.size());
 }
 
 FilePrediction::FilePrediction(LoadedModel& model, fs::path data, Strings& warnings, const Watcher& watcher)

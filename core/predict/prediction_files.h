@@ -14,8 +14,11 @@ Strings checkPredictionFormat(const std::filesystem::path& file);
 // Throws InputError if writing `output` would destroy `data`.
 void checkKeepsData(const std::filesystem::path& data, const std::filesystem::path& output);
 
-std::string formatPredictions(const Examples& rows, const Predictions& predictions, PredictionFormat format);
-void writePredictions(const std::filesystem::path& file, const Examples& rows, const Predictions& predictions);
+std::string formatPredictions(const Examples& rows, const Predictions& predictions, PredictionFormat format,
+                              std::optional<double> leastConfidence = {});
+// Returns how many rows were marked as unsure.
+std::int64_t writePredictions(const std::filesystem::path& file, const Examples& rows, const Predictions& predictions,
+                              std::optional<double> leastConfidence = {});
 
 // Predicts a file of any size in the same memory. The file is read through first, so that a fault in its last row is
 // reported before any time is spent. Errors are InputError, or Stopped.

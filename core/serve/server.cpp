@@ -1,5 +1,6 @@
 #include "core/serve/server.h"
 
+#include "core/base/platform.h"
 #include "core/base/shell.h"
 #include "core/predict/confidence.h"
 #include "core/predict/held_out.h"
@@ -145,6 +146,7 @@ void serveModel(LoadedModel& model, const ServerOptions& options, const std::fun
                 ServerCounts& counts, const std::stop_token& stop) {
     checkServerOptions(options);
     const Access access(options.host, options.token, options.allowedHosts);
+    shareOneHeap();  // each connection has a thread
     ModelQueue queue(model, options.limits);
     const auto noAnswers = model.predict({});  // they have the form of all others
     if (options.leastConfidence) checkHasConfidence(*noAnswers);
@@ -152,7 +154,8 @@ void serveModel(LoadedModel& model, const ServerOptions& options, const std::fun
                           .queue = queue,
                           .limits = options.limits,
                           .name = servedNameOf(model),
-                          .leastConfidence = options.leastConfidence,
+                          .leastConfidence =
+                              options.leastConfidence ? options.leastConfidence : model.leastConfidence(),
                           .needsToken = access.needsToken(),
                           .startTime = secondsSince1970(),
                           .vectorSize = noAnswers->vectorSize()};

@@ -19,7 +19,7 @@ struct ServerOptions {
     int port = defaultPort;                 // 0 for any that is free
     std::string token;                      // empty for none, which only a loopback host allows
     Strings allowedHosts;                   // further names that clients may know this machine by
-    std::optional<double> leastConfidence;  // as for a file of predictions
+    std::optional<double> leastConfidence;  // in place of the model's own
     Limits limits;
 };
 

@@ -44,7 +44,10 @@ CheckpointInfo infoFrom(const Json& json) {
             .thresholds = resultsFrom(valueOr(json, "thresholds", Json::object())),
             .trainingHeader = valueOr(json, "training_header", Strings()),
             .formerLabels = valueOr(json, "former_labels", decltype(CheckpointInfo::formerLabels)()),
-            .origin = valueOr(json, "origin", Facts())};
+            .origin = valueOr(json, "origin", Facts()),
+            .leastConfidence = json.contains("min_confidence")
+                                   ? std::optional(numberOr(json, "min_confidence", 0.0, 0, 1))
+                                   : std::nullopt};
 }
 
 // The names and sizes of all the other files.
@@ -166,6 +169,7 @@ void writeCheckpointInfo(const fs::path& folder, const CheckpointInfo& info) {
     // Given as it is, a list of pairs of texts would become an object.
     for (const auto& [former, now] : info.formerLabels) json["former_labels"].push_back(Json::array({former, now}));
     if (!info.origin.empty()) json["origin"] = info.origin;
+    if (info.leastConfidence) json["min_confidence"] = *info.leastConfidence;
     if (!info.baseFolder.empty()) json["base_folder"] = info.baseFolder;
     if (!info.baseFingerprint.empty()) json["base_fingerprint"] = info.baseFingerprint;
     writeFile(folder / "checkpoint.json", jsonText(json));

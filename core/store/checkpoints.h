@@ -44,6 +44,8 @@ struct CheckpointInfo {
     std::vector<std::pair<std::string, std::string>> formerLabels;  // see LabelSet::formerNames
 
     Facts origin;  // the base model and the size of the data, for the model card; see train/origin.h
+
+    std::optional<double> leastConfidence;  // of an export: answers below it are marked as unsure
 };
 
 using Checkpoints = std::vector<CheckpointInfo>;

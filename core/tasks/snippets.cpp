@@ -40,6 +40,13 @@ constexpr std::string_view exactInt8Options = R"(options = onnxruntime.SessionOp
 options.add_session_config_entry("session.x64quantprecision", "1")  # exact sums on processors without VNNI
 )";
 
+constexpr std::string_view confidenceMarking = R"(least_confidence = {least}
+
+
+def with_confidence(answer, confidence):
+    return {**answer, "confidence": confidence, "unsure": confidence < least_confidence}
+)";
+
 }
 
 // JSON's escapes are Python's too.
@@ -79,6 +86,11 @@ std::string tokenizerOptions(const SnippetSetup& setup, std::int64_t maxLength) 
     if (setup.format != ExportFormat::Onnx) return cutting + R"(, return_tensors="pt")";
     return std::format(R"({}, return_tensors="np", return_token_type_ids={})", cutting,
                        setup.takesTypes ? "True" : "False");
+}
+
+std::string confidenceLines(const SnippetSetup& setup) {
+    if (!setup.leastConfidence) return "";
+    return filledIn(confidenceMarking, {{"least", std::format("{}", *setup.leastConfidence)}});
 }
 
 std::string wholeTextLines(const SnippetSetup& setup, const DataConfig& data) {

@@ -16,6 +16,9 @@ std::string filledIn(std::string_view pattern, const std::map<std::string, std::
 std::string loadingLines(const SnippetSetup& setup, const std::string& architecture);
 // The arguments after the texts in a call of the tokenizer. No whole line.
 std::string tokenizerOptions(const SnippetSetup& setup, std::int64_t maxLength);
+// Defines with_confidence(answer, confidence), which adds the keys confidence and unsure. Empty with no least
+// confidence.
+std::string confidenceLines(const SnippetSetup& setup);
 
 // For a head that scores whole texts or pairs: the start of predict(), up to the line that defines `inputs`.
 std::string wholeTextLines(const SnippetSetup& setup, const DataConfig& data);

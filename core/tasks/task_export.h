@@ -12,6 +12,7 @@ struct SnippetSetup {
     ExportFormat format = ExportFormat::Transformers;
     bool takesTypes = false;  // whether an ONNX graph has the input token_type_ids
     bool isInt8 = false;
+    std::optional<double> leastConfidence;  // with it, the answers have the keys confidence and unsure
 };
 
 // What the ONNX graph, the model card and the server's description need of a task.
@@ -26,7 +27,7 @@ public:
     // The JSON Schema of each key that Predictions::addKeys may add.
     virtual Json answerSchemas() const = 0;
     // Python that runs in the export's folder. It defines predict(texts), whose answers have the main keys of
-    // `predict --json`, and prints an example. Empty if the format's library cannot run this model. Not asked for GGUF.
+    // `predict --json`, and prints an example. Not asked for GGUF.
     virtual std::string snippet(const SnippetSetup& setup) const = 0;
     // Sentences on what Trainyard does with this model and the snippet does not.
     virtual Strings snippetLimits(const SnippetSetup& /*setup*/) const { return {}; }
@@ -37,6 +38,8 @@ public:
     virtual bool poolsWithoutPrompt() const { return false; }
     // Makes the graph's outputs from the head's: logits, or an embedder's vectors. Not asked of a decoder.
     virtual void addOnnxOutputs(OnnxGraph& /*graph*/, const OnnxValue& /*ofHead*/) const {}
+    // Adds each row's confidence to a graph that has those outputs. Empty if only the snippet can work it out.
+    virtual OnnxValue onnxConfidence(OnnxGraph& /*graph*/) const { return {}; }
 };
 
 }

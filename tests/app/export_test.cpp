@@ -62,7 +62,8 @@ private slots:
             {{m_run, "--output", folder / "m", "--format", "tflite"}, "--format tflite is not available"},
             {{encoder, "--output", folder / "m", "--quantize", "int8"}, "only for ONNX"},
             {{encoder, "--output", folder / "m", "--format", "onnx", "--quantize", "q8_0"}, "only for GGUF"},
-            {{encoder, "--output", folder / "m", "--format", "onnx", "--data", "rows.csv"}, "only for scoring an int8"},
+            {{encoder, "--output", folder / "m", "--format", "onnx", "--data", "rows.csv"},
+             "only for scoring a quantized"},
             {{encoder, "--output", folder / "m", "--format", "onnx", "--quantize", "int8", "--data", "none.csv"},
              "none.csv"},
             {{encoder, "--output", folder / "m.onnx"}, "In the format onnx"},
@@ -107,16 +108,16 @@ private slots:
 
     void nothingIsOverwritten() {
         const Sandbox folder;
-        const LoadedModel model(m_run);
+        LoadedModel model(m_run);
         for (const auto* name : {"taken.gguf", "Modelfile", "m.Modelfile"}) folder.write(name, "mine");
         std::filesystem::create_symlink(folder / "elsewhere", folder / "link.gguf");
         for (const auto* name : {"taken.gguf", "link.gguf"})
-            VERIFY_HAS(errorOf([&] { exportGguf(model, folder / name, "f16"); }), "Something is here already");
+            VERIFY_HAS(errorOf([&] { exportGguf(model, folder / name, {"f16"}); }), "Something is here already");
         const Watcher rival{.onProgress = [&](const Progress&) { folder.write("late.gguf", "mine"); }};
-        VERIFY_HAS(errorOf([&] { exportGguf(model, folder / "late.gguf", "f16", rival); }),
+        VERIFY_HAS(errorOf([&] { exportGguf(model, folder / "late.gguf", {"f16"}, rival); }),
                    "Something is here already");
         for (int again = 0; again < 2; ++again) {
-            QCOMPARE(exportGguf(model, folder / "m.gguf", "f16").modelfile, folder / "m-2.Modelfile");
+            QCOMPARE(exportGguf(model, folder / "m.gguf", {"f16"}).modelfile, folder / "m-2.Modelfile");
             remove(folder / "m.gguf");
         }
         for (const auto* name : {"taken.gguf", "late.gguf", "Modelfile", "m.Modelfile"})
@@ -126,15 +127,31 @@ private slots:
 
     void progressEndsAtTheTotalAndAStopLeavesNothing() {
         const Sandbox folder;
-        const LoadedModel model(m_run);
+        LoadedModel model(m_run);
         std::stop_source stop;
         const Watcher stopping{stop.get_token(), [&](const Progress&) { stop.request_stop(); }};
-        VERIFY_HAS(errorOf<Stopped>([&] { exportGguf(model, folder / "m.gguf", "q4_k_m", stopping); }), "Stopped");
+        VERIFY_HAS(errorOf<Stopped>([&] { exportGguf(model, folder / "m.gguf", {"q4_k_m"}, stopping); }), "Stopped");
         QVERIFY(namesIn(folder / "").empty());
 
         Progress last;
-        exportGguf(model, folder / "m.gguf", "q4_k_m", {.onProgress = [&](const Progress& now) { last = now; }});
+        const auto keepWriting = [&](const Progress& now) {
+            if (now.task.starts_with("Writing")) last = now;
+        };
+        exportGguf(model, folder / "m.gguf", {"q4_k_m"}, {.onProgress = keepWriting});
         QVERIFY(last.done > 0 && last.done == last.total);
+    }
+
+    void stopWhileScoringLeavesNothing() {
+        const Sandbox folder;
+        LoadedModel model(m_run);
+        std::stop_source stop;
+        const auto stopOnceWritten = [&](const Progress&) {
+            if (exists(folder / "m.gguf")) stop.request_stop();
+        };
+        VERIFY_HAS(errorOf<Stopped>(
+                       [&] { exportGguf(model, folder / "m.gguf", {"q8_0"}, {stop.get_token(), stopOnceWritten}); }),
+                   "Stopped");
+        QVERIFY(namesIn(folder / "").empty());
     }
 
 private:

@@ -82,6 +82,9 @@ private slots:
                      .json()["int8"],
                  expected);
         VERIFY_HAS(QString::fromStdString(readFile(onnx / "README.md")), "accuracy on 12 validation rows");
+        const auto predicted = batch(with({"predict", m_run, "--text", "road", "--output", m_sandbox / "a.csv"}, int8));
+        QCOMPARE(predicted.json()["int8"], expected);
+        VERIFY_HAS(predicted.err, "accuracy on 12 validation rows");
         BatchProcess process(with({"serve", m_run, "--port", "0"}, int8));
         QCOMPARE(announcementOf(process)["int8"], expected);
         process.terminate();

@@ -186,6 +186,11 @@ private slots:
         QVERIFY(before.size() == 1 && after.size() == 1 && before != after);
     }
 
+    void exportKeepsItsLeastConfidence() {
+        const Samples samples("1.4");
+        QCOMPARE(LoadedModel(samples.sandbox / "exported").leastConfidence(), 0.75);
+    }
+
     void cardOfVersion1TakesItsFactsFromTheRun() {
         const Samples samples("1");
         LoadedModel(samples.sandbox / "classifier", samples.movedData()).exportTo(samples.sandbox / "model");

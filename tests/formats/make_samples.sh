@@ -20,6 +20,7 @@ YAML
 train() { trainyard --batch "$@" >/dev/null 2>&1; }
 train base.yaml --output classifier
 train runs classifier --name First --tags a,b --note Kept
+train export classifier --output exported --min-confidence 0.75
 train base.yaml --output writer --set data.target=label --set model.lora.rank=2 --set checkpoint.topk=0
 train sweep base.yaml --vary data.text=missing --output queue || true
 

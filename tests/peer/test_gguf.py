@@ -3,7 +3,9 @@
 import json
 import re
 import shlex
+import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from llama_server import llama_server
 from models import AWKWARD, ROWS
 from product import trainyard
 from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers.modeling_gguf_pytorch_utils import load_gguf_checkpoint
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MOST_TOKENS = 16
@@ -150,3 +153,26 @@ def test_quantized_tensors_are_as_good_as_those_of_llama_quantize(name, inner, p
         assert np.linalg.norm(ours[key][1] - values) <= 1.02 * np.linalg.norm(theirs[key][1] - values), key
     with llama_server(quantized) as server:
         assert server.post("/completion", prompt="Hello", n_predict=2, ignore_eos=True)["tokens_predicted"] == 2
+
+
+@pytest.mark.parametrize(("name", "inner"), [("llama3", 288), ("gpt2", 256)])
+def test_the_reported_score_is_that_of_the_weights_in_the_file(name, inner, tmp_path):
+    """The reference has the weights as gguf-py decodes them, put in place by transformers' own reader."""
+    base = save_variant(name, tmp_path / "base", width=256, layers=8, inner=inner)
+    data = tmp_path / "rows.jsonl"
+    data.write_text("".join(json.dumps({"prompt": key, "completion": each}) + "\n" for key, each in ANSWERS.items()))
+    flags = ["--data", data, "--set", "generation.max_new_tokens=1", "--set", "train.precision=fp32"]
+    report = trainyard("export", base, "--output", tmp_path / "m.gguf", "--quantize", "q4_k_m", *flags)
+
+    model = AutoModelForCausalLM.from_pretrained(base, dtype="float32")
+    checkpoint = load_gguf_checkpoint(tmp_path / "m.gguf", return_tensors=True, model_to_load=model)
+    assert set(model.load_state_dict(checkpoint["tensors"], strict=False).missing_keys) <= {"lm_head.weight"}
+    model.save_pretrained(shutil.copytree(base, tmp_path / "rounded"))
+    before, after = [
+        trainyard("evaluate", each, *flags)["metrics"]["perplexity"] for each in (base, tmp_path / "rounded")
+    ]
+    score = report["quantized"]
+    assert (score["metric"], score["rows"], score["split"]) == ("perplexity", len(ANSWERS), "data")
+    assert score["before"] == pytest.approx(before, rel=1e-5)
+    assert score["after"] == pytest.approx(after, abs=abs(after - before) / 10)
+    assert f"and {score['after']:.4f} in q4" in Path(report["card"]).read_text()

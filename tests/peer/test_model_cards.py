@@ -8,11 +8,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import torch
 from cards import answers_of, approximately, code_in, run_snippet
 from huggingface_hub import ModelCard
 from markdown_it import MarkdownIt
 from models import MINILM, PRETRAINED_DECODERS
 from product import trainyard
+from server import serving
 from tuned_models import KINDS, MESSAGES, ODD_LABELS, save_small_encoder, tune
 
 SOME_TEXTS = [*MESSAGES[:4], "Škoda, in Paris: it's my parcel!"]
@@ -39,6 +41,59 @@ def test_the_snippets_of_an_encoder(encoder, kind, tmp_path):
     for form in ("transformers", "peft"):
         predict = run_snippet(export(run, tmp_path / form, "--format", form, *flags))
         assert predict(SOME_TEXTS, *pairs) == approximately(expected)
+
+
+@pytest.mark.parametrize("family", ["distilbert", "mpnet", "modernbert"])
+@pytest.mark.parametrize("setting", ["generation.continuous_position=false", "model.freeze_embeddings=true"])
+def test_the_snippets_of_a_generator_with_added_token_types(family, setting, tmp_path):
+    base = save_small_encoder(family, tmp_path / "base")
+    if "freeze" in setting:  # the adapter then has no types of its own
+        base = export(tune("generation", base, tmp_path / "first"), tmp_path / "generator")
+    run = tune("generation", base, tmp_path, "model.lora.rank=2", "data.max_target_length=12", setting)
+    source, target = "my parcel has not come, and it is late again", "sorry about that"
+    (tmp_path / "one.tsv").write_text(f"src\ttgt\n{source}\t{target}\n")
+    expected = trainyard("evaluate", run, "--data", tmp_path / "one.tsv")["metrics"]["loss"]
+    for form in ("transformers", "peft"):
+        predict = run_snippet(export(run, tmp_path / form, "--format", form))
+        assert loss_of_target(predict, source, target) == pytest.approx(expected, abs=1e-4)
+
+
+def loss_of_target(predict, source, target):
+    """Makes the snippet write the target, and scores its logits. The greedy tokens alone would hide a small error."""
+    names, logits = predict.__globals__, []
+    wanted = names["tokenizer"](target).input_ids[1:]
+    model, next_token = names["model"], names["next_token"]
+    model.register_forward_hook(lambda module, inputs, output: logits.append(output.logits[0, -1]))
+    names["next_token"] = lambda *inputs: (next_token(*inputs), wanted[len(logits) - 1])[1]
+    predict([source])
+    return torch.nn.functional.cross_entropy(torch.stack(logits), torch.tensor(wanted)).item()
+
+
+@pytest.mark.parametrize("kind", ["single", "two", "multi", "entities"])
+def test_an_export_keeps_the_least_confidence(encoder, kind, tmp_path):
+    run = tune(kind, encoder, tmp_path, "model.lora.rank=2")
+    confidences = sorted(row["confidence"] for row in answers_of(run, SOME_TEXTS, "--min-confidence=1"))
+    least = (confidences[1] + confidences[2]) / 2
+    expected = answers_of(run, SOME_TEXTS, f"--min-confidence={least}")
+    assert sum(row["unsure"] for row in expected) == 2
+    for form in ("transformers", "peft", "onnx"):
+        folder = export(run, tmp_path / form, "--format", form, f"--min-confidence={least}")
+        predict = run_snippet(folder)
+        assert predict(SOME_TEXTS) == approximately(expected)
+        assert f"The least confidence is {least}." in (folder / "README.md").read_text()
+    if kind != "entities":
+        inputs = predict.__globals__["tokenizer"](SOME_TEXTS, padding=True, return_tensors="np")
+        outputs = predict.__globals__["session"].run(["confidence", "unsure"], dict(inputs))
+        assert [each.tolist() for each in outputs] == approximately(
+            [[row[key] for row in expected] for key in ("confidence", "unsure")]
+        )
+
+    whole = tmp_path / "transformers"
+    assert answers_of(whole, SOME_TEXTS) == approximately(expected)
+    with serving(whole) as server:
+        served = server.call("/predict", {"inputs": SOME_TEXTS})
+    assert [row["unsure"] for row in served] == [row["unsure"] for row in expected]
+    assert "unsure" not in answers_of(export(whole, tmp_path / "again", "--min-confidence=0"), SOME_TEXTS)[0]
 
 
 def test_the_snippets_of_a_chat_model(tmp_path):

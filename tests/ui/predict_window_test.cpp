@@ -66,6 +66,21 @@ private slots:
                             .out);
     }
 
+    void leastConfidenceGoesIntoAnExportAndComesBack() {
+        const auto exported = m_sandbox / "exported";
+        {
+            User user(m_run.best->folder);
+            EVENTUALLY(user.text("figures").startsWith("12 rows"));
+            user.find<QSlider>("threshold").setValue(80);
+            user.willExportAs("wholeModel", exported);
+            user.click("exportModelButton");
+            EVENTUALLY(user.findIfAny<QWidget>("endExport") && exists(exported));
+        }
+        VERIFY_HAS(QString::fromStdString(readFile(exported / "README.md")), "The least confidence is 0.8.");
+        User user(exported);
+        EVENTUALLY(user.findIfAny<QSlider>("threshold") && user.find<QSlider>("threshold").value() == 80);
+    }
+
     void fileIsReadAsTheImportViewShowsIt() {
         const auto data = m_sandbox.write("old.csv", "id;text;private\n007;caf\xe9 road;a\n008;=rails wire;b\n");
         User user(m_run.best->folder);

@@ -70,19 +70,19 @@ void Exporter::writeBytes(const fs::path& file, const std::function<std::string(
     });
 }
 
-void Exporter::exportModel(QWidget* parent, const fs::path& source, const Strings& assignments) {
+void Exporter::exportModel(QWidget* parent, const fs::path& source, const ExportChanges& changes) {
     m_lookups.cancel();
     m_lookups.run([source](const Watcher& watcher) { return exportOfferFor(source, watcher); },
-                  [this, parent = QPointer(parent), assignments](const ExportOffer& offer) {
-                      if (parent) exportOffered(parent, offer, assignments);
+                  [this, parent = QPointer(parent), changes](const ExportOffer& offer) {
+                      if (parent) exportOffered(parent, offer, changes);
                   });
 }
 
-void Exporter::exportOffered(QWidget* parent, const ExportOffer& offer, const Strings& assignments) {
+void Exporter::exportOffered(QWidget* parent, const ExportOffer& offer, const ExportChanges& changes) {
     ExportDialog dialog(parent, offer);
     if (dialog.exec() != QDialog::Accepted) return;
     const ExportRequest request{.folder = offer.folder,
-                                .assignments = assignments,
+                                .changes = changes,
                                 .form = dialog.form(),
                                 .target = askWhereToExport(parent, offer.name, dialog.form())};
     if (request.target.empty()) return;

@@ -32,13 +32,13 @@ public:
     void write(const std::filesystem::path& target, const std::function<Job()>& prepare);
     void writeBytes(const std::filesystem::path& file, const std::function<std::string()>& make);
     // `source` is a checkpoint, or a run for its best checkpoint. It first asks for the form.
-    void exportModel(QWidget* parent, const std::filesystem::path& source, const Strings& assignments = {});
+    void exportModel(QWidget* parent, const std::filesystem::path& source, const ExportChanges& changes = {});
     bool isWriting() const;
     // For a file that is written elsewhere: isWriting holds for as long as the result is kept.
     std::shared_ptr<const void> noteWriting() const { return m_otherWriters; }
 
 private:
-    void exportOffered(QWidget* parent, const ExportOffer& offer, const Strings& assignments);
+    void exportOffered(QWidget* parent, const ExportOffer& offer, const ExportChanges& changes);
     std::filesystem::path askWhereToExport(QWidget* parent, const std::string& name, const ExportForm& form);
 
     const WorkspaceWatcher& m_workspace;

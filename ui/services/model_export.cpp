@@ -37,9 +37,10 @@ QString ollamaName(const fs::path& file) {
 QString quotedForShell(const fs::path& path) { return toQt(shellWord(path.string())); }
 
 ExportResult describeGguf(const GgufExport& written) {
-    return {.summary = QObject::tr("It takes %1, and lies in %2 with its %3. To chat with it:")
-                           .arg(toQt(formatBytes(fs::file_size(written.file))), shownPath(written.file.parent_path()),
-                                toQt(written.modelfile.filename())),
+    const auto score = written.score ? toQt(written.score->text()) + "\n\n" : QString();
+    return {.summary = score + QObject::tr("It takes %1, and lies in %2 with its %3. To chat with it:")
+                                   .arg(toQt(formatBytes(fs::file_size(written.file))),
+                                        shownPath(written.file.parent_path()), toQt(written.modelfile.filename())),
             .uses = {{"llama.cpp", toQt(written.chatCommand)},
                      {"Ollama", QString("ollama create %1 -f %2 && ollama run %1")
                                     .arg(ollamaName(written.file), quotedForShell(written.modelfile))}},
@@ -92,9 +93,11 @@ ExportOffer exportOfferFor(const fs::path& source, const Watcher& watcher) {
 }
 
 ExportResult writeExport(const ExportRequest& request, const Watcher& watcher) {
-    const auto& [folder, assignments, form, target] = request;
-    LoadedModel model(folder, assignments, watcher);
-    if (form.kind == ExportForm::Kind::Gguf) return describeGguf(exportGguf(model, target, form.precision, watcher));
+    const auto& [folder, changes, form, target] = request;
+    LoadedModel model(folder, changes.assignments, watcher);
+    if (changes.leastConfidence) model.setLeastConfidence(*changes.leastConfidence);
+    if (form.kind == ExportForm::Kind::Gguf)
+        return describeGguf(exportGguf(model, target, {.precision = form.precision}, watcher));
     if (form.kind == ExportForm::Kind::Onnx)
         return describeOnnx(exportOnnx(model, target, {.int8 = form.precision == "int8"}, watcher));
     watcher.report({"Writing the weights"});

@@ -5,6 +5,8 @@
 
 #include <QStringList>
 
+#include <optional>
+
 // What a model can be exported as, and the writing of it. Call these off the GUI thread.
 // Errors are InputError, or Stopped.
 namespace trainyard::ui {
@@ -23,9 +25,15 @@ struct ExportOffer {
     bool hasAdapter = false;
 };
 
+// What the user has set on the Model page.
+struct ExportChanges {
+    Strings assignments;
+    std::optional<double> leastConfidence;  // 0 takes the model's own away
+};
+
 struct ExportRequest {
     std::filesystem::path folder;  // of the checkpoint
-    Strings assignments;
+    ExportChanges changes;
     ExportForm form;
     std::filesystem::path target;
 };

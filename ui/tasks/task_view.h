@@ -88,7 +88,8 @@ public:
     virtual QStringList figures() const = 0;
     // The decision threshold that the user has set, if the model has one. Try It, predictions and exports use it.
     virtual std::optional<double> threshold() const { return std::nullopt; }
-    // The confidence below which the user would leave a row to a person, if one is set. Predictions mark such rows.
+    // The confidence below which the user would leave a row to a person, if one is set; 0 turns the model's own
+    // off. Predictions, the server and exports mark such rows.
     virtual std::optional<double> leastConfidence() const { return std::nullopt; }
 
 signals:

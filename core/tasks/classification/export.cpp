@@ -12,7 +12,7 @@ constexpr std::string_view labelReading = R"(with open(f"{folder}/config.json", 
 )";
 
 constexpr std::string_view labelAnswers = R"(    return [
-        {{answer}, "probabilities": {labels[i]: each for i, each in enumerate(row)}}
+        {answer}
         for choice, row in zip(chosen.tolist(), probabilities.tolist())
     ]
 )";
@@ -37,13 +37,10 @@ public:
     }
 
     std::string snippet(const SnippetSetup& setup) const override {
-        const auto* answer =
-            m_labels.multiLabel ? R"("labels": [labels[i] for i in sorted(labels, key=lambda i: -row[i]) if choice[i]])"
-                                : R"("label": labels[choice])";
         const bool isOnnx = setup.format == ExportFormat::Onnx;
         return "import json\n\n" + loadingLines(setup, "ForSequenceClassification") + std::string(labelReading) +
-               (isOnnx ? "" : thresholdLine()) + wholeTextLines(setup, m_data) +
-               (isOnnx ? onnxDecision() : torchDecision()) + filledIn(labelAnswers, {{"answer", answer}}) +
+               (isOnnx ? "" : thresholdLine()) + confidenceLines(setup) + wholeTextLines(setup, m_data) +
+               (isOnnx ? onnxDecision() : torchDecision()) + filledIn(labelAnswers, {{"answer", answerOfRow(setup)}}) +
                wholeTextExample(m_data);
     }
 
@@ -72,7 +69,29 @@ public:
         }
     }
 
+    OnnxValue onnxConfidence(OnnxGraph& graph) const override {
+        if (!m_labels.multiLabel) {
+            const auto ofLabel =
+                graph.node("GatherElements", {"probabilities", graph.withAxes("label", {1})}, {{"axis", 1}});
+            return graph.node("Squeeze", {ofLabel, graph.integers({1})});
+        }
+        const auto against = graph.node("Sub", {graph.number(1), "probabilities"});
+        return graph.node("ReduceMin", {graph.node("Where", {"labels", "probabilities", against})},
+                          {{"axes", Shape{1}}, {"keepdims", 0}});
+    }
+
 private:
+    std::string answerOfRow(const SnippetSetup& setup) const {
+        auto answer = std::format(
+            R"({{{}, "probabilities": {{labels[i]: each for i, each in enumerate(row)}}}})",
+            m_labels.multiLabel ? R"("labels": [labels[i] for i in sorted(labels, key=lambda i: -row[i]) if choice[i]])"
+                                : R"("label": labels[choice])");
+        if (!setup.leastConfidence) return answer;
+        return std::format("with_confidence(\n            {},\n            {},\n        )", answer,
+                           m_labels.multiLabel ? "min(each if given else 1 - each for given, each in zip(choice, row))"
+                                               : "row[choice]");
+    }
+
     std::string thresholdLine() const {
         if (!m_labels.multiLabel)
             return m_labels.names.size() == 2 ? std::format("threshold = {}\n", m_thresholds[1]) : "";

@@ -10,7 +10,7 @@ namespace trainyard {
 namespace {
 
 constexpr std::string_view entityFinding = R"(tags = [{tags}]
-
+{marking}
 
 def words_of(text, encoding):
     """Each word's start and end, and the token that carries its tag."""
@@ -42,10 +42,14 @@ def entities_of(text, encoding, probabilities):
     ]
 
 
+def answer_for(text, encoding, probabilities):
+    answer = {"entities": entities_of(text, encoding, probabilities)}
+{answering}
+
 def predict(texts):
     inputs = tokenizer(texts, {options})
     {probabilities}
-    return [{"entities": entities_of(*each)} for each in zip(texts, inputs.encodings, probabilities.tolist())]
+    return [answer_for(*each) for each in zip(texts, inputs.encodings, probabilities.tolist())]
 
 
 print(predict(["Ada Lovelace was born in London."]))
@@ -54,6 +58,11 @@ print(predict(["Ada Lovelace was born in London."]))
 constexpr std::string_view punctuationSplitting =
     R"(        elif start >= words[-1][1] and not text[start - 1 : start + 1].isalnum():
             words.append([start, end, token])  # this tokenizer keeps punctuation with its word
+)";
+
+constexpr std::string_view answeringWithConfidence =
+    R"(    scores = [max(probabilities[token]) for start, end, token in words_of(text, encoding)]
+    return with_confidence(answer, min(scores, default=1.0))
 )";
 
 char letterOfPlace(Tag::Place place) {
@@ -100,6 +109,9 @@ public:
                filledIn(entityFinding, {{"tags", join(tags, ", ")},
                                         {"punctuation", std::string(m_splitsOnlyAtSpaces ? punctuationSplitting : "")},
                                         {"options", tokenizerOptions(setup, m_maxLength)},
+                                        {"marking", confidenceLines(setup)},
+                                        {"answering", std::string(setup.leastConfidence ? answeringWithConfidence
+                                                                                        : "    return answer\n")},
                                         {"probabilities", probabilities}});
     }
 

@@ -58,7 +58,10 @@ ModelPage::ModelPage(const Services& services)
                      {"exportModel", tr("Export…"),
                       tr("Write the model for transformers, ONNX Runtime or llama.cpp, with the threshold set here"),
                       Qt::CTRL | Qt::Key_E},
-                     [this] { m_services.exporter.exportModel(this, fs::path(m_model->folder()), overrides()); })),
+                     [this] {
+                         m_services.exporter.exportModel(this, fs::path(m_model->folder()),
+                                                         {overrides(), m_analysis->leastConfidence()});
+                     })),
       m_serve(makeAction(this, {"serveModel", tr("Serve"), tr("Let other programs use this model over HTTP")},
                          [this] { refreshHeader(); })),
       m_server(new ServePanel([this] {
@@ -316,10 +319,11 @@ Strings ModelPage::overrides() const {
 void ModelPage::predictFile() {
     const auto file = askForData(this, tr("Choose the Texts"));
     if (file.empty() || !m_model) return;
+    const auto least = m_analysis->leastConfidence();
     PredictDialog::Request request{.data = requestFor(file, FileUse::Predict),
                                    .model = m_model->folder(),
                                    .assignments = overrides(),
-                                   .leastConfidence = m_analysis->leastConfidence()};
+                                   .leastConfidence = least ? least : m_model->leastConfidence()};
     (new PredictDialog(this, m_services.exporter, m_services.notifier, std::move(request)))->show();
 }
 

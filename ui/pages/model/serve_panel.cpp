@@ -1,6 +1,6 @@
 #include "ui/pages/model/serve_panel.h"
 
-#include "core/predict/int8_score.h"
+#include "core/predict/quantized_score.h"
 #include "ui/common/copyable_line.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
@@ -21,6 +21,7 @@ void loadAndServe(const ServePanel::Model& wanted, int port, bool int8, serve::S
     auto assignments = wanted.assignments;
     if (int8) assignments.emplace_back("train.precision=int8");
     LoadedModel model(wanted.folder, assignments, watcher);
+    if (wanted.leastConfidence) model.setLeastConfidence(*wanted.leastConfidence);
     Strings notes;
     if (const auto score = int8 ? scoreInt8(model, quickInt8Request(model), notes, watcher) : std::nullopt)
         notes.insert(notes.begin(), score->text());
@@ -29,8 +30,7 @@ void loadAndServe(const ServePanel::Model& wanted, int port, bool int8, serve::S
     };
     // Quitting waits for this, so it is shorter than on the command line.
     const serve::Limits limits{.finishingTime = std::chrono::seconds(10)};
-    serve::serveModel(model, {.port = port, .leastConfidence = wanted.leastConfidence, .limits = limits}, onReady,
-                      counts, watcher.stop);
+    serve::serveModel(model, {.port = port, .limits = limits}, onReady, counts, watcher.stop);
 }
 
 }

@@ -71,7 +71,8 @@ void ClassificationAnalysis::setModel(const LoadedModel& model) {
     const auto& labels = model.labels();
     m_threshold = labels.multiLabel || labels.names.size() == 2 ? std::optional(model.threshold()) : std::nullopt;
     const QSignalBlocker blocker(m_slider);
-    m_slider->setValue(qRound(m_threshold.value_or(0) * sliderSteps));
+    m_slider->setValue(qRound(m_threshold.value_or(model.leastConfidence().value_or(0)) * sliderSteps));
+    m_ownLeastConfidence = model.leastConfidence();
     m_sliderTitle->setText(m_threshold ? tr("Threshold") : tr("Least confidence"));
     m_slider->setToolTip(
         m_threshold ? tr("A label counts when its probability is above this")
@@ -90,7 +91,10 @@ std::optional<double> ClassificationAnalysis::threshold() const {
 }
 
 std::optional<double> ClassificationAnalysis::leastConfidence() const {
-    return !m_threshold && sliderPosition() > 0 ? std::optional(sliderPosition()) : std::nullopt;
+    if (m_threshold) return std::nullopt;
+    // The model's own may lie between two of the slider's steps.
+    return m_slider->value() == qRound(m_ownLeastConfidence.value_or(0) * sliderSteps) ? m_ownLeastConfidence
+                                                                                       : sliderPosition();
 }
 
 void ClassificationAnalysis::showSlider() {

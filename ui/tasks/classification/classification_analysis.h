@@ -42,6 +42,7 @@ private:
 
     SharedAnalysis m_analysis;
     std::optional<double> m_threshold;
+    std::optional<double> m_ownLeastConfidence;
     std::vector<double> m_ownThresholds;  // each label's, if the model has them
     QWidget* m_controls;
     QLabel* m_sliderTitle;
