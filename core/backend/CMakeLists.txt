@@ -8,10 +8,22 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   set(standalone ON)
 endif()
 
-find_package(Torch REQUIRED GLOBAL)
+set(TRAINYARD_TORCH_WHEEL "" CACHE PATH "The folder `torch` of PyTorch's wheel, to use in place of a LibTorch package")
+if(TRAINYARD_TORCH_WHEEL)
+  include(../../cmake/TorchWheel.cmake)
+else()
+  find_package(Torch REQUIRED GLOBAL)
+endif()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-add_library(trainyard_backend STATIC
+# The bundle for a GPU server has this library compiled there, and all the rest here.
+option(TRAINYARD_SHARED_BACKEND "Build the backend as a shared library" OFF)
+set(kind STATIC)
+if(TRAINYARD_SHARED_BACKEND)
+  set(kind SHARED)
+endif()
+
+add_library(trainyard_backend ${kind}
   ../tensor/batch.cpp
   ../tensor/cosent.cpp
   ../tensor/decoder_memory.cpp
@@ -34,6 +46,7 @@ add_library(trainyard_backend STATIC
   kernels/aten/aten_causal_attention.cpp
   kernels/aten/aten_kernels.cpp
   kernels/attention_layout.cpp
+  kernels/batch_tensors.cpp
   kernels/cpu/attention_loops.cpp
   kernels/cpu/attention_portable.cpp
   kernels/cpu/causal_attention.cpp
@@ -54,6 +67,11 @@ add_library(trainyard_backend STATIC
   kernels/cpu/thread_policy.cpp
   kernels/cpu/tiled_attention.cpp
   kernels/frozen_matrix.cpp
+  kernels/gpu/flash_attention.cpp
+  kernels/gpu/gpu_kernels.cpp
+  kernels/gpu/repeatability.cpp
+  kernels/gpu/rounded_weights.cpp
+  kernels/transfers.cpp
   nn/attention.cpp
   nn/block.cpp
   nn/classifier.cpp
@@ -63,6 +81,7 @@ add_library(trainyard_backend STATIC
   nn/embedding_losses.cpp
   nn/embeddings.cpp
   nn/encoder.cpp
+  nn/flat_parameters.cpp
   nn/heads.cpp
   nn/infiller.cpp
   nn/losses.cpp
@@ -77,9 +96,12 @@ add_library(trainyard_backend STATIC
   nn/rotary.cpp
   nn/sequence_pooling.cpp
   nn/window_pooling.cpp
+  optim/fused_optimizer.cpp
   optim/gradient_sync.cpp
   optim/lbfgs.cpp
-  optim/optimizer.cpp)
+  optim/optimizer.cpp
+  optim/tensorwise_optimizer.cpp)
+set_target_properties(trainyard_backend PROPERTIES DEFINE_SYMBOL "")  # so that both kinds compile alike
 cmake_path(SET root NORMALIZE "${CMAKE_CURRENT_SOURCE_DIR}/../..")
 target_include_directories(trainyard_backend PUBLIC "$<BUILD_INTERFACE:${root}>")
 target_compile_features(trainyard_backend PUBLIC cxx_std_20)

@@ -1,7 +1,6 @@
 #include "core/backend/cached_decoding.h"
 
 #include <ATen/ops/cat.h>
-#include <ATen/ops/tensor.h>
 #include <c10/core/InferenceMode.h>
 
 #include <cmath>
@@ -16,7 +15,7 @@ std::vector<std::vector<Candidate>> likeliest(const at::Tensor& logits, std::spa
     std::vector<std::int64_t> banned;
     for (std::int64_t row = 0; row < std::ssize(hypotheses); ++row)
         for (const auto token : hypotheses[row].banned) banned.push_back(row * scores.size(1) + token);
-    if (!banned.empty()) scores.view(-1).index_fill_(0, at::tensor(banned).to(scores.device()), -INFINITY);
+    if (!banned.empty()) scores.view(-1).index_fill_(0, uploaded(banned, scores.device()), -INFINITY);
 
     const auto [best, which] = scores.topk(std::min(count, scores.size(1)), 1);
     const auto values = best.cpu().contiguous();
@@ -31,10 +30,11 @@ std::vector<std::vector<Candidate>> likeliest(const at::Tensor& logits, std::spa
 }
 
 CachedDecoding::CachedDecoding(Infiller& model, const LearnerSpec& spec, Pass overSources)
-    : m_model(model), m_spec(*spec.infilling), m_kernels(overSources.kernels), m_bfloat16(overSources.bfloat16) {
+    : m_model(model), m_spec(*spec.infilling), m_kernels(overSources.kernels), m_device(overSources.device),
+      m_bfloat16(overSources.bfloat16) {
     const auto& sources = overSources.batch;
     overSources.cache = &m_cache;
-    model.encoder().forward(overSources);
+    model.encode(overSources);
     m_cache.filled = std::ssize(sources.tokens);
     for (std::int64_t row = 0; row < sources.rows(); ++row) {
         auto& path = m_paths.emplace_back(sources.lengthOf(row));
@@ -72,7 +72,7 @@ std::vector<std::vector<Candidate>> CachedDecoding::step(std::span<const Continu
         if (cache.size(0) < filled + 2 * fresh)
             cache = at::cat({cache, cache.new_empty({filled / 2 + 16 * fresh, cache.size(1)})});
     m_cache.seen = RowLists{rows, starts};
-    Pass pass{.kernels = m_kernels, .batch = batch, .bfloat16 = m_bfloat16, .cache = &m_cache};
+    Pass pass{.kernels = m_kernels, .batch = batch, .device = m_device, .bfloat16 = m_bfloat16, .cache = &m_cache};
     const auto logits = m_model.forward(pass);
     m_cache.seen.reset();
     m_cache.filled += fresh;

@@ -16,6 +16,7 @@ private:
     Infiller& m_model;
     InfillSpec m_spec;
     const Kernels& m_kernels;
+    at::Device m_device;
     bool m_bfloat16;
     KeyValueCache m_cache;
     std::vector<std::vector<std::int64_t>> m_paths;  // each hypothesis's rows

@@ -2,6 +2,7 @@
 
 #include "core/backend/kernels/cpu/gemm.h"
 #include "core/backend/kernels/cpu/int8_matrix.h"
+#include "core/backend/kernels/gpu/flash_attention.h"
 
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
@@ -21,9 +22,16 @@ bool cpuHasBfloat16() {
 #endif
 }
 
+bool gpuHasBfloat16(const std::string& device) { return backend::FlashAttention::runsOn(at::Device(device)); }
+
 std::string int8Instructions() { return backend::int8Kernels().front().name; }
 
-bool cpuIsFasterInBfloat16(std::int64_t width) { return width >= 256 && backend::preferredGemm(true) != nullptr; }
+bool cpuIsFasterInBfloat16(std::int64_t width) {
+#if defined(__x86_64__) && defined(__GNUC__)
+    if (!__builtin_cpu_is("amd")) return false;  // it has been measured on no others
+#endif
+    return width >= 256 && backend::preferredGemm(true) != nullptr;
+}
 
 std::string torchVersion() { return TORCH_VERSION; }
 

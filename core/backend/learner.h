@@ -18,6 +18,10 @@ struct BatchResult {
     std::int64_t syncedBytes = 0;
 };
 
+// Gives the result of work that a GPU may still be doing, and waits for it if need be. Call it once.
+template <typename Result>
+using PendingResult = std::function<Result()>;
+
 struct ParameterInfo {
     std::string name;
     Shape shape;
@@ -43,6 +47,14 @@ public:
     // Applies and clears the pending gradient, and returns its norm before clipping. Updates count from 1.
     // If the norm is not finite, nothing changes.
     virtual double update(double learningRate, std::int64_t updateNumber) = 0;
+    // Whether the next two return before their work is done, as on a GPU. Work is done in the order of the calls.
+    virtual bool queuesWork() const { return false; }
+    virtual PendingResult<BatchResult> startAccumulating(const Batch& batch, double share, std::uint64_t dropoutKey) {
+        return [result = accumulate(batch, share, dropoutKey)] { return result; };
+    }
+    virtual PendingResult<double> startUpdate(double learningRate, std::int64_t updateNumber) {
+        return [norm = update(learningRate, updateNumber)] { return norm; };
+    }
     // A row of logits for each output row, or for each sequence if the head reads a mean.
     virtual std::vector<float> predict(const Batch& batch) = 0;
     // The vectors that the head's output layer turns into those logits.

@@ -81,7 +81,7 @@ LinearLayer fitLinearProbe(const LabelledVectors& data, std::span<const std::int
 
     // The mean loss of a multi-label task is over cells, and here it is over rows.
     const double perRow = settings.loss.multiLabel ? static_cast<double>(data.outputs) : 1;
-    backend::WindowPooler pooler(given.firstWindows, WindowPooling::Mean, at::kCPU);
+    backend::WindowPooler pooler(given.firstWindows, WindowPooling::Mean);
     const auto objective = [&](const at::Tensor& weights) -> backend::ValueAndGradient {
         if (settings.onEvaluation) settings.onEvaluation();
         const auto loss = backend::meanLoss(settings.loss, pooler.forward(matrixProduct(inputs, weights.t())), truth);
@@ -103,7 +103,7 @@ LinearLayer fitLinearProbe(const LabelledVectors& data, std::span<const std::int
     // With all weights at zero no window is the largest, so the fit for their mean shows the way.
     const bool hasWindows = !given.firstWindows.empty();
     if (hasWindows && settings.start.weight.empty()) weights = backend::minimize(objective, precondition, weights);
-    if (hasWindows) pooler = backend::WindowPooler(given.firstWindows, WindowPooling::Max, at::kCPU);
+    if (hasWindows) pooler = backend::WindowPooler(given.firstWindows, WindowPooling::Max);
     weights = backend::minimize(objective, precondition, weights);
 
     const auto weight = weights.narrow(1, 0, width).div(spread);
@@ -116,7 +116,7 @@ std::vector<float> logitsOf(const LinearLayer& layer, const LabelledVectors& dat
     const auto inputs = inputsOfRows(data, rows);
     const auto logits =
         matrixProduct(inputs.vectors, matrixOf(layer.weight, data.width).t()).add_(matrixOf(layer.bias, data.outputs));
-    return floatsOf(backend::WindowPooler(inputs.firstWindows, WindowPooling::Max, at::kCPU).forward(logits));
+    return floatsOf(backend::WindowPooler(inputs.firstWindows, WindowPooling::Max).forward(logits));
 }
 
 double lossOf(const std::vector<float>& logits, const LabelledVectors& data, std::span<const std::int64_t> rows,

@@ -1,5 +1,6 @@
 #include "core/backend/cached_decoding.h"
 #include "core/backend/decoder/cached_sequences.h"
+#include "core/backend/kernels/gpu/gpu_kernels.h"
 #include "core/backend/learner.h"
 #include "core/backend/nn/classifier.h"
 #include "core/backend/nn/contrastive.h"
@@ -29,18 +30,43 @@ std::unique_ptr<Model> makeModel(ParameterStore& store, const LearnerSpec& spec)
     return std::make_unique<Classifier>(store, spec);
 }
 
+bool usesGpuKernels(const LearnerSpec& spec) { return spec.compute.fusedKernels && spec.compute.device != "cpu"; }
+
+std::unique_ptr<Kernels> makeKernels(const LearnerSpec& spec, RoundedWeights& rounded) {
+    if (!spec.compute.fusedKernels) return std::make_unique<Kernels>();
+    return usesGpuKernels(spec) ? makeGpuKernels(rounded) : makeCpuKernels(spec.encoder.isDecoder());
+}
+
+// The modules hold views of their weights, so flat buffers need their sizes before the model is built in them.
+std::optional<GroupSizes> flatSizesOf(const LearnerSpec& spec) {
+    if (!spec.training || !usesGpuKernels(spec)) return std::nullopt;
+    auto store = ParameterStore::forMeasuring(spec);
+    makeModel(store, spec);
+    return store.trainableSizes();
+}
+
 class TorchLearner final : public Learner {
 public:
     TorchLearner(const LearnerSpec& spec, const WeightSource& source)
-        : m_spec(spec),
-          m_kernels(spec.compute.device == "cpu" && spec.compute.fusedKernels ? makeCpuKernels(spec.encoder.isDecoder())
-                                                                              : std::make_unique<Kernels>()),
-          m_store(spec, source), m_model(makeModel(m_store, spec)), m_training(spec.training.value_or(TrainingSpec{})),
-          m_optimizer(m_training.optimizer, m_store, *m_kernels, spec.infilling ? "writer" : spec.head.name) {
+        : m_spec(spec), m_kernels(makeKernels(spec, m_rounded)), m_store(spec, source, flatSizesOf(spec)),
+          m_model(makeModel(m_store, spec)), m_training(spec.training.value_or(TrainingSpec{})),
+          m_optimizer(m_store.flat() ? makeFusedOptimizer(m_training.optimizer, m_store)
+                                     : makeTensorwiseOptimizer(m_training.optimizer, m_store, *m_kernels)) {
         m_store.releaseSource();
+        trackWeights();
     }
 
-    BatchResult accumulate(const Batch& given, double share, std::uint64_t dropoutKey) override {
+    BatchResult accumulate(const Batch& batch, double share, std::uint64_t dropoutKey) override {
+        return startAccumulating(batch, share, dropoutKey)();
+    }
+
+    double update(double learningRate, std::int64_t updateNumber) override {
+        return startUpdate(learningRate, updateNumber)();
+    }
+
+    bool queuesWork() const override { return m_store.flat().has_value(); }
+
+    PendingResult<BatchResult> startAccumulating(const Batch& given, double share, std::uint64_t dropoutKey) override {
         if (!m_spec.training) throw std::logic_error("This model was loaded for prediction and cannot be trained");
         const NoAutograd guard;
         const auto batch = withReadout(given);
@@ -53,14 +79,22 @@ public:
         if (m_peers && m_spec.embedder && !hasLogits(batch)) attendEmbeddingLoss(*m_peers);
         const bool syncs = m_synchronizer && batch.gradientSync != GradientSync::None;
         if (syncs) pass.onGradientsComplete = [this](std::size_t first) { m_synchronizer->release(first); };
-        auto result = hasLogits(batch) ? m_model->learn(pass, m_training.loss, share) : BatchResult();
-        if (syncs) result.syncedBytes = m_synchronizer->finish(batch.gradientSync);
-        return result;
+        const auto learnt = hasLogits(batch) ? m_model->learn(pass, m_training.loss, share) : LearntBatch();
+        const auto syncedBytes = syncs ? m_synchronizer->finish(batch.gradientSync) : 0;
+        if (!learnt.loss.defined()) return [syncedBytes] { return BatchResult{.syncedBytes = syncedBytes}; };
+        return [syncedBytes, download = startDownload({learnt.loss, learnt.logits})] {
+            const auto copies = download();
+            const auto& logits = copies[1];
+            return BatchResult{copies[0].item<double>(), logits.defined() ? toVector(logits) : std::vector<float>(),
+                               syncedBytes};
+        };
     }
 
-    double update(double learningRate, std::int64_t updateNumber) override {
+    PendingResult<double> startUpdate(double learningRate, std::int64_t updateNumber) override {
         const NoAutograd guard;
-        return m_optimizer.step(learningRate, updateNumber);
+        const auto norm = m_optimizer->step(learningRate, updateNumber);
+        if (const auto& flat = m_store.flat()) m_rounded.outdate(flat->all().value);
+        return [download = startDownload({norm})] { return download()[0].item<double>(); };
     }
 
     std::vector<float> predict(const Batch& given) override {
@@ -99,8 +133,7 @@ public:
         const Batch none;
         auto settings = newPass(none);
         settings.withAdapters = withAdapters;
-        return std::make_unique<CachedSequences>(static_cast<LanguageModel&>(*m_model), m_spec.encoder, settings,
-                                                 m_store.device());
+        return std::make_unique<CachedSequences>(static_cast<LanguageModel&>(*m_model), m_spec.encoder, settings);
     }
 
     std::unique_ptr<Decoding> startDecoding(const Batch& sources) override {
@@ -116,7 +149,7 @@ public:
 
     void anchorWeights(double strength) override {
         const NoAutograd guard;
-        m_optimizer.anchor(strength);
+        m_optimizer->anchor(strength);
     }
 
     std::vector<ParameterInfo> parameters() const override {
@@ -142,6 +175,7 @@ public:
         if (m_spec.compute.int8) throw std::logic_error("In int8, the weights are rounded once, when they are loaded");
         const NoAutograd guard;
         for (const auto& [name, tensor] : weights) m_store.at(name).assign(tensor);
+        trackWeights();
     }
 
     void setGradients(const NamedTensors& gradients) override {
@@ -152,14 +186,20 @@ public:
         }
     }
 
-    NamedTensors optimizerState() const override { return m_optimizer.state(); }
+    NamedTensors optimizerState() const override { return m_optimizer->state(); }
 
     void setOptimizerState(const NamedTensors& state) override {
         const NoAutograd guard;
-        m_optimizer.setState(state);
+        m_optimizer->setState(state);
     }
 
 private:
+    void trackWeights() {
+        if (!usesGpuKernels(m_spec)) return;
+        m_rounded.clear();
+        for (const auto& parameter : m_store.all()) m_rounded.track(parameter.weight.value);
+    }
+
     Batch withReadout(const Batch& batch) const {
         if (m_spec.embedder) return withPooledRows(batch, m_spec.embedder->pooling);
         return m_spec.head.readout == Readout::MeanOfTokens ? withAllTokensAsOutputs(batch) : batch;
@@ -178,7 +218,10 @@ private:
     // During training, evaluation uses float32, so that a checkpoint gives the same metrics on any machine.
     Pass newPass(const Batch& batch) const {
         checkOutputRows(batch);
-        return {.kernels = *m_kernels, .batch = batch, .bfloat16 = m_spec.compute.bfloat16 && !m_spec.training};
+        return {.kernels = *m_kernels,
+                .batch = batch,
+                .device = m_store.device(),
+                .bfloat16 = m_spec.compute.bfloat16 && !m_spec.training};
     }
 
     std::vector<float> lossesOf(const Batch& batch, bool withAdapters) {
@@ -189,11 +232,12 @@ private:
     }
 
     LearnerSpec m_spec;
+    RoundedWeights m_rounded;
     std::unique_ptr<Kernels> m_kernels;
     ParameterStore m_store;
     std::unique_ptr<Model> m_model;
     TrainingSpec m_training;
-    Optimizer m_optimizer;
+    std::unique_ptr<Optimizer> m_optimizer;
     std::optional<GradientSynchronizer> m_synchronizer;
     Peers* m_peers = nullptr;
 };

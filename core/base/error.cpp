@@ -19,6 +19,9 @@ Problem problemOf(const std::exception& error) {
     if (dynamic_cast<const std::bad_alloc*>(&error))
         return {.cause = "There is not enough memory", .remedy = "Lower train.batch_size or data.max_length"};
     const std::string text = error.what();
+    if (text.starts_with("CUDA out of memory"))
+        return {.cause = "There is not enough memory on the GPU",
+                .remedy = "Set train.recompute to true, or lower train.batch_size or data.max_length"};
     return {.cause = text.substr(0, text.find('\n'))};  // LibTorch appends a stack trace
 }
 

@@ -1,5 +1,6 @@
 // The attention kernels alone, on sequences of several tiles, against autograd through a dense matrix of doubles.
 #include "core/backend/kernels/cpu/tiled_attention.h"
+#include "core/backend/kernels/gpu/gpu_kernels.h"
 #include "core/backend/nn/relative_bias.h"
 #include "tests/backend/checks.h"
 
@@ -25,8 +26,6 @@ struct AttentionCase {
     backend::Dropout dropout;
     std::int64_t reach = 0;  // of the bias; 0 for none
     double deviation = 1;    // of the queries
-
-    AttentionLayout layout() const { return {batch, shape, outputsOnly}; }
 };
 
 // The values that go in, or their gradients with the context in place of its own.
@@ -40,6 +39,7 @@ struct AttentionTensors {
 struct AttentionWay {
     const AttentionKernel* kernel = nullptr;
     std::string device = "cpu";
+    bool flash = false;  // the GPU's kernels, in bfloat16
 };
 
 const LearnerSpec anySpec{.encoder = {.vocabulary = 10}, .labels = 2};
@@ -61,22 +61,30 @@ AttentionTensors randomInputs(const AttentionCase& given) {
 }
 
 AttentionTensors attendBothWays(const AttentionWay& way, const AttentionCase& given, const AttentionTensors& inputs) {
-    const auto moved = [&](const at::Tensor& tensor) { return tensor.defined() ? tensor.to(way.device) : tensor; };
+    const auto moved = [&](const at::Tensor& tensor) {
+        return tensor.defined() ? tensor.to(way.device, way.flash ? at::kBFloat16 : at::kFloat) : tensor;
+    };
     const auto unset = [](const at::Tensor& like) { return like.new_full(like.sizes(), NAN); };
     const auto& [query, key, value] = inputs.projections;
     const Projections own{moved(query), moved(key), moved(value)};
     const Projections gradients{unset(own.query), unset(own.key), unset(own.value)};
     backend::DistanceBias bias{.value = moved(inputs.bias)};
     if (given.reach > 0) bias.gradient = bias.value.new_zeros(bias.value.sizes());
-    const auto layout = given.layout();
+    backend::BatchTensors tensors;
+    backend::Upload upload(way.device);
+    tensors.stageTokens(given.batch, upload);
+    tensors.stageSequences(given.batch, upload);
+    upload.send();
+    const AttentionLayout layout(given.batch, tensors, given.shape, given.outputsOnly);
     const auto gradient = moved(inputs.context);
-    const backend::Kernels plain;
+    backend::RoundedWeights none;
+    const auto kernels = way.flash ? backend::makeGpuKernels(none) : std::make_unique<backend::Kernels>();
     const auto attended = way.kernel ? backend::attendInTiles(*way.kernel, own, layout, given.dropout, bias)
-                                     : plain.attend(own, layout, given.dropout, bias);
+                                     : kernels->attend(own, layout, given.dropout, bias);
     if (way.kernel)
         backend::attendInTilesBackward(*way.kernel, gradient, own, attended, layout, given.dropout, bias, gradients);
     else
-        plain.attendBackward(gradient, own, attended, layout, given.dropout, bias, gradients);
+        kernels->attendBackward(gradient, own, attended, layout, given.dropout, bias, gradients);
     return {gradients, bias.gradient, attended.context};
 }
 
@@ -167,8 +175,8 @@ AttentionTensors denseAttention(const AttentionCase& given, const AttentionTenso
 void requireSame(const AttentionTensors& actual, const AttentionTensors& expected, double tolerance,
                  const std::string& when) {
     const auto compare = [&](const at::Tensor& own, const at::Tensor& other, const std::string& what) {
-        requireClose(toFloats(backend::exportTensor(own)), toFloats(backend::exportTensor(other.to(at::kFloat))),
-                     tolerance, when + ": " + what);
+        requireClose(toFloats(backend::exportTensor(own.to(at::kFloat))),
+                     toFloats(backend::exportTensor(other.to(at::kFloat))), tolerance, when + ": " + what);
     };
     compare(actual.context, expected.context, "the context");
     compare(actual.projections.query, expected.projections.query, "a query's gradient");
@@ -235,6 +243,39 @@ void aScoreThatIsNoNumberShows(const AttentionWay& way) {
     }
 }
 
+void flashMatchesDense(const AttentionWay& way) {
+    const auto batch = sequencesOf({1, 47, 211, 96, 5, 49});
+    auto firstOrNone = batch;
+    firstOrNone.outputRows = {1, 48};
+    firstOrNone.outputOffsets = {0, 0, 1, 2, 2, 2, 2};
+    const std::vector<AttentionCase> cases{{.batch = batch},
+                                           {.batch = batch, .outputsOnly = true},
+                                           {.batch = firstOrNone, .outputsOnly = true},
+                                           {.batch = withAllTokensAsOutputs(batch), .outputsOnly = true},
+                                           {.batch = withRandomOutputs(batch, anySpec, 1), .outputsOnly = true}};
+    for (auto given : cases) {
+        for (const std::int64_t window : {0, 2, 65}) {
+            given.shape = {.heads = 4, .keyValueHeads = window == 2 ? 4 : 2, .slidingWindow = window};
+            const auto inputs = randomInputs(given);
+            requireSame(attendBothWays(way, given, inputs), denseAttention(given, inputs), 0.02,
+                        "with a window of " + std::to_string(window));
+        }
+    }
+}
+
+// The context is linear in the values. So the two products agree if both passes drop the same probabilities.
+void flashDropsAlikeInBothPasses(const AttentionWay& way) {
+    AttentionCase given{.batch = sequencesOf({47, 130, 5}), .dropout = {0.5, 3}};
+    auto inputs = randomInputs(given);
+    inputs.context = attendBothWays(way, given, inputs).context.to(at::kCPU, at::kFloat);
+    const auto ofValue = attendBothWays(way, given, inputs).projections.value.to(at::kCPU, at::kFloat);
+    requireClose({ofValue.mul(inputs.projections.value).sum().item<float>()},
+                 {inputs.context.square().sum().item<float>()}, 0.01, "the slope along the values");
+    given.dropout = {0.5, 4};
+    require(!attendBothWays(way, given, inputs).context.to(at::kCPU, at::kFloat).equal(inputs.context),
+            "another key drops the same probabilities");
+}
+
 void threadsChangeNothing(const AttentionWay& way) {
     const AttentionCase given{.batch = sequencesOf({60, 7, 130, 20, 99}), .dropout = {0.1, 1}, .reach = 20};
     const auto inputs = randomInputs(given);
@@ -278,6 +319,12 @@ void addChecksOf(Checks& checks, const std::string& name, const AttentionWay& wa
     add("for infilling matches a dense matrix", infillingMatchesDense);
     add("skips keys outside the window", windowsSkipFarKeys);
     add("shows a score that is not a number", aScoreThatIsNoNumberShows);
+    if (way.device != "cpu") {
+        const AttentionWay flash{.device = way.device, .flash = true};
+        checks.emplace_back(name + " flash attention matches a dense matrix", [flash] { flashMatchesDense(flash); });
+        checks.emplace_back(name + " flash attention drops alike in both passes",
+                            [flash] { flashDropsAlikeInBothPasses(flash); });
+    }
     if (way.kernel) add("is the same on any number of threads", threadsChangeNothing);
 }
 

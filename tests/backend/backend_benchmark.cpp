@@ -46,6 +46,10 @@ int main() {
     report("cpu, fused", secondsPerStep({.threads = threads}));
     for (int i = 0; i < trainyard::cudaDeviceCount(); ++i) {
         const auto device = "cuda:" + std::to_string(i);
-        report(device, secondsPerStep({.device = device, .threads = threads}));
+        report(device + ", plain ATen", secondsPerStep({.device = device, .threads = threads, .fusedKernels = false}));
+        report(device + ", fused", secondsPerStep({.device = device, .threads = threads}));
+        if (trainyard::gpuHasBfloat16(device))
+            report(device + ", fused in bf16",
+                   secondsPerStep({.device = device, .bfloat16 = true, .threads = threads}));
     }
 }

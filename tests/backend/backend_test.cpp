@@ -5,6 +5,7 @@
 #include "core/backend/kernels/dropout.h"
 #include "tests/backend/checks.h"
 #include "tests/backend/reference_decoder.h"
+#include "tests/backend/simulated_gpu/simulated_gpu.h"
 
 #include <algorithm>
 #include <cmath>
@@ -51,13 +52,13 @@ void dropoutGradientMatchesFiniteDifference(const Case& given) {
             learner->setWeights({{name, makeTensor(withoutDropout.shape, values)}});
             return learner->accumulate(given.batch(), 1, 7).loss;
         };
-        const double slope = (lossAt(0.01) - lossAt(-0.01)) / 0.02;
+        const double slope = (lossAt(0.005) - lossAt(-0.005)) / 0.01;
         learner->setWeights({{name, start.at(name)}});
-        require(std::fabs(slope - expected) < 0.02 * std::fabs(expected) + 1e-4, "the gradient of " + name + " is off");
+        require(std::fabs(slope - expected) < 0.02 * std::fabs(expected) + 1e-4,
+                "the gradient of " + name + " is " + std::to_string(expected) + ", and the slope " +
+                    std::to_string(slope));
     }
 }
-
-namespace {
 
 void everyVariantMatchesAutograd(const Case& base) {
     matchesAutograd(base);
@@ -76,6 +77,8 @@ void everyVariantMatchesAutograd(const Case& base) {
     for (other.training.frozenLayers = 0; other.training.frozenLayers <= 3; ++other.training.frozenLayers)
         matchesAutograd(other);
 }
+
+namespace {
 
 void trainsLike(const Case& given, const ComputeSpec& otherCompute) {
     Case other = given;
@@ -240,23 +243,15 @@ int runChecks(const std::string& filter) {
         tests.emplace_back(std::string(kernel.name) + " products are exact", [&kernel] {
             for (unsigned seed = 0; seed < 150; ++seed) productIsExact(kernel, seed);
         });
-    if (cudaDeviceCount() > 0) {
-        const Case cuda{.compute = {.device = "cuda:0"}};
-        tests.emplace_back("CUDA matches autograd", [cuda] { everyVariantMatchesAutograd(cuda); });
-        tests.emplace_back("CUDA and CPU train alike", [&, cuda] { trainsLike(fused.withDropout(), cuda.compute); });
-        tests.emplace_back("CUDA and CPU learn to write alike", [&, cuda] { trainsLike(writer, cuda.compute); });
-        tests.emplace_back("CUDA bfloat16 stays near autograd",
-                           [] { matchesAutograd({.compute = {.device = "cuda:0", .bfloat16 = true}}, 0.1); });
-        addInfillingChecks(tests, "CUDA", cuda.compute);
-        addRankChecks(tests, "CUDA", cuda.compute);
-        addAttentionChecks(tests, "CUDA", cuda.compute);
-        addBlockChecks(tests, "CUDA", cuda.compute);
-        addDecoderChecks(tests, "CUDA", cuda.compute);
-        addEmbedderChecks(tests, "CUDA", cuda.compute);
-        addHeadChecks(tests, "CUDA", cuda.compute);
-        addWindowChecks(tests, "CUDA", cuda.compute);
+    Checks skipped;
+    addGpuChecks(cudaDeviceCount() > 0 && !gpuIsSimulated() ? tests : skipped, "CUDA");
+    if (gpuIsSimulated()) {
+        addGpuChecks(tests, "simulated GPU");
+        addStepCountChecks(tests);
     }
-    std::erase_if(tests, [&](const auto& check) { return check.first.find(filter) == std::string::npos; });
+    for (auto* list : {&tests, &skipped})
+        std::erase_if(*list, [&](const auto& check) { return check.first.find(filter) == std::string::npos; });
+    for (const auto& [name, test] : skipped) std::cout << "SKIP " << name << '\n';
     int failed = 0;
     for (const auto& [name, test] : tests) {
         try {
@@ -267,7 +262,8 @@ int runChecks(const std::string& filter) {
             ++failed;
         }
     }
-    std::cout << std::ssize(tests) - failed << " passed, " << failed << " failed\n";
+    std::cout << std::ssize(tests) - failed << " passed, " << failed << " failed, " << skipped.size()
+              << " skipped for want of a GPU\n";
     return failed == 0 && !tests.empty() ? 0 : 1;
 }
 

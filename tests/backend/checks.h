@@ -209,12 +209,20 @@ struct Case {
         if (e.block.jointGate) e.activationDropout = 0.2;
         return changed;
     }
+
+    // On a GPU, what is dropped depends on how a batch is cut. So there its parts add up only without dropout.
+    bool dropsByIndex() const { return compute.device == "cpu"; }
+    Case withDropoutByIndex() const { return dropsByIndex() ? withDropout() : *this; }
+    Case withLoraDroppingByIndex() const { return withLora(dropsByIndex() ? 0.2 : 0); }
 };
 
 using Checks = std::vector<std::pair<std::string, std::function<void()>>>;
 
 void matchesAutograd(const Case& given, double tolerance = 1e-4);
+void everyVariantMatchesAutograd(const Case& base);
 void dropoutGradientMatchesFiniteDifference(const Case& given);
+// One small model for each way through the backend, by name.
+std::vector<std::pair<std::string, Case>> everyKindOfModel(const ComputeSpec& compute);
 // Each adds its checks for one way of computing, under that way's name.
 void addAttentionChecks(Checks& checks, const std::string& way, const ComputeSpec& compute);
 void addBlockChecks(Checks& checks, const std::string& way, const ComputeSpec& compute);
@@ -225,6 +233,9 @@ void addInfillingChecks(Checks& checks, const std::string& way, const ComputeSpe
 void addMemoryChecks(Checks& checks, const std::string& way, const ComputeSpec& compute);
 void addWindowChecks(Checks& checks, const std::string& way, const ComputeSpec& compute);
 void addRankChecks(Checks& checks, const std::string& way, const ComputeSpec& compute);
+// All that a GPU has to pass, whether it is a real one or the simulated one.
+void addGpuChecks(Checks& checks, const std::string& way);
+void addStepCountChecks(Checks& checks);
 void addInt8Checks(Checks& checks);
 void addStoredMatrixChecks(Checks& checks);
 

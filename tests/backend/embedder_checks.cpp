@@ -227,16 +227,18 @@ void largeScaleStaysFinite(const Case& base) {
 }
 
 void cachingChangesNothing(const Case& base) {
-    const auto dropping = base.withDropout();
-    auto recomputing = dropping.asModernBert().withDropout().asEmbedder({});
+    const auto dropping = base.withDropoutByIndex();
+    auto recomputing = dropping.asModernBert().withDropoutByIndex().asEmbedder({});
     recomputing.training.recomputeActivations = true;
-    for (auto given : {dropping.asEmbedder(withDenseLayers()), dropping.asEmbedder({}, LossKind::CoSent).withLora(0.2),
-                       dropping.asMpnet().asEmbedder({.pooling = {PoolingMode::First}}), recomputing}) {
+    for (auto given :
+         {dropping.asEmbedder(withDenseLayers()), dropping.asEmbedder({}, LossKind::CoSent).withLoraDroppingByIndex(),
+          dropping.asMpnet().asEmbedder({.pooling = {PoolingMode::First}}), recomputing}) {
         for (const auto& batch : {given.batch(), withoutPrompts(given.batch())}) {
             given.training.tokensAtOnce = 1000;
             const auto atOnce = given.learner();
             const auto expected = atOnce->accumulate(batch, 1, 7);
-            require(given.learner()->accumulate(batch, 1, 8).loss != expected.loss, "nothing is dropped");
+            require(!given.dropsByIndex() || given.learner()->accumulate(batch, 1, 8).loss != expected.loss,
+                    "nothing is dropped");
             for (const int tokens : {1, 40}) {
                 given.training.tokensAtOnce = tokens;
                 const auto inParts = given.learner();

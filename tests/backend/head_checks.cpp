@@ -161,15 +161,15 @@ void addHeadChecks(Checks& checks, const std::string& way, const ComputeSpec& co
     };
     add("each matches autograd", [given] { everyHeadMatchesAutograd(given); });
     add("those with a norm match autograd", [given] { headsWithANormMatchAutograd(given); });
-    add("a batch's parts add up to the whole", [dropping = given.withDropout()] {
+    add("a batch's parts add up to the whole", [dropping = given.withDropoutByIndex()] {
         partsAddUpToTheWhole(dropping.withTokenHead());
-        partsAddUpToTheWhole(dropping.withTokenHead().withLora(0.2));
+        partsAddUpToTheWhole(dropping.withTokenHead().withLoraDroppingByIndex());
         partsAddUpToTheWhole(dropping.withSquaredError());
         partsAddUpToTheWhole(dropping.withMeanReadout());
         partsAddUpToTheWhole(dropping.withMeanOfTokens());
         partsAddUpToTheWhole(dropping.withMeanReadout().withAllBlockOptions());
-        partsAddUpToTheWhole(dropping.asModernBert().withDropout());
-        partsAddUpToTheWhole(dropping.asModernBert().withDropout().withTokenHead().withLora(0.2));
+        partsAddUpToTheWhole(dropping.asModernBert().withDropoutByIndex());
+        partsAddUpToTheWhole(dropping.asModernBert().withDropoutByIndex().withTokenHead().withLoraDroppingByIndex());
     });
     add("a token head uses its family's dropout", [given] { tokenHeadUsesItsFamilysDropout(given); });
     add("the contrastive gradient matches a finite difference", [given] {

@@ -91,16 +91,16 @@ void ranksMatchOneProcess(const Case& given) {
 }
 
 void addRankChecks(Checks& checks, const std::string& way, const ComputeSpec& compute) {
-    auto given = Case{.compute = compute}.withDropout();
+    auto given = Case{.compute = compute}.withDropoutByIndex();
     given.compute.threads = 1;
     checks.emplace_back(way + " ranks match one process", [given]() mutable {
         ranksMatchOneProcess(given);
-        ranksMatchOneProcess(given.withLora(0.2));
+        ranksMatchOneProcess(given.withLoraDroppingByIndex());
         ranksMatchOneProcess(given.withTokenHead());
         ranksMatchOneProcess(given.withAllBlockOptions().withTokenHead());
         ranksMatchOneProcess(given.withMeanReadout().withSquaredError());
         ranksMatchOneProcess(given.asGpt2());
-        ranksMatchOneProcess(given.asLlama().withLora(0.2));
+        ranksMatchOneProcess(given.asLlama().withLoraDroppingByIndex());
         given.infilling = InfillSpec{.maskToken = 7};
         ranksMatchOneProcess(given);
     });
@@ -112,7 +112,7 @@ void addRankChecks(Checks& checks, const std::string& way, const ComputeSpec& co
         embedder.training.tokensAtOnce = 20;
         ranksMatchOneProcess(embedder);
     });
-    if (compute.device == "cpu") return;
+    if (way != "CUDA") return;
     // NCCL wants a GPU for each rank, and there may be only one.
     checks.emplace_back(way + " gradient sync through NCCL keeps a lone rank's gradients", [given] {
         requireClose(trainedByRanks(given, 1, true).front(), trainedByRanks(given, 1).front(), 2e-4);

@@ -126,7 +126,7 @@ void addWindowChecks(Checks& checks, const std::string& way, const ComputeSpec& 
     addForEachHead("rows pool their windows' logits", base, &rowsPoolTheirWindowsLogits);
     addForEachHead("the gradient matches a finite difference", base.withDropout(),
                    &windowGradientMatchesFiniteDifference);
-    addForEachHead("a batch's parts add up to the whole", base.withDropout(), &partsInWindowsAddUp);
+    addForEachHead("a batch's parts add up to the whole", base.withDropoutByIndex(), &partsInWindowsAddUp);
     addForEachHead("repeats of a window train as one", base, &repeatedWindowsTrainAsOne);
     checks.emplace_back(way + " windows: those that do not fit are refused",
                         [base] { windowsThatDoNotFitAreRefused(base); });

@@ -8,8 +8,8 @@
 
 namespace trainyard::backend {
 
-CachedSequences::CachedSequences(LanguageModel& model, EncoderSpec spec, const Pass& settings, at::Device device)
-    : m_model(model), m_spec(std::move(spec)), m_settings(settings.over(m_noTokens)), m_options(device) {}
+CachedSequences::CachedSequences(LanguageModel& model, EncoderSpec spec, const Pass& settings)
+    : m_model(model), m_spec(std::move(spec)), m_settings(settings.over(m_noTokens)), m_options(settings.device) {}
 
 CachedSequences::Sequence CachedSequences::withRoom(const Sequence& sequence, std::int64_t tokens) const {
     const auto room = tokens + std::max<std::int64_t>(64, tokens / 4);
@@ -28,10 +28,15 @@ void CachedSequences::compute(const std::vector<Stretch>& stretches, bool decodi
         for (std::int64_t i = 0; i < std::ssize(tokens); ++i) batch.positions.push_back(sequence->length + i);
         batch.outputRows.push_back(std::ssize(batch.tokens) - 1);
     }
-    auto places = m_model.decoder().placesOf(batch);
-    places.histories = std::move(histories);
+    batch.offsets.push_back(std::ssize(batch.tokens));
+    batch.outputOffsets = {0, std::ssize(batch.outputRows)};
     auto pass = m_settings.over(batch);
     pass.decodingStep = decodingStep;
+    Upload upload(pass.device);
+    pass.stage({}, upload);
+    upload.send();
+    auto places = m_model.decoder().placesOf(pass);
+    places.histories = std::move(histories);
     const auto last = m_model.decoder().forward(pass, places);
     for (std::int64_t i = 0; i < std::ssize(stretches); ++i) {
         stretches[i].sequence->length += std::ssize(stretches[i].tokens);

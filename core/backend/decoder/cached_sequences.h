@@ -9,7 +9,7 @@ namespace trainyard::backend {
 class CachedSequences final : public SequenceCache {
 public:
     // Takes the kernels, the precision and the adapters' switch from `settings`.
-    CachedSequences(LanguageModel& model, EncoderSpec spec, const Pass& settings, at::Device device);
+    CachedSequences(LanguageModel& model, EncoderSpec spec, const Pass& settings);
 
     std::vector<float> extend(std::span<const Extension> extensions) override;
     void truncate(std::int64_t sequence, std::int64_t length) override;

@@ -2,8 +2,6 @@
 
 #include "core/backend/nn/attention.h"
 
-#include <ATen/ops/tensor.h>
-
 #include <algorithm>
 #include <stdexcept>
 
@@ -31,8 +29,9 @@ Builder decoderBlockBuilder(ParameterStore& store, const LearnerSpec& spec, std:
 }
 
 Decoder::Decoder(ParameterStore& store, const LearnerSpec& spec)
-    : m_spec(checkedDecoder(spec.encoder)), m_shape(attentionShapeOf(m_spec)), m_device(store.device()),
-      m_embeddings(store, spec) {
+    : m_spec(checkedDecoder(spec.encoder)), m_shape(attentionShapeOf(m_spec)), m_embeddings(store, spec) {
+    if (const auto& block = m_spec.block; block.positions == PositionKind::Rotary)
+        m_frequencies = rotaryFrequencies(m_spec.headWidth(), block.rotaryBase, block.rotaryScaling, store.device());
     const auto training = spec.training.value_or(TrainingSpec{});
     for (std::int64_t i = 0; i < m_spec.layers; ++i)
         m_layers.push_back(
@@ -49,13 +48,13 @@ void Decoder::checkTokens(std::span<const std::int64_t> tokens, std::int64_t seq
         throw std::invalid_argument("A sequence has more tokens than the model has positions");
 }
 
-TokenPlaces Decoder::placesOf(const Batch& batch) const {
+TokenPlaces Decoder::placesOf(const Pass& pass) const {
+    const auto& batch = pass.batch;
     checkTokens(batch.tokens, std::ranges::max(batch.positions) + 1);
     checkTokens(batch.answers, 0);
-    TokenPlaces places{.layout = {.shape = m_shape, .mostKeys = batch.shard.longestRow},
-                       .outputRows = at::tensor(batch.outputRows).to(m_device)};
-    if (m_spec.block.positions == PositionKind::Rotary)
-        places.rotation.emplace(batch.positions, m_spec.headWidth(), m_spec.block, m_device);
+    TokenPlaces places{.layout = {.shape = m_shape, .mostKeys = batch.shard.longestRow, .tensors = pass.tensors.get()},
+                       .outputRows = pass.tensors->outputRows};
+    if (m_frequencies.defined()) places.rotation.emplace(pass.tensors->positions, m_frequencies);
     return places;
 }
 
@@ -78,7 +77,7 @@ void Decoder::backward(const Pass& pass, const TokenPlaces& places, at::Tensor g
             m_layers[i].block.backward(pass, places, std::move(gradient), i > m_firstLearning || m_embeddings.learns());
         if (pass.onGradientsComplete) pass.onGradientsComplete(m_layers[i].firstParameter);
     }
-    if (m_embeddings.learns()) m_embeddings.backward(pass, std::move(gradient));
+    if (m_embeddings.learns()) m_embeddings.backward(pass, gradient);
 }
 
 }

@@ -12,8 +12,8 @@ public:
 
     // Throws std::invalid_argument if the model has no row for one of the tokens, or for a position.
     void checkTokens(std::span<const std::int64_t> tokens, std::int64_t sequenceLength) const;
-    // For a batch that has a position for each token. The caller adds the segments or the histories.
-    TokenPlaces placesOf(const Batch& batch) const;
+    // For an uploaded batch that has a position for each token. The caller adds the segments or the histories.
+    TokenPlaces placesOf(const Pass& pass) const;
     at::Tensor forward(Pass& pass, const TokenPlaces& places);
     void backward(const Pass& pass, const TokenPlaces& places, at::Tensor gradient);
 
@@ -25,7 +25,7 @@ private:
 
     EncoderSpec m_spec;
     AttentionShape m_shape;
-    at::Device m_device;
+    at::Tensor m_frequencies;  // with rotary positions
     Embeddings m_embeddings;
     std::vector<Layer> m_layers;
     std::size_t m_firstLearning = 0;

@@ -30,7 +30,7 @@ private:
         at::Tensor beforeHeadNorms;
         at::Tensor projected;  // queries, keys and values, as attention reads them
         Dropout attentionDropout;
-        CausalContext attended;
+        Attended attended;
     };
 
     Projections split(const at::Tensor& projected) const;

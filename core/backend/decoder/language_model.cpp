@@ -3,10 +3,10 @@
 #include "core/tensor/decoder_memory.h"
 
 #include <ATen/ops/cat.h>
-#include <ATen/ops/tensor.h>
+#include <ATen/ops/log_sigmoid.h>
+#include <ATen/ops/stack.h>
+#include <ATen/ops/zeros.h>
 
-#include <cmath>
-#include <numeric>
 #include <stdexcept>
 
 namespace trainyard::backend {
@@ -29,12 +29,25 @@ bool hasDropout(const LearnerSpec& spec) {
                      decoder.hiddenDropout, spec.lora() ? spec.lora()->dropout : 0}) > 0;
 }
 
-std::vector<double> endingLogProbabilities(const at::Tensor& losses, const std::vector<std::int64_t>& starts) {
-    const auto values = toFloats(exportTensor(losses));
-    std::vector<double> sums;
-    for (std::size_t i = 0; i + 1 < starts.size(); ++i)
-        sums.push_back(-std::accumulate(values.begin() + starts[i], values.begin() + starts[i + 1], 0.0));
-    return sums;
+// A pass for each group, all uploaded in one go.
+std::vector<Pass> uploadedPasses(const Pass& whole, const std::vector<TokenGroup>& groups) {
+    Upload upload(whole.device);
+    std::vector<Pass> passes;
+    passes.reserve(groups.size());
+    for (const auto& group : groups) {
+        auto& own = passes.emplace_back(whole.over(group.batch));
+        own.stage(group.segments, upload);
+        if (!whole.batch.forks.empty()) upload.add(rangeOfEach(group.endingStarts), own.tensors->outputEndings);
+    }
+    upload.send();
+    return passes;
+}
+
+// The sum of each ending's losses, in float64, as [pairs, 2] with the chosen one first.
+at::Tensor lossesOfEndings(const Pass& pass, const TokenGroup& group, const at::Tensor& losses) {
+    const auto sums = losses.new_zeros({std::ssize(group.endingStarts) - 1, 1}, at::kDouble);
+    pass.kernels.addRows(sums, pass.tensors->outputEndings, losses.to(at::kDouble).unsqueeze(1));
+    return sums.view({-1, 2});
 }
 
 }
@@ -50,22 +63,22 @@ std::vector<TokenGroup> LanguageModel::groupsOf(const Pass& pass) const {
     return groupTokens(pass.batch, m_groupSize, !m_hasDropout || !pass.dropoutKey);
 }
 
-TokenPlaces LanguageModel::placesOf(const TokenGroup& group) const {
-    auto places = m_decoder.placesOf(group.batch);
+TokenPlaces LanguageModel::placesOf(const Pass& pass, const TokenGroup& group) const {
+    auto places = m_decoder.placesOf(pass);
     places.layout.segments = group.segments;
     return places;
 }
 
 at::Tensor LanguageModel::logitsOf(const Pass& pass, const at::Tensor& vectors) const {
-    return pass.project(vectors, m_output.value);
+    return pass.project(vectors.to(pass.activationType()), m_output.value).to(at::kFloat);
 }
 
 at::Tensor LanguageModel::forward(Pass& pass) {
-    std::vector<at::Tensor> logits;
-    for (const auto& group : groupsOf(pass)) {
-        auto own = pass.over(group.batch);
-        logits.push_back(logitsOf(own, m_decoder.forward(own, placesOf(group))));
-    }
+    const auto groups = groupsOf(pass);
+    auto passes = uploadedPasses(pass, groups);
+    std::vector<at::Tensor> logits(groups.size());
+    for (std::size_t i = 0; i < groups.size(); ++i)
+        logits[i] = logitsOf(passes[i], m_decoder.forward(passes[i], placesOf(passes[i], groups[i])));
     return at::cat(logits);
 }
 
@@ -74,50 +87,38 @@ Loss LanguageModel::crossEntropy(Pass& pass, const TokenPlaces& places, const To
 }
 
 at::Tensor LanguageModel::answerLosses(Pass& pass) {
-    std::vector<at::Tensor> losses;
-    for (const auto& group : groupsOf(pass)) {
-        auto own = pass.over(group.batch);
-        losses.push_back(crossEntropy(own, placesOf(group), {}).value);
-    }
+    const auto groups = groupsOf(pass);
+    auto passes = uploadedPasses(pass, groups);
+    std::vector<at::Tensor> losses(groups.size());
+    for (std::size_t i = 0; i < groups.size(); ++i)
+        losses[i] = crossEntropy(passes[i], placesOf(passes[i], groups[i]), {}).value;
     return at::cat(losses);
 }
 
-double LanguageModel::learnTokens(Pass& pass, const TokenGroup& group, const TokenLoss& settings) {
-    const auto places = placesOf(group);
+LearntBatch LanguageModel::learnTokens(Pass& pass, const TokenGroup& group, const TokenLoss& settings) {
+    const auto places = placesOf(pass, group);
     const auto [losses, gradient] = crossEntropy(pass, places, settings);
     if (gradient.defined()) m_decoder.backward(pass, places, gradient);  // there is none if the share is 0
-    return losses.sum(at::kDouble).item<double>();
+    return {.loss = losses.sum(at::kDouble)};
 }
 
-double LanguageModel::learnPreferences(Pass& pass, const TokenGroup& group, double beta, double gradientScale,
-                                       std::vector<float>& rewards) {
-    const auto places = placesOf(group);
-    const auto& starts = group.endingStarts;
+LearntBatch LanguageModel::learnPreferences(Pass& pass, const TokenGroup& group, double beta, double gradientScale) {
+    const auto places = placesOf(pass, group);
     auto untuned = pass;
     untuned.withAdapters = untuned.keepForBackward = false;
-    const auto reference = endingLogProbabilities(crossEntropy(untuned, places, {}).value, starts);
+    const auto reference = lossesOfEndings(pass, group, crossEntropy(untuned, places, {}).value);
     // The output layer is frozen, so each token's gradient can be weighted after all its ending's losses are known.
     const auto [losses, gradient] = crossEntropy(pass, places, {.gradientScale = 1});
-    const auto tuned = endingLogProbabilities(losses, starts);
-
-    double sum = 0;
-    std::vector<float> weights;
-    for (std::size_t pair = 0; pair < tuned.size(); pair += 2) {
-        const double chosen = beta * (tuned[pair] - reference[pair]);
-        const double rejected = beta * (tuned[pair + 1] - reference[pair + 1]);
-        rewards.insert(rewards.end(), {static_cast<float>(chosen), static_cast<float>(rejected)});
-        const double margin = chosen - rejected;
-        sum += std::max(-margin, 0.0) + std::log1p(std::exp(-std::fabs(margin)));  // -log sigmoid(margin)
-        // Past this margin the gradient is negligible, and would turn subnormal.
-        const auto weight = static_cast<float>(gradientScale * beta / (1 + std::exp(std::min(margin, 25.0))));
-        weights.resize(starts[pair + 1], weight);
-        weights.resize(starts[pair + 2], -weight);
-    }
-    m_decoder.backward(pass, places, gradient.mul_(at::tensor(weights).to(gradient.device()).unsqueeze(1)));
-    return sum;
+    const auto rewards = reference.sub(lossesOfEndings(pass, group, losses)).mul_(beta);
+    const auto margins = rewards.select(1, 0).sub(rewards.select(1, 1));
+    // Past this margin the gradient is negligible, and would turn subnormal.
+    const auto ofChosen = margins.clamp_max(25).neg_().sigmoid_().mul_(gradientScale * beta).to(at::kFloat);
+    const auto weights = at::stack({ofChosen, ofChosen.neg()}, 1).view({-1, 1});
+    m_decoder.backward(pass, places, gradient.mul_(weights.index_select(0, pass.tensors->outputEndings)));
+    return {.loss = at::log_sigmoid(margins).sum().neg_(), .logits = rewards.flatten().to(at::kFloat)};
 }
 
-BatchResult LanguageModel::learn(Pass& pass, const LossSpec& loss, double share) {
+LearntBatch LanguageModel::learn(Pass& pass, const LossSpec& loss, double share) {
     const bool prefers = loss.kind == LossKind::Preference;
     if (prefers == pass.batch.forks.empty())
         throw std::invalid_argument("A batch must have forks if and only if its loss is that of preferences");
@@ -125,15 +126,17 @@ BatchResult LanguageModel::learn(Pass& pass, const LossSpec& loss, double share)
     const auto terms = static_cast<double>(prefers ? pass.batch.rows() : pass.batch.outputs());
     const TokenLoss settings{static_cast<float>(loss.labelSmoothing), static_cast<float>(share / terms)};
     const auto groups = groupsOf(pass);
-    BatchResult result;
-    for (const auto& group : groups) {
-        auto own = pass.over(group.batch);
-        if (&group != &groups.back()) own.onGradientsComplete = nullptr;
-        result.loss += prefers ? learnPreferences(own, group, loss.preferenceBeta, share / terms, result.logits)
-                               : learnTokens(own, group, settings);
+    auto passes = uploadedPasses(pass, groups);
+    const auto sum = at::zeros({}, at::device(pass.device).dtype(at::kDouble));
+    std::vector<at::Tensor> rewards;
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+        if (i + 1 < groups.size()) passes[i].onGradientsComplete = nullptr;
+        const auto learnt = prefers ? learnPreferences(passes[i], groups[i], loss.preferenceBeta, share / terms)
+                                    : learnTokens(passes[i], groups[i], settings);
+        sum.add_(learnt.loss);
+        if (prefers) rewards.push_back(learnt.logits);
     }
-    result.loss /= terms;
-    return result;
+    return {.loss = sum.div_(terms), .logits = prefers ? at::cat(rewards) : at::Tensor()};
 }
 
 }

@@ -13,7 +13,7 @@ public:
     LanguageModel(ParameterStore& store, const LearnerSpec& spec);
 
     at::Tensor forward(Pass& pass) override;
-    BatchResult learn(Pass& pass, const LossSpec& loss, double share) override;
+    LearntBatch learn(Pass& pass, const LossSpec& loss, double share) override;
     at::Tensor answerLosses(Pass& pass) override;
 
     Decoder& decoder() { return m_decoder; }
@@ -22,12 +22,11 @@ public:
 
 private:
     std::vector<TokenGroup> groupsOf(const Pass& pass) const;
-    TokenPlaces placesOf(const TokenGroup& group) const;
+    TokenPlaces placesOf(const Pass& pass, const TokenGroup& group) const;
     Loss crossEntropy(Pass& pass, const TokenPlaces& places, const TokenLoss& settings);
     // Each adds a group's gradient, and returns the sum of its losses.
-    double learnTokens(Pass& pass, const TokenGroup& group, const TokenLoss& settings);
-    double learnPreferences(Pass& pass, const TokenGroup& group, double beta, double gradientScale,
-                            std::vector<float>& rewards);
+    LearntBatch learnTokens(Pass& pass, const TokenGroup& group, const TokenLoss& settings);
+    LearntBatch learnPreferences(Pass& pass, const TokenGroup& group, double beta, double gradientScale);
 
     Decoder m_decoder;
     Weight m_output;

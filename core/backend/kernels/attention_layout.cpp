@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <ranges>
 
 namespace trainyard::backend {
 
@@ -14,8 +15,16 @@ std::vector<std::int64_t> tokenPositions(const Batch& batch) {
     return positions;
 }
 
-AttentionLayout::AttentionLayout(const Batch& batch, const AttentionShape& shape, bool outputsOnly)
-    : m_batch(batch), m_shape(shape), m_outputsOnly(outputsOnly), m_mostKeys(batch.shard.longestRow),
+AttentionMask attentionMaskOf(const Batch& batch, std::int64_t sequence) {
+    const auto length = batch.lengthOf(sequence);
+    const auto infill = batch.infills.empty() ? Infill{.sourceLength = length} : batch.infills[sequence];
+    return {.source = infill.sourceLength, .firstQuery = length - infill.queries, .length = length};
+}
+
+AttentionLayout::AttentionLayout(const Batch& batch, const BatchTensors& tensors, const AttentionShape& shape,
+                                 bool outputsOnly)
+    : m_batch(batch), m_tensors(tensors), m_shape(shape), m_outputsOnly(outputsOnly),
+      m_mostKeys(batch.shard.longestRow),
       m_mostQueries(std::max<std::int64_t>(1, outputsOnly ? batch.shard.mostOutputs : m_mostKeys)) {
     for (std::int64_t s = 0; s < sequences(); ++s) {
         m_queryRows.push_back(m_queryRows.back() + (outputsOnly ? batch.outputsOf(s) : keys(s)));
@@ -32,10 +41,10 @@ AttentionLayout::AttentionLayout(const Batch& batch, const AttentionShape& shape
         for (auto row = m_queryRows[s]; row < m_queryRows[s + 1]; ++row) m_queryTokens[row] -= firstKeyRow(s);
 }
 
-AttentionMask AttentionLayout::mask(std::int64_t sequence) const {
-    const auto length = keys(sequence);
-    const auto infill = m_batch.infills.empty() ? Infill{.sourceLength = length} : m_batch.infills[sequence];
-    return {.source = infill.sourceLength, .firstQuery = length - infill.queries, .length = length};
+bool AttentionLayout::queriesAreAllTokens() const {
+    for (std::int64_t s = 0; m_outputsOnly && s < sequences(); ++s)
+        if (!std::ranges::equal(queryTokens(s), std::views::iota(std::int64_t{0}, keys(s)))) return false;
+    return true;
 }
 
 RowRange AttentionLayout::keysSeen(std::int64_t sequence, RowRange queries) const {

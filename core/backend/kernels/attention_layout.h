@@ -8,6 +8,8 @@
 
 namespace trainyard::backend {
 
+struct BatchTensors;
+
 struct RowRange {
     std::int64_t first = 0;
     std::int64_t count = 0;
@@ -22,18 +24,23 @@ struct AttentionShape {
 // Each packed token's position in its sequence, from 0.
 std::vector<std::int64_t> tokenPositions(const Batch& batch);
 
-// Finds each sequence among a batch's packed keys and queries. The batch has to outlive it.
+AttentionMask attentionMaskOf(const Batch& batch, std::int64_t sequence);
+
+// Finds each sequence among a batch's packed keys and queries. The batch and its tensors have to outlive it.
 class AttentionLayout {
 public:
     // With `outputsOnly`, as in the last block, only the batch's output rows have queries.
-    AttentionLayout(const Batch& batch, const AttentionShape& shape, bool outputsOnly);
+    AttentionLayout(const Batch& batch, const BatchTensors& tensors, const AttentionShape& shape, bool outputsOnly);
 
     const Batch& batch() const { return m_batch; }
+    const BatchTensors& tensors() const { return m_tensors; }
     const AttentionShape& shape() const { return m_shape; }
     std::int64_t heads() const { return m_shape.heads; }
     std::int64_t sequences() const { return m_batch.rows(); }
     bool outputsOnly() const { return m_outputsOnly; }
-    AttentionMask mask(std::int64_t sequence) const;
+    // Whether every token has one query, in order.
+    bool queriesAreAllTokens() const;
+    AttentionMask mask(std::int64_t sequence) const { return attentionMaskOf(m_batch, sequence); }
 
     std::int64_t keys(std::int64_t sequence) const { return m_batch.lengthOf(sequence); }
     std::int64_t queries(std::int64_t sequence) const { return m_queryRows[sequence + 1] - m_queryRows[sequence]; }
@@ -62,6 +69,7 @@ public:
 
 private:
     const Batch& m_batch;
+    const BatchTensors& m_tensors;
     AttentionShape m_shape;
     bool m_outputsOnly;
     std::vector<std::int64_t> m_queryRows{0};

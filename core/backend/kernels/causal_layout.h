@@ -14,6 +14,12 @@ struct CausalSegment {
         for (const auto& range : earlier) count += range.count;
         return count;
     }
+    // The tokens that it sees, in order.
+    std::vector<RowRange> keyRanges() const {
+        auto ranges = earlier;
+        ranges.push_back(rows);
+        return ranges;
+    }
 };
 
 // Each token attends to itself and to all before it in its sequence. Every token is in exactly one segment.
@@ -22,6 +28,7 @@ struct CausalLayout {
     std::vector<CausalSegment> segments;
     // Dropout counts the probabilities as [token, head, key], with this many keys.
     std::int64_t mostKeys = 0;
+    const BatchTensors* tensors = nullptr;
 };
 
 }

@@ -18,6 +18,7 @@ struct Dropout {
           offset(static_cast<std::uint32_t>(key)), salt(static_cast<std::uint32_t>(key >> 32U)) {}
 
     bool active() const { return threshold != 0; }
+    double rate() const { return threshold / 0x1p32; }
 
     float factor(std::uint32_t index) const {
         std::uint32_t hash = index + offset;

@@ -7,6 +7,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <array>
 #include <memory>
 #include <span>
 
@@ -27,15 +28,18 @@ struct NormWeights {
     Weight shift;  // may be undefined
 };
 
+// All but the output is for the same kernels' backward pass. They fill in either `normalized`, or the last two.
 struct Normalized {
     at::Tensor output;
     at::Tensor normalized;
     at::Tensor inverseDeviation;
+    at::Tensor input;
+    at::Tensor mean;
 };
 
 struct Activated {
     at::Tensor output;
-    at::Tensor slope;  // the derivative at each input
+    at::Tensor kept;  // for the same kernels' backward pass: the derivative at each input, or the input itself
 };
 
 // Each may be a range of columns of a wider matrix.
@@ -47,7 +51,9 @@ struct Projections {
 
 struct Attended {
     at::Tensor context;
-    at::Tensor normalizers;  // what the same kernels need to make the probabilities again
+    // What the same kernels need to make the probabilities again.
+    at::Tensor normalizers;
+    std::array<at::Tensor, 2> generatorState;
 };
 
 // What each head adds to a score, by how far the key lies after the query: [2 × reach + 1, heads], from -reach on.
@@ -57,11 +63,6 @@ struct DistanceBias {
     at::Tensor gradient;  // the backward pass adds to it, if it is defined
 
     std::int64_t reach() const { return value.size(0) / 2; }
-};
-
-struct CausalContext {
-    at::Tensor context;
-    at::Tensor logSums;  // what the same kernels need to make the probabilities again
 };
 
 // Packed tokens that continue a sequence whose keys and values are stored.
@@ -101,6 +102,11 @@ class Kernels {
 public:
     virtual ~Kernels() = default;
 
+    // The type of what passes between the blocks.
+    virtual at::ScalarType activationType(bool /*bfloat16*/) const { return at::kFloat; }
+    // Whether Dropout::factor decides what is dropped. Otherwise a tensor's shape plays a part too.
+    virtual bool dropsByIndex() const { return true; }
+
     virtual void multiply(const at::Tensor& target, const at::Tensor& left, const at::Tensor& right,
                           const Product& product, bool bfloat16) const;
     // The sums fill the target's columns side by side. If there are several, every term is transposed.
@@ -123,6 +129,7 @@ public:
     // Returns the gradient of the sum that was normalized.
     virtual at::Tensor normBackward(at::Tensor& gradient, const Normalized& saved, const NormWeights& norm) const;
     // The norm of each stretch of a row that is as wide as the gain, with nothing kept. `target` may be `input`.
+    // Kernels whose addNorm overwrites a lone input have to override this and the next.
     virtual void normalize(const at::Tensor& target, const at::Tensor& input, const NormWeights& norm) const;
     // Writes or adds the input's gradient to `target`, which may be `gradient`.
     virtual void normalizeBackward(const at::Tensor& target, const at::Tensor& gradient, const at::Tensor& input,
@@ -132,9 +139,9 @@ public:
     // Turns `input` into its gradient.
     virtual void activateMlpBackward(const at::Tensor& input, const at::Tensor& gradient, Activation activation,
                                      MlpKind kind) const;
-    virtual Activated activate(at::Tensor& input, Activation activation, bool withSlope) const;
-    // Multiplies each element of `gradient` by the same element of `slope`.
-    virtual void activateBackward(at::Tensor& gradient, const at::Tensor& slope) const;
+    virtual Activated activate(at::Tensor& input, Activation activation, bool forBackward) const;
+    // Turns `gradient` into that of the activation's input.
+    virtual void activateBackward(at::Tensor& gradient, const at::Tensor& kept, Activation activation) const;
     // In place, turns elements i and i + width / 2 of each head by an angle, given as [rows, width / 2].
     virtual void rotate(const at::Tensor& rows, const at::Tensor& cosines, const at::Tensor& sines) const;
     // Both work in tiles, and hold nothing that grows with the square of a sequence's length.
@@ -147,11 +154,11 @@ public:
     // `biases`, if defined, has for each of seen.rows what each head adds to its score.
     virtual at::Tensor attendCached(const at::Tensor& query, const at::Tensor& cache, RowLists seen,
                                     const AttentionShape& shape, const at::Tensor& biases) const;
-    virtual CausalContext attendCausally(const Projections& inputs, const CausalLayout& layout, Dropout dropout,
-                                         bool bfloat16) const;
-    virtual void attendCausallyBackward(const at::Tensor& gradient, const Projections& inputs,
-                                        const CausalContext& attended, const CausalLayout& layout, Dropout dropout,
-                                        bool bfloat16, const Projections& gradients) const;
+    virtual Attended attendCausally(const Projections& inputs, const CausalLayout& layout, Dropout dropout,
+                                    bool bfloat16) const;
+    virtual void attendCausallyBackward(const at::Tensor& gradient, const Projections& inputs, const Attended& attended,
+                                        const CausalLayout& layout, Dropout dropout, bool bfloat16,
+                                        const Projections& gradients) const;
     // Stores the tokens' keys and values in their histories, and attends causally to those.
     virtual at::Tensor attendWithHistory(const Projections& inputs, std::span<const History> histories,
                                          std::int64_t layer, const AttentionShape& shape, bool bfloat16) const;
@@ -162,6 +169,10 @@ public:
     // Also clears the gradient.
     virtual void adam(const AdamStep& step, const Weight& weight, const at::Tensor& mean, const at::Tensor& variance,
                       UsedRows used) const;
+
+protected:
+    // A matrix of a ProductTerm, in a form that `multiply` takes.
+    virtual at::Tensor asFactor(const at::Tensor& matrix, std::int64_t columns) const;
 };
 
 // The same operations as fused loops, for float32 on the CPU. Variants with no fused form use ATen's.

@@ -1,7 +1,5 @@
 #include "core/backend/nn/attention.h"
 
-#include <ATen/ops/tensor.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <stdexcept>
@@ -36,8 +34,6 @@ std::vector<StackedPart> projectionParts(const EncoderSpec& spec, std::int64_t k
     return {{"query", spec.width}, {"key", keyWidth}, {"value", keyWidth}};
 }
 
-at::Tensor outputIndex(const Batch& batch, at::Device device) { return at::tensor(outputRowsOf(batch)).to(device); }
-
 }
 
 Attention::Attention(const Builder& builder, const EncoderSpec& spec, std::int64_t block, bool outputsOnly,
@@ -48,7 +44,11 @@ Attention::Attention(const Builder& builder, const EncoderSpec& spec, std::int64
                           ? std::optional(Linear(builder.forRows(RowKind::Outputs), "query", spec.width, spec.width))
                           : std::nullopt),
       m_projection(builder.forRows(RowKind::Tokens), spec.width,
-                   projectionParts(spec, m_keyWidth, m_separateQuery.has_value())) {}
+                   projectionParts(spec, m_keyWidth, m_separateQuery.has_value())) {
+    if (spec.block.positions == PositionKind::Rotary)
+        m_frequencies =
+            rotaryFrequencies(spec.width / spec.heads, rotaryBase(), spec.block.rotaryScaling, builder.store.device());
+}
 
 Projections Attention::split(const at::Tensor& projected) const {
     return {.query = m_separateQuery ? at::Tensor() : projected.narrow(1, 0, m_spec.width),
@@ -56,34 +56,31 @@ Projections Attention::split(const at::Tensor& projected) const {
             .value = projected.narrow(1, -m_keyWidth, m_keyWidth)};
 }
 
-std::shared_ptr<const Rotation> Attention::rotation(Pass& pass, bool ofOutputs, at::Device device) const {
-    if (m_spec.block.positions != PositionKind::Rotary) return nullptr;
+double Attention::rotaryBase() const {
     const bool isLocal = m_shape.slidingWindow > 0 && m_spec.block.localRotaryBase > 0;
-    const double base = isLocal ? m_spec.block.localRotaryBase : m_spec.block.rotaryBase;
-    auto& shared = pass.rotations[{base, ofOutputs}];
+    return isLocal ? m_spec.block.localRotaryBase : m_spec.block.rotaryBase;
+}
+
+std::shared_ptr<const Rotation> Attention::rotation(Pass& pass, bool ofOutputs) const {
+    if (!m_frequencies.defined()) return nullptr;
+    auto& shared = pass.rotations[{rotaryBase(), ofOutputs}];
     if (shared) return shared;
-    auto positions = tokenPositions(pass.batch);
-    if (ofOutputs) {
-        auto rows = outputRowsOf(pass.batch);
-        for (auto& row : rows) row = positions[row];
-        positions = std::move(rows);
-    }
-    const BlockSpec block{.rotaryBase = base, .rotaryScaling = m_spec.block.rotaryScaling};
-    shared = std::make_shared<const Rotation>(positions, m_spec.width / m_spec.heads, block, device);
+    const auto& positions = pass.tensors->positions;
+    shared = std::make_shared<const Rotation>(
+        ofOutputs ? positions.index_select(0, pass.tensors->outputRows) : positions, m_frequencies);
     return shared;
 }
 
 at::Tensor Attention::forward(Pass& pass, const at::Tensor& queryRows, const at::Tensor& input) {
-    const auto device = input.device();
     const auto query = m_separateQuery ? m_separateQuery->forward(pass, queryRows) : at::Tensor();
     const auto projected = m_projection.forward(pass, input);
     auto projections = split(projected);
     if (m_separateQuery)
         projections.query = query;
     else if (m_outputsOnly)
-        projections.query = projections.query.index_select(0, outputIndex(pass.batch, device));
-    auto ofQueries = rotation(pass, m_outputsOnly, device);
-    auto ofKeys = rotation(pass, false, device);
+        projections.query = projections.query.index_select(0, pass.tensors->outputRows);
+    auto ofQueries = rotation(pass, m_outputsOnly);
+    auto ofKeys = rotation(pass, false);
     if (ofKeys) {
         ofQueries->forward(pass, projections.query);
         ofKeys->forward(pass, projections.key);
@@ -99,7 +96,7 @@ at::Tensor Attention::forward(Pass& pass, const at::Tensor& queryRows, const at:
         cache->blocks.push_back(keysAndValues);
     }
 
-    AttentionLayout layout(pass.batch, m_shape, m_outputsOnly);
+    AttentionLayout layout(pass.batch, *pass.tensors, m_shape, m_outputsOnly);
     const auto dropout = pass.nextDropout(m_spec.attentionDropout, layout.probabilitiesBefore());
     const auto attended = pass.kernels.attend(projections, layout, dropout, m_bias.byDistance(pass, false));
     if (pass.keepForBackward)
@@ -133,9 +130,9 @@ at::Tensor Attention::attendToCache(const Pass& pass, const at::Tensor& query, c
         }
         starts[i + 1] = std::ssize(rows);
     }
-    const auto biases = bias.value.defined() ? pass.kernels.lookUp(bias.value, at::tensor(biasRows).to(query.device()),
-                                                                   m_shape.heads, {})
-                                             : at::Tensor();
+    const auto biases = bias.value.defined()
+                            ? pass.kernels.lookUp(bias.value, uploaded(biasRows, query.device()), m_shape.heads, {})
+                            : at::Tensor();
     return pass.kernels.attendCached(query, cache, {rows, starts}, m_shape, biases);
 }
 
@@ -155,8 +152,7 @@ void Attention::backward(const Pass& pass, const at::Tensor& gradient, GradientS
         saved.ofKeys->backward(pass, gradients.key);
     }
     if (m_outputsOnly && !m_separateQuery)
-        pass.kernels.addRows(split(projected).query.zero_(), outputIndex(pass.batch, gradient.device()),
-                             gradients.query);
+        pass.kernels.addRows(split(projected).query.zero_(), pass.tensors->outputRows, gradients.query);
     m_projection.backward(pass, projected, m_outputsOnly ? input : queryRows);
     if (m_separateQuery) m_separateQuery->backward(pass, gradients.query, queryRows);
 }

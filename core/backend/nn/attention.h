@@ -37,7 +37,8 @@ private:
     };
 
     Projections split(const at::Tensor& projected) const;
-    std::shared_ptr<const Rotation> rotation(Pass& pass, bool ofOutputs, at::Device device) const;
+    double rotaryBase() const;
+    std::shared_ptr<const Rotation> rotation(Pass& pass, bool ofOutputs) const;
     at::Tensor attendToCache(const Pass& pass, const at::Tensor& query, const at::Tensor& keysAndValues) const;
 
     EncoderSpec m_spec;
@@ -50,6 +51,7 @@ private:
     // it has one adapter, so its queries are made for all rows and then picked.
     std::optional<Linear> m_separateQuery;
     Linear m_projection;
+    at::Tensor m_frequencies;  // with rotary positions
     std::optional<Saved> m_saved;
 };
 

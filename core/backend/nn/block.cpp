@@ -4,8 +4,6 @@
 #include "core/backend/nn/mlp.h"
 #include "core/backend/nn/residual.h"
 
-#include <ATen/ops/tensor.h>
-
 namespace trainyard::backend {
 namespace {
 
@@ -16,22 +14,21 @@ public:
 
     at::Tensor forward(Pass& pass, at::Tensor input) override {
         if (!m_outputsOnly) return input;
-        m_index = at::tensor(outputRowsOf(pass.batch)).to(input.device());
-        return pass.kernels.lookUp(input, m_index, input.size(1), {});
+        const auto& rows = pass.tensors->outputRows;
+        return input.is_cpu() ? pass.kernels.lookUp(input, rows, input.size(1), {}) : input.index_select(0, rows);
     }
 
     // There is no gradient if nothing read the picked rows.
     void backward(const Pass& pass, at::Tensor gradient, GradientSum& input) override {
         if (!gradient.defined()) return;
         if (m_outputsOnly)
-            input.addToRows(pass, m_index, gradient, std::ssize(pass.batch.tokens));
+            input.addToRows(pass, pass.tensors->outputRows, gradient, std::ssize(pass.batch.tokens));
         else
             input.add(std::move(gradient));
     }
 
 private:
     bool m_outputsOnly;
-    at::Tensor m_index;
 };
 
 class Block : public Module {

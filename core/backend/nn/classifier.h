@@ -12,7 +12,7 @@ public:
     Classifier(ParameterStore& store, const LearnerSpec& spec);
 
     at::Tensor forward(Pass& pass) override;
-    BatchResult learn(Pass& pass, const LossSpec& loss, double share) override;
+    LearntBatch learn(Pass& pass, const LossSpec& loss, double share) override;
     // For a row with windows, the mean of theirs.
     at::Tensor outputLayerInputs(Pass& pass);
 
@@ -21,6 +21,7 @@ private:
 
     Encoder m_encoder;
     LabelLayers m_head;
+    at::Tensor m_classWeights;
 };
 
 }

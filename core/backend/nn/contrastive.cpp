@@ -2,7 +2,6 @@
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/from_blob.h>
-#include <ATen/ops/tensor.h>
 
 namespace trainyard::backend {
 namespace {
@@ -22,16 +21,14 @@ at::Tensor gradientOfWholeBatch(const at::Tensor& vectors, const at::Tensor& tru
 
 }
 
-at::Tensor contrastiveGradient(const at::Tensor& vectors, const std::vector<float>& targets, double share,
-                               Peers* peers) {
+at::Tensor contrastiveGradient(const at::Tensor& vectors, const at::Tensor& truth, double share, Peers* peers) {
     const auto rows = vectors.size(0);
     const auto width = vectors.size(1);
-    const auto truth = at::tensor(targets).view({rows, -1});
-    if (!peers) return gradientOfWholeBatch(vectors, truth.to(vectors.device())).mul_(share);
+    if (!peers) return gradientOfWholeBatch(vectors, truth).mul_(share);
 
     // Each row travels as its vector, its targets and its part of the share.
     const auto own =
-        at::cat({vectors.cpu(), truth, truth.new_full({rows, 1}, share / static_cast<double>(rows))}, 1).contiguous();
+        at::cat({vectors, truth, truth.new_full({rows, 1}, share / static_cast<double>(rows))}, 1).cpu().contiguous();
     const auto parts = peers->gather({static_cast<const char*>(own.const_data_ptr()), own.nbytes()});
     const auto rowBytes = own.nbytes() / rows;
     std::string bytes;

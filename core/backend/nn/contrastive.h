@@ -12,8 +12,7 @@ inline constexpr double contrastiveTemperature = 0.1;
 
 // The gradient of the rows' mean loss by `vectors`, times the share of the update that the batch has. With `peers`,
 // the arguments are of this rank's part, and the other ranks' rows count too.
-at::Tensor contrastiveGradient(const at::Tensor& vectors, const std::vector<float>& targets, double share,
-                               Peers* peers);
+at::Tensor contrastiveGradient(const at::Tensor& vectors, const at::Tensor& truth, double share, Peers* peers);
 // For a rank whose part has no rows, while the others are in contrastiveGradient.
 void attendContrastiveGradient(Peers& peers);
 

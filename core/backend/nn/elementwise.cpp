@@ -17,12 +17,12 @@ void DropoutLayer::backward(const Pass& pass, at::Tensor gradient, GradientSum& 
 
 at::Tensor ActivationLayer::forward(Pass& pass, at::Tensor input) {
     const auto activated = pass.kernels.activate(input, m_activation, pass.keepForBackward);
-    m_slope = activated.slope;
+    m_kept = activated.kept;
     return activated.output;
 }
 
 void ActivationLayer::backward(const Pass& pass, at::Tensor gradient, GradientSum& input) {
-    pass.kernels.activateBackward(gradient, std::exchange(m_slope, {}));
+    pass.kernels.activateBackward(gradient, std::exchange(m_kept, {}), m_activation);
     input.add(std::move(gradient));
 }
 

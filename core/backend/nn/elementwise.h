@@ -32,7 +32,7 @@ public:
 
 private:
     Activation m_activation;
-    at::Tensor m_slope;
+    at::Tensor m_kept;
 };
 
 // The activation of the input's left half, times its right half. Its backward pass overwrites the input.

@@ -24,10 +24,10 @@ void checkTuples(const Batch& batch, const LossSpec& loss) {
 }
 
 Embedder::Embedder(ParameterStore& store, const LearnerSpec& spec, const EmbedderSpec& layers)
-    : m_encoder(store, spec), m_normalizes(layers.normalized),
+    : m_encoder(store, spec), m_pooling(layers.pooling), m_normalizes(layers.normalized),
       m_tokensAtOnce(spec.training.value_or(TrainingSpec()).tokensAtOnce) {
     if (layers.pooling.empty()) throw std::invalid_argument("An embedder needs a mode of pooling");
-    m_head.add(SequencePooling(layers.pooling));
+    m_head.add(SequencePooling());
     auto inputs = spec.encoder.width * std::ssize(layers.pooling);
     for (std::size_t i = 0; i < layers.dense.size(); ++i) {
         const auto& dense = layers.dense[i];
@@ -42,7 +42,15 @@ Embedder::Embedder(ParameterStore& store, const LearnerSpec& spec, const Embedde
     }
 }
 
+void Embedder::stage(Pass& pass, Upload& upload) const {
+    pass.stage(upload);
+    stagePoolingWeights(pass, m_pooling, upload);
+}
+
 at::Tensor Embedder::forward(Pass& pass) {
+    Upload upload(pass.device);
+    stage(pass, upload);
+    upload.send();
     auto vectors = vectorsOf(pass);
     return m_normalizes ? unitRows(vectors) : vectors;
 }
@@ -56,11 +64,18 @@ void Embedder::backward(const Pass& pass, at::Tensor gradient) {
 // The loss needs every vector before any gradient is known. So the parts first go through without keeping anything,
 // and then again, one at a time, each followed by its backward pass. Dropout depends only on an element's place in the
 // whole batch, so it is the same both times. The last part keeps its activations at once and is not run again.
-BatchResult Embedder::learn(Pass& pass, const LossSpec& loss, double share) {
+LearntBatch Embedder::learn(Pass& pass, const LossSpec& loss, double share) {
     checkTuples(pass.batch, loss);
     const auto parts = partsOfAtMost(pass.batch, m_tokensAtOnce);
+    Upload upload(pass.device);
+    std::vector<Pass> staged;
+    staged.reserve(parts.size());
+    for (const auto& part : parts) stage(staged.emplace_back(pass.over(part)), upload);
+    std::optional<TupleTensors> tuples;  // ranks first have to gather theirs
+    if (!pass.peers) tuples.emplace(pass.batch.tuples, upload);
+    upload.send();
     const auto passOver = [&](std::size_t part, bool keeps) {
-        auto own = pass.over(parts[part]);
+        auto own = staged[part];
         own.keepForBackward = keeps;
         if (part > 0) own.onGradientsComplete = nullptr;  // the first part's backward pass is the final one
         return own;
@@ -74,7 +89,8 @@ BatchResult Embedder::learn(Pass& pass, const LossSpec& loss, double share) {
     }
     auto kept = passOver(last, true);
     vectors[last] = vectorsOf(kept);
-    auto result = embeddingLoss(loss, at::cat(vectors), pass.batch.tuples, share, pass.peers);
+    const auto result = tuples ? embeddingLoss(loss, at::cat(vectors), *tuples, share)
+                               : embeddingLossOfRanks(loss, at::cat(vectors), pass.batch.tuples, share, *pass.peers);
 
     const auto gradientOf = [&](std::size_t part) {
         const auto first = parts[part].shard.rowsBefore - pass.batch.shard.rowsBefore;
@@ -86,7 +102,7 @@ BatchResult Embedder::learn(Pass& pass, const LossSpec& loss, double share) {
         vectorsOf(again);
         backward(again, gradientOf(part));
     }
-    return {.loss = result.value, .logits = std::move(result.outcomes)};
+    return {.loss = result.value, .logits = result.outcomes};
 }
 
 }

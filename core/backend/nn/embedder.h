@@ -12,15 +12,17 @@ public:
 
     at::Tensor forward(Pass& pass) override;
     // A batch above TrainingSpec::tokensAtOnce goes through in parts, with the gradients of its vectors cached.
-    BatchResult learn(Pass& pass, const LossSpec& loss, double share) override;
+    LearntBatch learn(Pass& pass, const LossSpec& loss, double share) override;
 
 private:
+    void stage(Pass& pass, Upload& upload) const;
     // Not normalized, which a loss on cosines has no use for.
     at::Tensor vectorsOf(Pass& pass) { return m_head.forward(pass, m_encoder.forward(pass)); }
     void backward(const Pass& pass, at::Tensor gradient);
 
     Encoder m_encoder;
     Sequential m_head;
+    std::vector<PoolingMode> m_pooling;
     bool m_normalizes;
     std::int64_t m_tokensAtOnce;
 };

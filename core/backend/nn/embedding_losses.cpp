@@ -1,6 +1,5 @@
 #include "core/backend/nn/embedding_losses.h"
 
-#include "core/backend/nn/parameters.h"
 #include "core/tensor/cosent.h"
 
 #include <ATen/ops/from_blob.h>
@@ -55,57 +54,60 @@ std::vector<std::int64_t> excludedCells(const std::vector<TextTuple>& tuples, co
 }
 
 // The mean cross-entropy of each anchor's choice of its positive among all candidates.
-EmbeddingLoss inBatchNegativesLoss(const at::Tensor& units, const std::vector<TextTuple>& tuples, double scale) {
-    const TupleLayout layout(tuples);
-    const auto onDevice = [&](const std::vector<std::int64_t>& values) {
-        return at::tensor(values).to(units.device());
-    };
-    const auto count = std::ssize(tuples);
-    const auto anchorRows = onDevice(layout.anchors);
-    const auto candidateRows = onDevice(layout.candidates);
-    const auto positives = onDevice(layout.positives).unsqueeze(1);
-    const auto candidates = units.index_select(0, candidateRows);
+EmbeddingLoss inBatchNegativesLoss(const at::Tensor& units, const TupleTensors& tuples, double scale) {
+    const auto count = tuples.anchors.size(0);
+    const auto candidates = units.index_select(0, tuples.candidates);
     const auto ofCandidates = at::zeros_like(candidates);
-    EmbeddingLoss loss{.gradient = at::zeros_like(units)};
+    EmbeddingLoss loss{units.new_zeros({}, at::kDouble), at::zeros_like(units), units.new_empty({count})};
     for (std::int64_t first = 0; first < count; first += anchorsAtOnce) {
         const auto end = std::min(count, first + anchorsAtOnce);
-        const auto rows = anchorRows.slice(0, first, end);
-        const auto answers = positives.slice(0, first, end);
+        const auto rows = tuples.anchors.slice(0, first, end);
+        const auto answers = tuples.positives.slice(0, first, end).unsqueeze(1);
         const auto anchors = units.index_select(0, rows);
         const auto scores = anchors.mm(candidates.t()).mul_(scale);
-        scores.view(-1).index_fill_(0, onDevice(excludedCells(tuples, layout, first, end)), -INFINITY);
+        scores.view(-1).index_fill_(0, tuples.excluded[first / anchorsAtOnce], -INFINITY);
         // A tie counts against the positive, so that a model with one vector for all texts does not look perfect.
-        const auto ranks = toFloats(exportTensor(scores.ge(scores.gather(1, answers)).sum(1).to(at::kFloat)));
-        loss.outcomes.insert(loss.outcomes.end(), ranks.begin(), ranks.end());
+        loss.outcomes.slice(0, first, end).copy_(scores.ge(scores.gather(1, answers)).sum(1));
 
         const auto logChances = scores.log_softmax(1);
         const auto ofAnswers = logChances.gather(1, answers);
-        loss.value -= ofAnswers.sum(at::kDouble).item<double>() / static_cast<double>(count);
+        loss.value.sub_(ofAnswers.sum(at::kDouble).div_(static_cast<double>(count)));
         const auto ofCosines =
             logChances.exp_().scatter_(1, answers, ofAnswers.expm1()).mul_(scale / static_cast<double>(count));
         loss.gradient.index_copy_(0, rows, ofCosines.mm(candidates));
         ofCandidates.addmm_(ofCosines.t(), anchors);
     }
-    loss.gradient.index_copy_(0, candidateRows, ofCandidates);
+    loss.gradient.index_copy_(0, tuples.candidates, ofCandidates);
     return loss;
 }
 
-EmbeddingLoss coSentLoss(const at::Tensor& units, const std::vector<TextTuple>& tuples, double scale) {
-    if (std::ranges::any_of(tuples, [](const TextTuple& tuple) { return tuple.sequences != 2; }))
+// CoSENT's value and its gradient by the cosines, all in float64. The CPU sorts the pairs, which takes little memory.
+// A GPU compares each pair with each, so that nothing has to be read back.
+std::pair<at::Tensor, at::Tensor> coSentOfCosines(const at::Tensor& cosines, const at::Tensor& scores, double scale) {
+    if (cosines.is_cpu()) {
+        const auto count = static_cast<std::size_t>(cosines.size(0));
+        const auto [value, gradient] =
+            coSentOf({cosines.const_data_ptr<double>(), count}, {scores.const_data_ptr<double>(), count}, scale);
+        return {cosines.new_full({}, value), at::tensor(gradient)};
+    }
+    const auto margins =
+        cosines.unsqueeze(1).sub(cosines).mul_(scale).masked_fill_(scores.unsqueeze(1).ge(scores), -INFINITY);
+    const auto value = margins.logsumexp({0, 1}).logaddexp(cosines.new_zeros({}));
+    const auto shares = margins.sub_(value).exp_();
+    return {value, shares.sum(1).sub_(shares.sum(0)).mul_(scale)};
+}
+
+EmbeddingLoss coSentLoss(const at::Tensor& units, const TupleTensors& tuples, double scale) {
+    if (tuples.candidates.size(0) != tuples.anchors.size(0))
         throw std::invalid_argument("CoSENT needs tuples of two sequences");
     const auto texts = units.view({-1, 2, units.size(1)}).unbind(1);
-    EmbeddingLoss loss{.outcomes = toFloats(exportTensor(texts[0].mul(texts[1]).sum(1)))};
-    std::vector<double> scores(tuples.size());
-    std::ranges::transform(tuples, scores.begin(), &TextTuple::score);
-    const auto [value, ofCosines] =
-        coSentOf(std::vector<double>(loss.outcomes.begin(), loss.outcomes.end()), scores, scale);
-    loss.value = value;
-    const auto factors = at::tensor(ofCosines).to(units.device(), at::kFloat).view({-1, 1, 1});
-    loss.gradient = at::stack({texts[1], texts[0]}, 1).mul_(factors).view(units.sizes());
-    return loss;
+    const auto cosines = texts[0].mul(texts[1]).sum(1);
+    const auto [value, ofCosines] = coSentOfCosines(cosines.to(at::kDouble), tuples.scores, scale);
+    const auto factors = ofCosines.to(at::kFloat).view({-1, 1, 1});
+    return {value, at::stack({texts[1], texts[0]}, 1).mul_(factors).view(units.sizes()), cosines};
 }
 
-EmbeddingLoss lossOfDirections(const LossSpec& spec, const at::Tensor& vectors, const std::vector<TextTuple>& tuples) {
+EmbeddingLoss lossOfDirections(const LossSpec& spec, const at::Tensor& vectors, const TupleTensors& tuples) {
     const auto lengths = lengthsOfRows(vectors);
     const auto units = vectors.div(lengths).contiguous();
     auto loss =
@@ -114,18 +116,18 @@ EmbeddingLoss lossOfDirections(const LossSpec& spec, const at::Tensor& vectors, 
     return loss;
 }
 
-EmbeddingLoss lossOverSizes(const LossSpec& spec, const at::Tensor& vectors, const std::vector<TextTuple>& tuples) {
+EmbeddingLoss lossOverSizes(const LossSpec& spec, const at::Tensor& vectors, const TupleTensors& tuples) {
     if (spec.matryoshkaSizes.empty()) return lossOfDirections(spec, vectors, tuples);
-    EmbeddingLoss sum{.gradient = at::zeros_like(vectors)};
+    EmbeddingLoss sum{.value = vectors.new_zeros({}, at::kDouble), .gradient = at::zeros_like(vectors)};
     for (const auto size : spec.matryoshkaSizes) {
         if (size < 1 || size > vectors.size(1))
             throw std::invalid_argument("A Matryoshka size must be from 1 to the size of the vectors");
         auto loss = lossOfDirections(spec, vectors.narrow(1, 0, size), tuples);
-        sum.value += loss.value;
+        sum.value.add_(loss.value);
         sum.gradient.narrow(1, 0, size).add_(loss.gradient);
         if (size == vectors.size(1)) sum.outcomes = std::move(loss.outcomes);
     }
-    if (sum.outcomes.empty()) sum.outcomes = lossOfDirections(spec, vectors, tuples).outcomes;
+    if (!sum.outcomes.defined()) sum.outcomes = lossOfDirections(spec, vectors, tuples).outcomes;
     return sum;
 }
 
@@ -176,35 +178,52 @@ struct TupleVectors {
 
 }
 
-EmbeddingLoss embeddingLoss(const LossSpec& spec, const at::Tensor& vectors, const std::vector<TextTuple>& tuples,
-                            double share, Peers* peers) {
-    if (!peers) {
-        auto loss = lossOverSizes(spec, vectors, tuples);
-        loss.gradient.mul_(share);
-        return loss;
-    }
+TupleTensors::TupleTensors(const std::vector<TextTuple>& tuples, Upload& upload) {
+    const TupleLayout layout(tuples);
+    upload.add(layout.anchors, anchors);
+    upload.add(layout.candidates, candidates);
+    upload.add(layout.positives, positives);
+    std::vector<double> given(tuples.size());
+    std::ranges::transform(tuples, given.begin(), &TextTuple::score);
+    upload.add(given, scores);
+    const auto count = std::ssize(tuples);
+    for (std::int64_t first = 0; first < count; first += anchorsAtOnce)
+        upload.add(excludedCells(tuples, layout, first, std::min(count, first + anchorsAtOnce)),
+                   excluded.emplace_back());
+}
+
+EmbeddingLoss embeddingLoss(const LossSpec& spec, const at::Tensor& vectors, const TupleTensors& tuples, double share) {
+    auto loss = lossOverSizes(spec, vectors, tuples);
+    loss.gradient.mul_(share);
+    return loss;
+}
+
+EmbeddingLoss embeddingLossOfRanks(const LossSpec& spec, const at::Tensor& vectors,
+                                   const std::vector<TextTuple>& tuples, double share, Peers& peers) {
     // Every rank works out the whole loss. That costs little beside the encoder, and no gradients have to travel back.
     const auto own = vectors.cpu().contiguous();
-    const auto parts = peers->gather(
+    const auto parts = peers.gather(
         TupleVectors{share, tuples, {static_cast<const char*>(own.const_data_ptr()), own.nbytes()}}.packed());
     const auto rowBytes = own.nbytes() / own.size(0);
     TupleVectors whole;
     const auto rowsSoFar = [&] { return static_cast<std::int64_t>(whole.vectorBytes.size() / rowBytes); };
     std::int64_t firstRow = 0;
     std::int64_t firstTuple = 0;
-    for (int rank = 0; rank < peers->size(); ++rank) {
-        if (rank == peers->rank()) {
+    for (int rank = 0; rank < peers.size(); ++rank) {
+        if (rank == peers.rank()) {
             firstRow = rowsSoFar();
             firstTuple = std::ssize(whole.tuples);
         }
         whole.appendPacked(parts[rank]);
     }
     const auto all = at::from_blob(whole.vectorBytes.data(), {rowsSoFar(), own.size(1)}, at::kFloat);
-    const auto loss = lossOverSizes(spec, all.to(vectors.device()), whole.tuples);
-    const auto outcomes = loss.outcomes.begin() + firstTuple;
+    Upload upload(vectors.device());
+    TupleTensors allTuples(whole.tuples, upload);
+    upload.send();
+    const auto loss = lossOverSizes(spec, all.to(vectors.device()), allTuples);
     return {.value = loss.value,
             .gradient = loss.gradient.narrow(0, firstRow, own.size(0)).mul(whole.share),
-            .outcomes = {outcomes, outcomes + std::ssize(tuples)}};
+            .outcomes = loss.outcomes.narrow(0, firstTuple, std::ssize(tuples))};
 }
 
 void attendEmbeddingLoss(Peers& peers) { peers.gather(TupleVectors().packed()); }

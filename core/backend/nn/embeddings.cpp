@@ -2,8 +2,6 @@
 
 #include "core/backend/kernels/cpu/int8_matrix.h"
 
-#include <ATen/ops/tensor.h>
-
 #include <algorithm>
 
 namespace trainyard::backend {
@@ -53,32 +51,29 @@ bool Embeddings::learns() const {
     return std::ranges::any_of(m_tables, [](const Table& table) { return table.weight.trainable(); });
 }
 
-std::vector<std::int64_t> Embeddings::rowsOf(Index index, const Batch& batch) const {
-    if (index == Index::Token) return batch.tokens;
-    if (index == Index::Type) return batch.types;
-    if (index == Index::Task) return std::vector<std::int64_t>(batch.tokens.size());
-    auto rows = tokenPositions(batch);
-    for (auto& row : rows) row += m_firstPosition;
-    return rows;
+at::Tensor Embeddings::rowsOf(const Table& table, const BatchTensors& batch) const {
+    if (table.index == Index::Token) return batch.tokens;
+    if (table.index == Index::Type) return batch.types.clamp_max(table.weight.value.size(0) - 1);  // some have one type
+    if (table.index == Index::Task) return batch.tokens.new_zeros(batch.tokens.sizes());
+    return m_firstPosition == 0 ? batch.positions : batch.positions.add(m_firstPosition);
 }
 
 at::Tensor Embeddings::forward(Pass& pass) {
     at::Tensor sum;
     for (auto& table : m_tables) {
-        table.rows = at::tensor(rowsOf(table.index, pass.batch));
-        if (table.index == Index::Type) table.rows.clamp_max_(table.weight.value.size(0) - 1);  // some have one type
-        table.rows = table.rows.to(table.weight.value.device());
+        table.rows = rowsOf(table, *pass.tensors);
         pass.record(table.name, "Embedding", table.rows.sizes(), {table.weight});
         sum = pass.kernels.lookUp(table.weight.value, table.rows, m_width, sum);
         // Rounded only to match the int8 ONNX export, which stores the table in 8 bits.
         if (m_roundsTokens && table.index == Index::Token)
             roundRowsInPlace(sum.data_ptr<float>(), sum.size(0), m_width);
     }
-    return m_dropout.forward(pass, m_norm ? m_norm->forward(pass, std::move(sum)) : std::move(sum));
+    return m_dropout.forward(pass, m_norm ? m_norm->forward(pass, std::move(sum)) : std::move(sum))
+        .to(pass.activationType());
 }
 
-void Embeddings::backward(const Pass& pass, at::Tensor gradient) {
-    auto sum = inputGradient(m_dropout, pass, std::move(gradient));
+void Embeddings::backward(const Pass& pass, const at::Tensor& gradient) {
+    auto sum = inputGradient(m_dropout, pass, gradient.to(at::kFloat));
     if (m_norm) sum = inputGradient(*m_norm, pass, std::move(sum));
     for (const auto& table : m_tables) {
         if (!table.weight.trainable()) continue;

@@ -8,13 +8,14 @@
 
 namespace trainyard::backend {
 
-// The sum of each token's embeddings, then a norm unless they are a decoder's, and dropout.
+// The sum of each token's embeddings, then a norm unless they are a decoder's, and dropout. Those are in float32, and
+// the result has the pass's activation type.
 class Embeddings {
 public:
     Embeddings(ParameterStore& store, const LearnerSpec& spec);
 
     at::Tensor forward(Pass& pass);
-    void backward(const Pass& pass, at::Tensor gradient);
+    void backward(const Pass& pass, const at::Tensor& gradient);
     bool learns() const;
 
 private:
@@ -26,7 +27,7 @@ private:
         at::Tensor rows;
     };
 
-    std::vector<std::int64_t> rowsOf(Index index, const Batch& batch) const;
+    at::Tensor rowsOf(const Table& table, const BatchTensors& batch) const;
 
     std::int64_t m_firstPosition;
     std::int64_t m_width;

@@ -40,17 +40,18 @@ at::Tensor Encoder::forward(Pass& pass) {
         hidden = m_layers[i].module->forward(pass, std::move(hidden));
     }
     pass.keepForBackward = training;
-    return hidden;
+    return hidden.to(at::kFloat);
 }
 
 void Encoder::backward(const Pass& pass, at::Tensor gradient) {
+    if (learns()) gradient = gradient.to(pass.activationType());
     for (auto i = m_layers.size(); i-- > m_firstLearning;) {
         GradientSum input(i > m_firstLearning || m_embeddings.learns());
         m_layers[i].module->backward(pass, std::move(gradient), input);
         gradient = input.take();
         if (pass.onGradientsComplete) pass.onGradientsComplete(m_layers[i].firstParameter);
     }
-    if (m_embeddings.learns()) m_embeddings.backward(pass, std::move(gradient));
+    if (m_embeddings.learns()) m_embeddings.backward(pass, gradient);
 }
 
 }

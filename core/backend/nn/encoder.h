@@ -8,7 +8,7 @@
 
 namespace trainyard::backend {
 
-// From a batch's packed tokens to a vector for each of its output rows.
+// From a batch's packed tokens to a vector in float32 for each of its output rows. The batch has to be uploaded.
 class Encoder {
 public:
     Encoder(ParameterStore& store, const LearnerSpec& spec);

@@ -15,45 +15,31 @@ namespace {
 class MeanPooling final : public Module {
 public:
     at::Tensor forward(Pass& pass, at::Tensor input) override {
-        const auto& batch = pass.batch;
-        std::vector<std::int64_t> sequences;
-        std::vector<float> counts;
-        for (std::int64_t row = 0; row < batch.rows(); ++row) {
-            sequences.insert(sequences.end(), batch.outputsOf(row), row);
-            counts.push_back(static_cast<float>(std::max<std::int64_t>(1, batch.outputsOf(row))));
-        }
-        m_sequences = at::tensor(sequences).to(input.device());
-        m_counts = at::tensor(counts).to(input.device()).unsqueeze(1);
-        const auto sums = input.new_zeros({batch.rows(), input.size(1)});
-        pass.kernels.addRows(sums, m_sequences, input);
-        return sums.div_(m_counts);
+        const auto sums = input.new_zeros({pass.batch.rows(), input.size(1)});
+        pass.kernels.addRows(sums, pass.tensors->outputSequences, input);
+        return sums.div_(pass.tensors->outputCounts.unsqueeze(1));
     }
 
-    void backward(const Pass& /*pass*/, at::Tensor gradient, GradientSum& input) override {
-        input.add(gradient.div_(m_counts).index_select(0, m_sequences));
+    void backward(const Pass& pass, at::Tensor gradient, GradientSum& input) override {
+        const auto& batch = *pass.tensors;
+        input.add(gradient.div_(batch.outputCounts.unsqueeze(1)).index_select(0, batch.outputSequences));
     }
-
-private:
-    at::Tensor m_sequences;  // the sequence of each output row
-    at::Tensor m_counts;
 };
 
 // The mean of each sequence's tokens, weighted as HeadSpec::weighsByRelativeBias says.
 class RelativeMeanPooling final : public Module {
 public:
-    RelativeMeanPooling(Weight table, BlockSpec block) : m_table(std::move(table)), m_block(std::move(block)) {}
+    RelativeMeanPooling(Weight table, const BlockSpec& block) : m_table(std::move(table)) {
+        std::vector<std::int64_t> buckets(block.relativeDistance + 1);
+        for (std::int64_t i = 0; i < std::ssize(buckets); ++i) buckets[i] = relativeBucket(i, block);
+        m_bucketByDistance = at::tensor(buckets).to(m_table.value.device());
+    }
 
     at::Tensor forward(Pass& pass, at::Tensor input) override {
         const auto& batch = pass.batch;
-        std::vector<std::int64_t> sequences;
-        std::vector<std::int64_t> buckets;
-        buckets.reserve(input.size(0));
-        for (std::int64_t row = 0; row < batch.rows(); ++row) {
-            sequences.insert(sequences.end(), batch.outputsOf(row), row);
-            for (std::int64_t i = 0; i < batch.outputsOf(row); ++i) buckets.push_back(relativeBucket(i, m_block));
-        }
-        m_sequences = at::tensor(sequences).to(input.device());
-        m_buckets = at::tensor(buckets).to(input.device());
+        m_sequences = pass.tensors->outputSequences;
+        m_buckets =
+            m_bucketByDistance.index_select(0, pass.tensors->outputPlaces.clamp_max(m_bucketByDistance.size(0) - 1));
         // In float64, since a short text may have none of a head's favoured buckets.
         const auto table = m_table.value.to(at::kDouble);
         const auto shares = table.sub(table.amax(0, true)).exp_().index_select(0, m_buckets);
@@ -81,7 +67,7 @@ private:
     at::Tensor byHead(const at::Tensor& rows) const { return rows.unflatten(1, {m_table.value.size(1), -1}); }
 
     Weight m_table;
-    BlockSpec m_block;
+    at::Tensor m_bucketByDistance;
     at::Tensor m_sequences;  // of each token
     at::Tensor m_buckets;
     at::Tensor m_weights;  // [tokens, heads, 1]

@@ -2,12 +2,17 @@
 
 namespace trainyard::backend {
 
+at::Tensor Infiller::encode(Pass& pass) {
+    pass.upload();
+    return m_encoder.forward(pass);
+}
+
 Loss Infiller::crossEntropy(Pass& pass, const TokenLoss& settings) {
-    const auto hidden = m_head.transform().forward(pass, m_encoder.forward(pass));
+    const auto hidden = m_head.transform().forward(pass, encode(pass));
     return linearCrossEntropy(pass, hidden, m_head.outputWeight(), m_head.outputBias(), settings);
 }
 
-BatchResult Infiller::learn(Pass& pass, const LossSpec& loss, double share) {
+LearntBatch Infiller::learn(Pass& pass, const LossSpec& loss, double share) {
     const auto [losses, gradient] =
         crossEntropy(pass, {.smoothing = static_cast<float>(loss.labelSmoothing),
                             .gradientScale = static_cast<float>(share / static_cast<double>(pass.batch.outputs()))});
@@ -16,7 +21,7 @@ BatchResult Infiller::learn(Pass& pass, const LossSpec& loss, double share) {
         m_head.transform().backward(pass, gradient, outputs);
         m_encoder.backward(pass, outputs.take());
     }
-    return {.loss = losses.mean(at::kDouble).item<double>()};
+    return {.loss = losses.mean(at::kDouble)};
 }
 
 }

@@ -12,11 +12,12 @@ class Infiller final : public Model {
 public:
     Infiller(ParameterStore& store, const LearnerSpec& spec) : m_encoder(store, spec), m_head(store, spec) {}
 
-    at::Tensor forward(Pass& pass) override { return m_head.logits(pass, m_encoder.forward(pass)); }
-    BatchResult learn(Pass& pass, const LossSpec& loss, double share) override;
+    at::Tensor forward(Pass& pass) override { return m_head.logits(pass, encode(pass)); }
+    LearntBatch learn(Pass& pass, const LossSpec& loss, double share) override;
     // One for each output row, with no smoothing.
     at::Tensor answerLosses(Pass& pass) override { return crossEntropy(pass, {}).value; }
-    Encoder& encoder() { return m_encoder; }
+    // Uploads the batch, and gives the encoder's output rows.
+    at::Tensor encode(Pass& pass);
 
 private:
     Loss crossEntropy(Pass& pass, const TokenLoss& settings);

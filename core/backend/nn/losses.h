@@ -2,8 +2,6 @@
 
 #include "core/backend/nn/pass.h"
 
-#include <vector>
-
 namespace trainyard::backend {
 
 struct Loss {
@@ -11,8 +9,9 @@ struct Loss {
     at::Tensor gradient;  // with respect to the loss's input
 };
 
+at::Tensor classWeightsOf(const LossSpec& spec, at::Device device);
 // The mean loss, as PyTorch defines it. There is a target for each logit.
-Loss meanLoss(const LossSpec& spec, const at::Tensor& logits, const std::vector<float>& targets);
+Loss meanLoss(const LossSpec& spec, const at::Tensor& logits, const at::Tensor& truth, const at::Tensor& classWeights);
 Loss meanLoss(const LossSpec& spec, const at::Tensor& logits, const at::Tensor& truth);
 
 // The cross-entropy of each row of hidden × weightᵀ + bias against the batch's answers. The logits are made a few rows

@@ -29,9 +29,10 @@ at::Tensor Norm::forward(Pass& pass, at::Tensor input) { return forwardOfSum(pas
 
 at::Tensor Norm::forwardOfSum(Pass& pass, at::Tensor& input, Dropout dropout, const at::Tensor& residual) {
     recordNorm(pass, m_name, m_weights, input);
-    const auto result = pass.kernels.addNorm(input, dropout, residual, m_weights);
-    if (pass.keepForBackward) m_saved = {.normalized = result.normalized, .inverseDeviation = result.inverseDeviation};
-    return result.output;
+    auto result = pass.kernels.addNorm(input, dropout, residual, m_weights);
+    auto output = std::exchange(result.output, {});
+    if (pass.keepForBackward) m_saved = std::move(result);
+    return output;
 }
 
 void Norm::backward(const Pass& pass, at::Tensor gradient, GradientSum& input) {

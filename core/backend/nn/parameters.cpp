@@ -13,6 +13,15 @@
 namespace trainyard::backend {
 namespace {
 
+constexpr std::int64_t bucketFloats = 2 << 20;
+
+ParameterGroup groupOf(const Parameter& parameter) {
+    using enum ParameterGroup;
+    if (parameter.role == Role::TokenTable) return TokenTable;
+    if (parameter.decays()) return parameter.inHead ? HeadMatrices : Matrices;
+    return parameter.inHead ? HeadVectors : Vectors;
+}
+
 void checkShape(const TensorData& given, const Shape& needed, const std::string& name) {
     if (given.shape != needed)
         throw std::invalid_argument(name + " has the shape " + shapeText(given.shape) + ", but the model needs " +
@@ -58,9 +67,20 @@ void Parameter::restore(const at::Tensor& target, const TensorData& saved) {
         if (nonZero.const_data_ptr<bool>()[row]) touch(row);
 }
 
-ParameterStore::ParameterStore(const LearnerSpec& spec, WeightSource source)
+ParameterStore::ParameterStore(const LearnerSpec& spec, WeightSource source, const std::optional<GroupSizes>& flatSizes)
     : m_device(spec.compute.device), m_seed(spec.seed), m_deviation(spec.encoder.initialDeviation),
-      m_source(std::move(source)) {}
+      m_headPrefix((spec.infilling ? "writer" : spec.head.name) + "."), m_source(std::move(source)) {
+    if (!flatSizes) return;
+    m_flat.emplace(*flatSizes, m_device);
+    // The groups after the blocks' matrices are small, or have a part of every layer. So they are summed last, as one.
+    const auto rest = m_flat->all().gradient.slice(0, m_flat->rangeOf(ParameterGroup::HeadMatrices).first);
+    if (rest.numel() > 0) m_buckets.push_back({.memory = rest, .used = rest.numel()});
+}
+
+ParameterStore ParameterStore::forMeasuring(LearnerSpec spec) {
+    spec.compute.device = "meta";
+    return {spec, nullptr};
+}
 
 Weight ParameterStore::add(const std::string& name, const Shape& shape, Role role, bool trainable) {
     return addStacked({{name, shape[0]}}, Shape(shape.begin() + 1, shape.end()), role, trainable);
@@ -71,21 +91,22 @@ Weight ParameterStore::addStacked(const std::vector<StackedPart>& parts, const S
     Shape stackedShape{0};
     for (const auto& part : parts) stackedShape[0] += part.rows;
     stackedShape.insert(stackedShape.end(), rowShape.begin(), rowShape.end());
-    Parameter stacked{.role = role, .weight = {.value = at::empty(stackedShape, at::TensorOptions(m_device))}};
-    if (trainable) stacked.weight.gradient = role == Role::TokenTable ? stacked.zeros() : newGradient(stackedShape);
+    const Parameter kind{.role = role, .inHead = parts.front().name.starts_with(m_headPrefix)};
+    const auto stacked = newWeight(kind, stackedShape, trainable);
     std::int64_t firstRow = 0;
     for (const auto& part : parts) {
         const auto rowsOf = [&](const at::Tensor& whole) {
             return whole.defined() ? whole.narrow(0, firstRow, part.rows) : whole;
         };
-        auto& parameter = m_parameters.emplace_back(
-            Parameter{part.name, role, {rowsOf(stacked.weight.value), rowsOf(stacked.weight.gradient)}});
+        auto& parameter = m_parameters.emplace_back(kind);
+        parameter.name = part.name;
+        parameter.weight = {rowsOf(stacked.value), rowsOf(stacked.gradient)};
         if (trainable && role == Role::TokenTable)
             parameter.usedRows = parameter.touchedRows = std::vector<std::uint8_t>(part.rows);
-        parameter.assign(startingValue(parameter));
+        if (!m_device.is_meta()) parameter.assign(startingValue(parameter));
         firstRow += part.rows;
     }
-    return stacked.weight;
+    return stacked;
 }
 
 Weight ParameterStore::addFrozen(const std::string& name, const Shape& shape, Quantization quantization) {
@@ -94,12 +115,31 @@ Weight ParameterStore::addFrozen(const std::string& name, const Shape& shape, Qu
                                             .weight = {.value = at::empty({0}, at::TensorOptions(m_device))},
                                             .quantization = quantization,
                                             .given = TensorData{.shape = shape}});
-    parameter.assign(startingValue(parameter));
+    if (!m_device.is_meta()) parameter.assign(startingValue(parameter));
     return parameter.weight;
 }
 
+Weight ParameterStore::newWeight(const Parameter& kind, const Shape& shape, bool trainable) {
+    if (trainable) m_trainableSizes.add(groupOf(kind), shape);
+    if (trainable && m_flat) return newFlatWeight(groupOf(kind), shape);
+    auto whole = kind;
+    whole.weight.value = at::empty(shape, at::TensorOptions(m_device));
+    if (trainable) whole.weight.gradient = kind.role == Role::TokenTable ? whole.zeros() : newGradient(shape);
+    return whole.weight;
+}
+
+Weight ParameterStore::newFlatWeight(ParameterGroup group, const Shape& shape) {
+    auto weight = m_flat->take(group, shape);
+    if (group != ParameterGroup::Matrices) return weight;
+    const auto first = weight.gradient.storage_offset();
+    if (first == m_flat->rangeOf(group).first || m_buckets.back().used >= bucketFloats)
+        m_buckets.push_back({.memory = m_flat->all().gradient.slice(0, first), .firstParameter = m_parameters.size()});
+    auto& bucket = m_buckets.back();
+    bucket.used = first + weight.gradient.numel() - bucket.memory.storage_offset();
+    return weight;
+}
+
 at::Tensor ParameterStore::newGradient(const Shape& shape) {
-    constexpr std::int64_t bucketFloats = 2 << 20;
     constexpr std::int64_t cacheLine = 16;
     const auto count = elementCount(shape);
     const auto room = (count + cacheLine - 1) / cacheLine * cacheLine;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/backend/kernels/kernels.h"
 #include "core/backend/learner.h"
+#include "core/backend/nn/flat_parameters.h"
 
 #include <deque>
 
@@ -19,6 +19,7 @@ struct Parameter {
     // Of a frozen matrix (frozen_matrix.h): how it is held, and the tensor that it was made from.
     Quantization quantization = Quantization::None;
     std::optional<TensorData> given;
+    bool inHead = false;
 
     TensorData exported() const;
     // Throws, naming the tensor, if the shapes differ.
@@ -49,7 +50,10 @@ struct StackedPart {
 
 class ParameterStore {
 public:
-    ParameterStore(const LearnerSpec& spec, WeightSource source);
+    // With `flatSizes`, the trainable parameters are FlatParameters.
+    ParameterStore(const LearnerSpec& spec, WeightSource source, const std::optional<GroupSizes>& flatSizes = {});
+    // A store that takes no memory and reads no weights. Building a model in it tells its trainableSizes.
+    static ParameterStore forMeasuring(LearnerSpec spec);
 
     Weight add(const std::string& name, const Shape& shape, Role role, bool trainable);
     // Makes one parameter for each part, all stacked in one tensor so that one product computes them together.
@@ -61,18 +65,25 @@ public:
     const std::deque<Parameter>& all() const { return m_parameters; }
     // Every gradient but the token table's is in one of these.
     const std::vector<Bucket>& buckets() const { return m_buckets; }
+    const std::optional<FlatParameters>& flat() const { return m_flat; }
+    const GroupSizes& trainableSizes() const { return m_trainableSizes; }
     at::Device device() const { return m_device; }
     // Frees the weights file once the model is built.
     void releaseSource() { m_source = nullptr; }
 
 private:
     TensorData startingValue(const Parameter& parameter) const;
+    Weight newWeight(const Parameter& kind, const Shape& shape, bool trainable);
+    Weight newFlatWeight(ParameterGroup group, const Shape& shape);
     at::Tensor newGradient(const Shape& shape);
 
     at::Device m_device;
     std::uint64_t m_seed;
     double m_deviation;
+    std::string m_headPrefix;
     WeightSource m_source;
+    GroupSizes m_trainableSizes;
+    std::optional<FlatParameters> m_flat;
     std::deque<Parameter> m_parameters;
     std::vector<Bucket> m_buckets;
 };

@@ -3,8 +3,29 @@
 namespace trainyard::backend {
 
 Pass Pass::over(const Batch& tokens) const {
-    return {kernels,         tokens, bfloat16,     dropoutKey,  keepForBackward, summary, cache, onGradientsComplete,
-            nextDropoutSite, peers,  withAdapters, decodingStep};
+    return {kernels,         tokens,     device,
+            bfloat16,        dropoutKey, keepForBackward,
+            summary,         cache,      onGradientsComplete,
+            nextDropoutSite, peers,      withAdapters,
+            decodingStep};
+}
+
+void Pass::stage(Upload& upload) {
+    tensors = std::make_shared<BatchTensors>();
+    tensors->stageTokens(batch, upload);
+    tensors->stageSequences(batch, upload);
+}
+
+void Pass::stage(const std::vector<CausalSegment>& segments, Upload& upload) {
+    tensors = std::make_shared<BatchTensors>();
+    tensors->stageTokens(batch, upload);
+    tensors->stageSegments(segments, upload);
+}
+
+void Pass::upload() {
+    Upload own(device);
+    stage(own);
+    own.send();
 }
 
 Dropout Pass::nextDropout(double rate, std::int64_t firstIndex) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/backend/kernels/batch_tensors.h"
 #include "core/backend/kernels/kernels.h"
 #include "core/backend/learner.h"
 
@@ -31,6 +32,7 @@ struct KeyValueCache {
 struct Pass {
     const Kernels& kernels;
     const Batch& batch;
+    at::Device device = at::kCPU;
     bool bfloat16 = false;
     std::optional<std::uint64_t> dropoutKey;  // empty outside training
     bool keepForBackward = false;
@@ -45,9 +47,16 @@ struct Pass {
     bool decodingStep = false;  // see Arithmetic
     // The layers share them. The key is the rotary base, and whether they are for the output rows alone.
     std::map<std::pair<double, bool>, std::shared_ptr<const Rotation>> rotations;
+    std::shared_ptr<BatchTensors> tensors;  // from `stage`
 
     // The same settings and first dropout site for other tokens, which have to outlive it.
     Pass over(const Batch& tokens) const;
+    // Adds what an encoder, or a decoder with these segments, reads of the batch to an upload.
+    void stage(Upload& upload);
+    void stage(const std::vector<CausalSegment>& segments, Upload& upload);
+    // For an encoder's batch with nothing else to send.
+    void upload();
+    at::ScalarType activationType() const { return kernels.activationType(bfloat16); }
     Arithmetic arithmetic() const { return {bfloat16, decodingStep}; }
     // `firstIndex` counts the elements that earlier ranks have at this site.
     Dropout nextDropout(double rate, std::int64_t firstIndex);

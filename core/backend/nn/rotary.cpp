@@ -20,14 +20,15 @@ double scaled(double frequency, const RotaryScaling& scaling) {
 
 }
 
-Rotation::Rotation(const std::vector<std::int64_t>& positions, std::int64_t headWidth, const BlockSpec& block,
-                   at::Device device) {
+at::Tensor rotaryFrequencies(std::int64_t headWidth, double base, const RotaryScaling& scaling, at::Device device) {
     std::vector<double> frequencies(headWidth / 2);
     for (std::size_t i = 0; i < frequencies.size(); ++i)
-        frequencies[i] =
-            scaled(std::pow(block.rotaryBase, -2 * static_cast<double>(i) / static_cast<double>(headWidth)),
-                   block.rotaryScaling);
-    const auto angles = at::tensor(positions).to(device, at::kDouble).outer(at::tensor(frequencies).to(device));
+        frequencies[i] = scaled(std::pow(base, -2 * static_cast<double>(i) / static_cast<double>(headWidth)), scaling);
+    return at::tensor(frequencies).to(device);
+}
+
+Rotation::Rotation(const at::Tensor& positions, const at::Tensor& frequencies) {
+    const auto angles = positions.to(at::kDouble).outer(frequencies);
     m_cosines = angles.cos().to(at::kFloat);
     m_sines = angles.sin().to(at::kFloat);
 }

@@ -1,7 +1,6 @@
 #include "core/backend/nn/sequence_pooling.h"
 
 #include <ATen/ops/cat.h>
-#include <ATen/ops/tensor.h>
 
 #include <cmath>
 #include <numeric>
@@ -33,12 +32,17 @@ std::vector<float> poolingWeights(const Batch& batch, PoolingMode mode) {
 
 }
 
+void stagePoolingWeights(Pass& pass, const std::vector<PoolingMode>& modes, Upload& upload) {
+    auto& weights = pass.tensors->poolingWeights;
+    weights.resize(modes.size());
+    for (std::size_t i = 0; i < modes.size(); ++i)
+        if (modes[i] != PoolingMode::Max) upload.add(poolingWeights(pass.batch, modes[i]), weights[i]);
+}
+
 at::Tensor SequencePooling::forward(Pass& pass, at::Tensor input) {
     const auto& batch = pass.batch;
     pass.record("embedder.pooling", "Pooling", input.sizes(), {});
-    std::vector<std::int64_t> sequences;
-    for (std::int64_t row = 0; row < batch.rows(); ++row) sequences.insert(sequences.end(), batch.outputsOf(row), row);
-    m_sequences = at::tensor(sequences).to(input.device());
+    m_sequences = pass.tensors->outputSequences;
     const auto zeros = [&] { return input.new_zeros({batch.rows(), input.size(1)}); };
     const auto summed = [&](const at::Tensor& rows) {
         auto sums = zeros();
@@ -48,9 +52,9 @@ at::Tensor SequencePooling::forward(Pass& pass, at::Tensor input) {
 
     m_weights.clear();
     std::vector<at::Tensor> pooled;
-    for (const auto mode : m_modes) {
-        if (mode != PoolingMode::Max) {
-            m_weights.push_back(at::tensor(poolingWeights(batch, mode)).to(input.device()).unsqueeze(1));
+    for (const auto& weights : pass.tensors->poolingWeights) {
+        if (weights.defined()) {
+            m_weights.push_back(weights.unsqueeze(1));
             pooled.push_back(summed(input.mul(m_weights.back())));
             continue;
         }
@@ -64,9 +68,9 @@ at::Tensor SequencePooling::forward(Pass& pass, at::Tensor input) {
 }
 
 void SequencePooling::backward(const Pass& /*pass*/, at::Tensor gradient, GradientSum& input) {
-    const auto ofModes = gradient.chunk(std::ssize(m_modes), 1);
     const auto weights = std::exchange(m_weights, {});
-    for (std::size_t i = 0; i < m_modes.size(); ++i)
+    const auto ofModes = gradient.chunk(std::ssize(weights), 1);
+    for (std::size_t i = 0; i < weights.size(); ++i)
         input.add(ofModes[i].index_select(0, m_sequences).mul_(weights[i]));
 }
 

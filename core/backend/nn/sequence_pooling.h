@@ -4,17 +4,17 @@
 
 namespace trainyard::backend {
 
-// From a batch's output rows to a vector for each sequence: those of the modes, side by side. A sequence with no output
-// rows gets zeros.
+// For each mode, adds how much each output row counts to the pass's upload. Max has no such weights.
+void stagePoolingWeights(Pass& pass, const std::vector<PoolingMode>& modes, Upload& upload);
+
+// From a batch's output rows to a vector for each sequence: those of the staged modes, side by side. A sequence with no
+// output rows gets zeros.
 class SequencePooling final : public Module {
 public:
-    explicit SequencePooling(std::vector<PoolingMode> modes) : m_modes(std::move(modes)) {}
-
     at::Tensor forward(Pass& pass, at::Tensor input) override;
     void backward(const Pass& pass, at::Tensor gradient, GradientSum& input) override;
 
 private:
-    std::vector<PoolingMode> m_modes;
     at::Tensor m_sequences;  // the sequence of each output row
     // For each mode, how much each output row counts: one column, or with Max one for each of the input's.
     std::vector<at::Tensor> m_weights;

@@ -1,28 +1,43 @@
 #include "core/backend/nn/window_pooling.h"
 
 #include <ATen/ops/arange.h>
-#include <ATen/ops/repeat_interleave.h>
 #include <ATen/ops/segment_reduce.h>
-#include <ATen/ops/tensor.h>
+
+#include <numeric>
 
 namespace trainyard::backend {
+namespace {
 
-WindowPooler::WindowPooler(const std::vector<std::int64_t>& firstWindows, WindowPooling pooling, at::Device device)
-    : m_pooling(pooling) {
+TextWindows windowsOnCpu(const std::vector<std::int64_t>& firstWindows) {
+    TextWindows windows;
+    Upload upload(at::kCPU);
+    windows.stage(firstWindows, upload);
+    upload.send();
+    return windows;
+}
+
+// Unlike adding into rows, this sums in a fixed order on a GPU too. To check the counts, it would wait for the GPU.
+at::Tensor reducedByText(const at::Tensor& ofWindows, const char* reduction, const at::Tensor& counts) {
+    return at::segment_reduce(ofWindows, reduction, counts, {}, {}, /*axis=*/0, /*unsafe=*/true);
+}
+
+}
+
+void TextWindows::stage(const std::vector<std::int64_t>& firstWindows, Upload& upload) {
     if (firstWindows.size() < 2) return;
-    m_counts = at::tensor(firstWindows).diff().to(device);
-    m_texts = at::repeat_interleave(m_counts);
+    std::vector<std::int64_t> sizes(firstWindows.size() - 1);
+    std::adjacent_difference(firstWindows.begin() + 1, firstWindows.end(), sizes.begin());
+    upload.add(sizes, counts);
+    upload.add(rangeOfEach(firstWindows), texts);
 }
 
-WindowPooler::WindowPooler(const Batch& batch, WindowPooling pooling, at::Device device)
-    : WindowPooler(batch.windowOffsets.empty() ? std::vector<std::int64_t>() : firstWindowsOf(batch), pooling, device) {
-}
+WindowPooler::WindowPooler(const std::vector<std::int64_t>& firstWindows, WindowPooling pooling)
+    : WindowPooler(windowsOnCpu(firstWindows), pooling) {}
 
-// Unlike adding into rows, a segment's reduction sums in a fixed order on a GPU too.
 at::Tensor WindowPooler::forward(const at::Tensor& ofWindows) {
     if (!m_texts.defined()) return ofWindows;
-    if (m_pooling == WindowPooling::Mean) return at::segment_reduce(ofWindows, "mean", m_counts);
-    auto largest = at::segment_reduce(ofWindows, "max", m_counts);
+    if (m_pooling == WindowPooling::Mean) return reducedByText(ofWindows, "mean", m_counts);
+    auto largest = reducedByText(ofWindows, "max", m_counts);
     // The first of the windows that tie wins.
     const auto windows = ofWindows.size(0);
     const auto candidates = at::arange(windows, m_texts.options())

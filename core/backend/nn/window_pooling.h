@@ -1,20 +1,26 @@
 #pragma once
 
-#include "core/tensor/batch.h"
-
-#include <ATen/core/Tensor.h>
-
-#include <vector>
+#include "core/backend/kernels/batch_tensors.h"
 
 namespace trainyard::backend {
 
-// Turns a tensor with a row for each window into one with a row for each text, column by column.
+// Which windows belong to which text. Without windows, both are undefined.
+struct TextWindows {
+    // `firstWindows` has the number of each text's first window, and then the number of windows. It may be empty.
+    void stage(const std::vector<std::int64_t>& firstWindows, Upload& upload);
+
+    at::Tensor counts;  // of each text's windows
+    at::Tensor texts;   // the text of each window
+};
+
+// Turns a tensor with a row for each window into one with a row for each text, column by column. Without windows,
+// tensors pass through as they are.
 class WindowPooler {
 public:
-    // `firstWindows` has the number of each text's first window, and then the number of windows. If it is empty, each
-    // text is one window, and tensors pass through as they are.
-    WindowPooler(const std::vector<std::int64_t>& firstWindows, WindowPooling pooling, at::Device device);
-    WindowPooler(const Batch& batch, WindowPooling pooling, at::Device device);
+    WindowPooler(const TextWindows& windows, WindowPooling pooling)
+        : m_pooling(pooling), m_counts(windows.counts), m_texts(windows.texts) {}
+    // For tensors on the CPU.
+    WindowPooler(const std::vector<std::int64_t>& firstWindows, WindowPooling pooling);
 
     at::Tensor forward(const at::Tensor& ofWindows);
     // The gradient by the input of the latest `forward`.
@@ -22,8 +28,8 @@ public:
 
 private:
     WindowPooling m_pooling;
-    at::Tensor m_counts;   // of each text's windows
-    at::Tensor m_texts;    // the text of each window
+    at::Tensor m_counts;
+    at::Tensor m_texts;
     at::Tensor m_winners;  // for Max, [texts, columns]: the window that gave each value
 };
 

@@ -1,6 +1,6 @@
 #include "core/backend/optim/gradient_sync.h"
 
-#include <ATen/ops/tensor.h>
+#include "core/backend/kernels/transfers.h"
 
 #include <utility>
 
@@ -42,7 +42,7 @@ void GradientSynchronizer::sumTable(Parameter& table) {
         rows.push_back(row);
         table.touch(row);
     }
-    const auto index = at::tensor(rows).to(gradient.device());
+    const auto index = uploaded(rows, gradient.device());
     const auto packed = gradient.index_select(0, index);
     start(packed);
     m_allReduce->finish();

@@ -1,9 +1,9 @@
 #include "core/backend/kernels/aten/dropout_factors.h"
+#include "core/backend/kernels/batch_tensors.h"
 #include "core/backend/kernels/kernels.h"
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/arange.h>
-#include <ATen/ops/tensor.h>
 
 #include <cmath>
 #include <limits>
@@ -15,14 +15,19 @@ namespace {
 // A key or value head is repeated for each query head of its group, and packing sums the repeats.
 class Padding {
 public:
-    Padding(const AttentionLayout& layout, bool forQueries, at::Device device)
+    Padding(const AttentionLayout& layout, bool forQueries)
         : m_sequences(layout.sequences()), m_heads(forQueries ? layout.heads() : layout.shape().keyValueHeads),
           m_group(layout.heads() / m_heads), m_length(forQueries ? layout.mostQueries() : layout.mostKeys()) {
-        std::vector<std::int64_t> slots;
-        for (std::int64_t s = 0; s < m_sequences; ++s)
-            for (std::int64_t i = 0; i < (forQueries ? layout.queries(s) : layout.keys(s)); ++i)
-                slots.push_back(s * m_length + i);
-        m_slots = at::tensor(slots).to(device);
+        const auto& tensors = layout.tensors();
+        m_slots = forQueries && layout.outputsOnly() ? tensors.outputPlaces.add(tensors.outputSequences, m_length)
+                                                     : tensors.tokenPlaces.add(tensors.tokenSequences, m_length);
+    }
+
+    // A number for each row, as [sequences, 1, length, 1]. Padding counts on from 0, or is all zeros.
+    at::Tensor table(const at::Tensor& ofRows, bool paddingCounts) const {
+        const auto entries = paddingCounts ? at::arange(m_length, ofRows.options()).repeat({m_sequences})
+                                           : ofRows.new_zeros({m_sequences * m_length});
+        return entries.index_copy_(0, m_slots, ofRows).view({m_sequences, 1, m_length, 1});
     }
 
     at::Tensor pad(const at::Tensor& rows) const {
@@ -75,23 +80,21 @@ std::vector<Strip> stripsOf(const AttentionLayout& layout) {
 // A batch's attention, padded. It makes the probabilities of one strip at a time, as [sequences, heads, queries, keys].
 class PaddedAttention {
 public:
-    PaddedAttention(const Projections& inputs, const AttentionLayout& layout, Dropout dropout, DistanceBias bias)
-        : m_layout(layout), m_dropout(dropout), m_bias(std::move(bias)),
+    PaddedAttention(const Kernels& kernels, const Projections& inputs, const AttentionLayout& layout, Dropout dropout,
+                    DistanceBias bias)
+        : m_kernels(kernels), m_layout(layout), m_dropout(dropout), m_bias(std::move(bias)),
           m_scale(std::sqrt(static_cast<double>(layout.heads()) / static_cast<double>(inputs.query.size(1)))),
-          m_queryPadding(layout, true, inputs.key.device()), m_keyPadding(layout, false, inputs.key.device()),
-          m_query(m_queryPadding.pad(inputs.query)), m_key(m_keyPadding.pad(inputs.key)),
-          m_value(m_keyPadding.pad(inputs.value)) {
+          m_queryPadding(layout, true), m_keyPadding(layout, false), m_query(m_queryPadding.pad(inputs.query)),
+          m_key(m_keyPadding.pad(inputs.key)), m_value(m_keyPadding.pad(inputs.value)) {
+        const auto& tensors = layout.tensors();
+        const auto ofQueries = [&](const at::Tensor& ofTokens) {
+            return layout.outputsOnly() ? ofTokens.index_select(0, tensors.outputRows) : ofTokens;
+        };
         // What a padding query sees doesn't matter, since its result is dropped and its gradient is 0.
-        m_tokens = table(layout.mostQueries(), [&](std::int64_t s, std::int64_t i) {
-            return i < layout.queries(s) ? layout.queryTokens(s)[i] : i;
-        });
-        m_prefixes = table(layout.mostQueries(), [&](std::int64_t s, std::int64_t i) {
-            return i < layout.queries(s) ? layout.mask(s).prefix(layout.queryTokens(s)[i]) : 0;
-        });
+        m_tokens = m_queryPadding.table(ofQueries(tensors.tokenPlaces), true);
+        m_prefixes = m_queryPadding.table(ofQueries(tensors.prefixes), false);
         if (layout.shape().slidingWindow == 0 && !m_bias.value.defined()) return;
-        m_keyPositions = table(layout.mostKeys(), [&](std::int64_t s, std::int64_t i) {
-            return i < layout.keys(s) ? layout.position(s, i) : i;
-        });
+        m_keyPositions = m_keyPadding.table(tensors.positions, true);
         m_queryPositions = m_keyPositions.gather(2, m_tokens.clamp_max(layout.mostKeys() - 1));
         if (!layout.batch().positions.empty() || layout.outputsOnly()) return;
         // All sequences have the same distances then, which saves most of the work on the bias.
@@ -105,7 +108,7 @@ public:
         return m_queryPadding.pack(context);
     }
 
-    void backward(const Kernels& kernels, const at::Tensor& gradient, const Projections& gradients) const {
+    void backward(const at::Tensor& gradient, const Projections& gradients) const {
         const auto ofContext = m_queryPadding.pad(gradient);
         const auto ofQuery = m_query.new_zeros(m_query.sizes());
         const auto ofKey = m_key.new_zeros(m_key.sizes());
@@ -121,7 +124,7 @@ public:
             if (!m_bias.gradient.defined()) continue;
             const auto rows = biasRows(strip);
             const auto ofBias = rows.size(0) == 1 ? ofScores.sum(0, true) : ofScores;
-            kernels.addRows(m_bias.gradient, rows.flatten(), ofBias.permute({0, 2, 3, 1}).flatten(0, 2));
+            m_kernels.addRows(m_bias.gradient, rows.flatten(), ofBias.permute({0, 2, 3, 1}).flatten(0, 2));
         }
         gradients.query.copy_(m_queryPadding.pack(ofQuery));
         gradients.key.copy_(m_keyPadding.pack(ofKey));
@@ -129,14 +132,6 @@ public:
     }
 
 private:
-    // As [sequences, 1, length, 1].
-    template <typename Entry>
-    at::Tensor table(std::int64_t length, const Entry& entry) const {
-        std::vector<std::int64_t> entries(m_layout.sequences() * length);
-        for (std::int64_t i = 0; i < std::ssize(entries); ++i) entries[i] = entry(i / length, i % length);
-        return at::tensor(entries).to(m_key.device()).view({m_layout.sequences(), 1, length, 1});
-    }
-
     static at::Tensor times(const at::Tensor& weights, const at::Tensor& factors) {
         return factors.defined() ? weights * factors : weights;
     }
@@ -171,11 +166,18 @@ private:
     // Undefined without dropout.
     at::Tensor factors(const Strip& strip) const {
         if (!m_dropout.active()) return {};
+        if (!m_kernels.dropsByIndex()) {
+            auto own = m_dropout;
+            own.offset += static_cast<std::uint32_t>(strip.queries.first);
+            return m_kernels.dropout(
+                m_query.new_ones({m_layout.sequences(), m_layout.heads(), strip.queries.count, strip.keys.count}), own);
+        }
         const auto heads = numbers({0, m_layout.sequences() * m_layout.heads()}).view({-1, m_layout.heads(), 1, 1});
         const auto queries = heads * m_layout.mostQueries() + numbers(strip.queries).unsqueeze(1);
         return dropoutFactors(queries * m_layout.mostKeys() + numbers(strip.keys), m_dropout);
     }
 
+    const Kernels& m_kernels;
     const AttentionLayout& m_layout;
     Dropout m_dropout;
     DistanceBias m_bias;
@@ -195,13 +197,13 @@ private:
 
 Attended Kernels::attend(const Projections& inputs, const AttentionLayout& layout, Dropout dropout,
                          const DistanceBias& bias) const {
-    return {.context = PaddedAttention(inputs, layout, dropout, bias).context()};
+    return {.context = PaddedAttention(*this, inputs, layout, dropout, bias).context()};
 }
 
 void Kernels::attendBackward(const at::Tensor& gradient, const Projections& inputs, const Attended& /*attended*/,
                              const AttentionLayout& layout, Dropout dropout, const DistanceBias& bias,
                              const Projections& gradients) const {
-    PaddedAttention(inputs, layout, dropout, bias).backward(*this, gradient, gradients);
+    PaddedAttention(*this, inputs, layout, dropout, bias).backward(gradient, gradients);
 }
 
 at::Tensor Kernels::attendCached(const at::Tensor& query, const at::Tensor& cache, RowLists seen,
@@ -210,7 +212,7 @@ at::Tensor Kernels::attendCached(const at::Tensor& query, const at::Tensor& cach
     for (std::int64_t i = 0; i < seen.size(); ++i) longest = std::max(longest, std::ssize(seen.of(i)));
     std::vector<std::int64_t> padded(seen.size() * longest, -1);
     for (std::int64_t i = 0; i < seen.size(); ++i) std::ranges::copy(seen.of(i), padded.begin() + i * longest);
-    const auto rows = at::tensor(padded).to(query.device());
+    const auto rows = uploaded(padded, query.device());
     // Keys and values are [queries, keys, key heads, 1, width], and queries [queries, 1, key heads, group, width].
     const auto stored =
         cache.index_select(0, rows.clamp_min(0)).view({seen.size(), longest, 2, shape.keyValueHeads, 1, -1}).unbind(2);
@@ -218,7 +220,7 @@ at::Tensor Kernels::attendCached(const at::Tensor& query, const at::Tensor& cach
     auto scores = (stored[0] * query.reshape({seen.size(), 1, shape.keyValueHeads, -1, width})).sum(4, true) /
                   std::sqrt(static_cast<double>(width));
     if (biases.defined()) {
-        const auto starts = at::tensor(at::IntArrayRef(seen.starts.data(), seen.size())).to(query.device());
+        const auto starts = uploaded({seen.starts.begin(), seen.starts.end() - 1}, query.device());
         const auto places = (starts.unsqueeze(1) + at::arange(longest, starts.options())).clamp_max(biases.size(0) - 1);
         scores = scores + biases.index_select(0, places.flatten()).view(scores.sizes());
     }

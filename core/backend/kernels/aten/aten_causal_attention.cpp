@@ -11,12 +11,6 @@ namespace {
 
 at::Tensor rowsIn(const at::Tensor& rows, RowRange range) { return rows.narrow(0, range.first, range.count); }
 
-std::vector<RowRange> keyRanges(const CausalSegment& segment) {
-    auto ranges = segment.earlier;
-    ranges.push_back(segment.rows);
-    return ranges;
-}
-
 // Long segments are cut, so that the probabilities held at once do not grow with the square of the length.
 std::vector<CausalSegment> shortSegments(const CausalLayout& layout) {
     constexpr std::int64_t mostQueries = 512;
@@ -31,13 +25,13 @@ std::vector<CausalSegment> shortSegments(const CausalLayout& layout) {
 
 at::Tensor keyRowsOf(const at::Tensor& rows, const CausalSegment& segment) {
     std::vector<at::Tensor> parts;
-    for (const auto range : keyRanges(segment)) parts.push_back(rowsIn(rows, range));
+    for (const auto range : segment.keyRanges()) parts.push_back(rowsIn(rows, range));
     return at::cat(parts);
 }
 
 void addToKeyRows(const at::Tensor& target, const CausalSegment& segment, const at::Tensor& rows) {
     std::int64_t first = 0;
-    for (const auto range : keyRanges(segment)) {
+    for (const auto range : segment.keyRanges()) {
         rowsIn(target, range).add_(rows.narrow(0, first, range.count));
         first += range.count;
     }
@@ -102,8 +96,8 @@ DenseAttention attentionOf(const Kernels& kernels, const Projections& inputs, co
 
 }
 
-CausalContext Kernels::attendCausally(const Projections& inputs, const CausalLayout& layout, Dropout dropout,
-                                      bool /*bfloat16*/) const {
+Attended Kernels::attendCausally(const Projections& inputs, const CausalLayout& layout, Dropout dropout,
+                                 bool /*bfloat16*/) const {
     const auto context = inputs.query.new_empty(inputs.query.sizes());
     for (const auto& segment : shortSegments(layout))
         rowsIn(context, segment.rows).copy_(attentionOf(*this, inputs, layout, segment, dropout).context());
@@ -111,7 +105,7 @@ CausalContext Kernels::attendCausally(const Projections& inputs, const CausalLay
 }
 
 void Kernels::attendCausallyBackward(const at::Tensor& gradient, const Projections& inputs,
-                                     const CausalContext& /*attended*/, const CausalLayout& layout, Dropout dropout,
+                                     const Attended& /*attended*/, const CausalLayout& layout, Dropout dropout,
                                      bool /*bfloat16*/, const Projections& gradients) const {
     gradients.key.zero_();
     gradients.value.zero_();

@@ -25,6 +25,10 @@ void Kernels::multiply(const at::Tensor& target, const at::Tensor& left, const a
     target.add_(left.to(at::kBFloat16).mm(right.to(at::kBFloat16)), product.scale);
 }
 
+at::Tensor Kernels::asFactor(const at::Tensor& matrix, std::int64_t columns) const {
+    return matrixAsFloats(matrix, columns);
+}
+
 void Kernels::sumProducts(const at::Tensor& target, std::span<const ProductSum> sums, const Product& product,
                           Arithmetic arithmetic) const {
     std::int64_t first = 0;
@@ -33,7 +37,7 @@ void Kernels::sumProducts(const at::Tensor& target, std::span<const ProductSum> 
         auto own = product;
         if (own.bias.defined()) own.bias = own.bias.narrow(0, first, columns);
         for (const auto& [left, matrix, transposed] : sum) {
-            const auto right = transposed ? matrixAsFloats(matrix, left.size(1)).t() : matrixAsFloats(matrix, columns);
+            const auto right = transposed ? asFactor(matrix, left.size(1)).t() : asFactor(matrix, columns);
             multiply(target.narrow(1, first, columns), left, right, own, arithmetic.bfloat16);
             own = {.accumulates = true, .scale = product.scale};
         }
@@ -63,7 +67,7 @@ at::Tensor Kernels::dropout(const at::Tensor& input, Dropout dropout) const {
 }
 
 void Kernels::addResidual(at::Tensor& input, Dropout dropout, const at::Tensor& residual) const {
-    input = Kernels::dropout(input, dropout).add_(residual);
+    input = this->dropout(input, dropout).add_(residual);
 }
 
 Normalized Kernels::addNorm(at::Tensor& input, Dropout dropout, const at::Tensor& residual,
@@ -89,15 +93,14 @@ at::Tensor Kernels::normBackward(at::Tensor& gradient, const Normalized& saved, 
 
 void Kernels::normalize(const at::Tensor& target, const at::Tensor& input, const NormWeights& norm) const {
     auto stretches = input.reshape({-1, norm.gain.value.size(0)});
-    target.copy_(Kernels::addNorm(stretches, {}, {}, norm).output.view(input.sizes()));
+    target.copy_(addNorm(stretches, {}, {}, norm).output.view(input.sizes()));
 }
 
 void Kernels::normalizeBackward(const at::Tensor& target, const at::Tensor& gradient, const at::Tensor& input,
                                 const NormWeights& norm, bool accumulates) const {
     auto stretches = input.reshape({-1, norm.gain.value.size(0)});
     auto ofOutput = gradient.reshape(stretches.sizes());
-    const auto ofInput =
-        Kernels::normBackward(ofOutput, Kernels::addNorm(stretches, {}, {}, norm), norm).view(input.sizes());
+    const auto ofInput = normBackward(ofOutput, addNorm(stretches, {}, {}, norm), norm).view(input.sizes());
     accumulates ? target.add_(ofInput) : target.copy_(ofInput);
 }
 
@@ -117,22 +120,24 @@ void Kernels::activateMlpBackward(const at::Tensor& input, const at::Tensor& gra
     halves[1].copy_(gradient * output);
 }
 
-Activated Kernels::activate(at::Tensor& input, Activation activation, bool withSlope) const {
-    if (activation == Activation::Relu) return {input.relu(), withSlope ? input.gt(0).to(at::kFloat) : at::Tensor()};
+Activated Kernels::activate(at::Tensor& input, Activation activation, bool forBackward) const {
+    if (activation == Activation::Relu) return {input.relu(), forBackward ? input.gt(0).to(at::kFloat) : at::Tensor()};
     if (activation == Activation::Tanh) {
         const auto output = input.tanh();
-        return {output, withSlope ? 1 - output.square() : at::Tensor()};
+        return {output, forBackward ? 1 - output.square() : at::Tensor()};
     }
     if (activation == Activation::Silu) {
         const auto sigmoid = input.sigmoid();
         const auto output = input * sigmoid;
-        return {output, withSlope ? sigmoid + output * (1 - sigmoid) : at::Tensor()};
+        return {output, forBackward ? sigmoid + output * (1 - sigmoid) : at::Tensor()};
     }
     const char* form = activation == Activation::GeluTanh ? "tanh" : "none";
-    return {at::gelu(input, form), withSlope ? at::gelu_backward(at::ones_like(input), input, form) : at::Tensor()};
+    return {at::gelu(input, form), forBackward ? at::gelu_backward(at::ones_like(input), input, form) : at::Tensor()};
 }
 
-void Kernels::activateBackward(at::Tensor& gradient, const at::Tensor& slope) const { gradient.mul_(slope); }
+void Kernels::activateBackward(at::Tensor& gradient, const at::Tensor& kept, Activation /*activation*/) const {
+    gradient.mul_(kept);
+}
 
 void Kernels::rotate(const at::Tensor& rows, const at::Tensor& cosines, const at::Tensor& sines) const {
     const auto half = cosines.size(1);

@@ -71,13 +71,13 @@ void forEachKey(const CausalSegment& segment, const Body& body) {
 }
 
 // Its keys and values stay valid until this thread's next call.
-CausalHead headOf(const GemmKernel& kernel, const HeadPart& part, const Projections& inputs,
-                  const CausalContext& attended, const CausalLayout& layout, Dropout dropout) {
+CausalHead headOf(const GemmKernel& kernel, const HeadPart& part, const Projections& inputs, const Attended& attended,
+                  const CausalLayout& layout, Dropout dropout) {
     const auto& segment = layout.segments[part.segment];
     auto head = queriesOf(kernel, part, segment.rows, layout.shape, inputs.query, attended.context);
     const auto width = head.width;
     head.before = segment.tokensBefore();
-    head.logSums = rowsFrom(attended.logSums, segment.rows.first, part.keyHead * head.group);
+    head.logSums = rowsFrom(attended.normalizers, segment.rows.first, part.keyHead * head.group);
     head.dropoutHeadStride = layout.mostKeys;
     head.dropoutQueryStride = layout.shape.heads * layout.mostKeys;
     head.dropout = dropout;
@@ -154,10 +154,10 @@ private:
 
 }
 
-CausalContext attendInBlocks(const GemmKernel& kernel, const Projections& inputs, const CausalLayout& layout,
-                             Dropout dropout) {
-    CausalContext attended{inputs.query.new_empty(inputs.query.sizes()),
-                           inputs.query.new_empty({inputs.query.size(0), layout.shape.heads})};
+Attended attendInBlocks(const GemmKernel& kernel, const Projections& inputs, const CausalLayout& layout,
+                        Dropout dropout) {
+    Attended attended{inputs.query.new_empty(inputs.query.sizes()),
+                      inputs.query.new_empty({inputs.query.size(0), layout.shape.heads})};
     forEachPart(headParts(layout.segments, layout.shape), [&](const HeadPart& part, std::int64_t /*index*/) {
         attendCausalHead(headOf(kernel, part, inputs, attended, layout, dropout));
     });
@@ -165,7 +165,7 @@ CausalContext attendInBlocks(const GemmKernel& kernel, const Projections& inputs
 }
 
 void attendInBlocksBackward(const GemmKernel& kernel, const at::Tensor& gradient, const Projections& inputs,
-                            const CausalContext& attended, const CausalLayout& layout, Dropout dropout,
+                            const Attended& attended, const CausalLayout& layout, Dropout dropout,
                             const Projections& gradients) {
     parallelFor(2, 1, [&](std::int64_t begin, std::int64_t end) {
         for (auto kind = begin; kind < end; ++kind) {

@@ -81,7 +81,7 @@ public:
 
     // ATen's form sorts the index on all threads, which makes them wait for each other several times.
     void addRows(const at::Tensor& target, const at::Tensor& index, const at::Tensor& rows) const override {
-        if (!target.is_contiguous() || !rows.is_contiguous()) {
+        if (!target.is_contiguous() || !rows.is_contiguous() || rows.scalar_type() != at::kFloat) {
             Kernels::addRows(target, index, rows);
             return;
         }
@@ -192,27 +192,28 @@ public:
         rotateRows(rows, cosines, sines);
     }
 
-    Activated activate(at::Tensor& input, Activation activation, bool withSlope) const override {
-        // MKL's tanh wakes all threads even for a few values, which can take longer than a small model's whole step.
+    Activated activate(at::Tensor& input, Activation activation, bool forBackward) const override {
+        // With MKL, ATen's tanh wakes all threads even for a few values, which can take longer than a small model's
+        // whole step.
         if (activation != Activation::Gelu && activation != Activation::Tanh)
-            return Kernels::activate(input, activation, withSlope);
+            return Kernels::activate(input, activation, forBackward);
         const auto loop = activation == Activation::Gelu ? geluLoop : tanhLoop;
-        Activated result{input, withSlope ? at::empty_like(input) : at::Tensor()};
+        Activated result{input, forBackward ? at::empty_like(input) : at::Tensor()};
         const Pieces pieces(input, {});
-        forEach(pieces.count(), [&, values = floats(input), slope = floats(result.slope)](std::int64_t piece) {
+        forEach(pieces.count(), [&, values = floats(input), slope = floats(result.kept)](std::int64_t piece) {
             const auto start = pieces.start(piece);
             loop(values + start, slope ? slope + start : nullptr, pieces.length(piece));
         });
         return result;
     }
 
-    void activateBackward(at::Tensor& gradient, const at::Tensor& slope) const override {
-        if (!gradient.is_contiguous() || !slope.is_contiguous()) {
-            Kernels::activateBackward(gradient, slope);
+    void activateBackward(at::Tensor& gradient, const at::Tensor& kept, Activation activation) const override {
+        if (!gradient.is_contiguous() || !kept.is_contiguous()) {
+            Kernels::activateBackward(gradient, kept, activation);
             return;
         }
         const Pieces pieces(gradient, {});
-        forEach(pieces.count(), [&, values = floats(gradient), slopes = floats(slope)](std::int64_t piece) {
+        forEach(pieces.count(), [&, values = floats(gradient), slopes = floats(kept)](std::int64_t piece) {
             multiplyLoop(values + pieces.start(piece), slopes + pieces.start(piece), pieces.length(piece));
         });
     }
@@ -243,14 +244,14 @@ public:
         return context;
     }
 
-    CausalContext attendCausally(const Projections& inputs, const CausalLayout& layout, Dropout dropout,
-                                 bool bfloat16) const override {
+    Attended attendCausally(const Projections& inputs, const CausalLayout& layout, Dropout dropout,
+                            bool bfloat16) const override {
         const auto* kernel = fastestGemm(bfloat16);
         return kernel ? attendInBlocks(*kernel, inputs, layout, dropout)
                       : Kernels::attendCausally(inputs, layout, dropout, bfloat16);
     }
 
-    void attendCausallyBackward(const at::Tensor& gradient, const Projections& inputs, const CausalContext& attended,
+    void attendCausallyBackward(const at::Tensor& gradient, const Projections& inputs, const Attended& attended,
                                 const CausalLayout& layout, Dropout dropout, bool bfloat16,
                                 const Projections& gradients) const override {
         if (const auto* kernel = fastestGemm(bfloat16))
