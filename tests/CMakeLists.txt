@@ -26,7 +26,7 @@ target_compile_options(trainyard_tests PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O
 target_precompile_headers(trainyard_tests PRIVATE <QTest> <QProcess> <format> <nlohmann/json.hpp>)
 # The suites start these programs. A direct dependency would make moc, and so the lint, wait for them.
 add_library(tested_programs INTERFACE)
-add_dependencies(tested_programs trainyard custom_callback)
+add_dependencies(tested_programs trainyard custom_callback simulated_gpu)
 target_link_libraries(trainyard_tests PRIVATE tested_programs)
 foreach(file IN LISTS suites)
   cmake_path(GET file STEM suite)
@@ -37,6 +37,8 @@ foreach(file IN LISTS suites)
     set_tests_properties(${suite} PROPERTIES RUN_SERIAL ON)
   endif()
 endforeach()
+
+set_tests_properties(gpu_test PROPERTIES ENVIRONMENT "LD_PRELOAD=$<TARGET_FILE:simulated_gpu>")
 
 add_executable(trainyard_probe
   peer/chat_timings.cpp peer/chat_tokens.cpp peer/curation.cpp peer/decoders.cpp peer/generation_timings.cpp peer/probe.cpp

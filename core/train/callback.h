@@ -52,6 +52,10 @@ public:
     // With train.folds, while the folds' models are trained. The trainer is the run's own, which waits meanwhile.
     virtual void onFoldBatchEnd(Trainer& /*trainer*/) {}
     virtual void onFoldEnd(Trainer& /*trainer*/) {}
+
+    // Whether the batch hooks may use the model, or end the run. If no callback's do, a GPU is given each batch before
+    // the hooks of the one before it are called, so that it does not wait for them.
+    virtual bool needsModelBetweenBatches() const { return true; }
 };
 
 using Callbacks = std::vector<std::shared_ptr<Callback>>;

@@ -39,6 +39,9 @@ ComputeSpec settleCompute(Config& config, Strings& warnings, const LocalRank& lo
     const bool bfloat16 = train.precision == "bf16";
     if (bfloat16 && train.device == "cpu" && !cpuHasBfloat16())
         warnings.emplace_back("This processor has no bf16 instructions, so bf16 will be far slower than fp32");
+    if (bfloat16 && train.device != "cpu" && !gpuHasBfloat16(train.device))
+        throw config.errorAt("train.precision", "train.precision is bf16, which this GPU does not have",
+                             "Use fp32, or a GPU of NVIDIA's Ampere generation or a later one");
     const auto firstGpu = train.device == "cpu" ? std::nullopt : parseInteger(train.device.substr(5));
     return {.device = firstGpu ? std::format("cuda:{}", (*firstGpu + localRank.number) % cudaDeviceCount()) : "cpu",
             .bfloat16 = bfloat16,
@@ -51,7 +54,7 @@ void settlePrecision(Config& config, const EncoderSpec& encoder, ComputeSpec& co
         throw config.errorAt("train.precision", "train.precision is int8, which cannot train a model",
                              "Train with auto, and give int8 to predict, evaluate or serve afterwards");
     if (config.train.precision != "auto") return;
-    compute.bfloat16 = compute.device == "cpu" && cpuIsFasterInBfloat16(encoder.width);
+    compute.bfloat16 = compute.device == "cpu" ? cpuIsFasterInBfloat16(encoder.width) : gpuHasBfloat16(compute.device);
     config.train.precision = compute.bfloat16 ? "bf16" : "fp32";
 }
 

@@ -31,6 +31,7 @@ public:
         : m_run(run), m_fold(fold), m_watcher(std::move(watcher)), m_activity(std::move(activity)) {}
 
     std::string name() const override { return "fold"; }
+    bool needsModelBetweenBatches() const override { return false; }
     void onTrainBatchEnd(Trainer& trainer, const BatchOutcome& /*outcome*/) override {
         if (m_watcher.onProgress) m_watcher.onProgress({m_activity, trainer.state().step, trainer.plan().steps.total});
         m_run.notify(&Callback::onFoldBatchEnd);

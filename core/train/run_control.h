@@ -28,6 +28,11 @@ public:
         return m_paused;
     }
 
+    bool hasOrders() const {
+        const std::scoped_lock lock(m_mutex);
+        return m_paused || m_saveWanted;
+    }
+
     // Returns and clears the save request, for a process that forwards it to the one that trains.
     bool takeSaveOrder() {
         const std::scoped_lock lock(m_mutex);

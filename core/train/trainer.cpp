@@ -6,6 +6,7 @@
 #include "core/tensor/tuples.h"
 #include "core/train/opening_stages.h"
 
+#include <algorithm>
 #include <format>
 #include <numeric>
 #include <set>
@@ -58,13 +59,15 @@ bool Trainer::run() {
 }
 
 // Does one opening stage, batch, evaluation or epoch end. Only the state decides which, so a run can be saved between
-// any two calls.
+// any two calls, unless the next batch has been started.
 bool Trainer::advance() {
     agreeWithRanks();
     if (m_state.evaluationDue)
         evaluate();
     else if (m_state.batch == m_plan.steps.batchesPerEpoch)
         endEpoch();
+    else if (m_next)
+        trainBatch();
     else if (m_state.finishedEarly || m_state.step >= m_plan.steps.total)
         return false;
     else if (m_stopWanted)
@@ -85,44 +88,68 @@ void Trainer::agreeWithRanks() {
     m_state.finishedEarly = orders[1] == 'f';
 }
 
-bool Trainer::evaluatesAfter(std::int64_t batches, bool updates) const {
+bool Trainer::evaluatesAfter(std::int64_t batches, std::int64_t step, bool updates) const {
     const auto& settings = m_plan.config.train;
-    const auto step = m_state.step + (updates ? 1 : 0);
     if (step == m_plan.steps.total || divides(settings.evalEveryNBatches, batches)) return true;
     if (settings.evalEveryNSteps > 0) return updates && divides(settings.evalEveryNSteps, step);
     return batches == m_plan.steps.batchesPerEpoch;
 }
 
-void Trainer::trainBatch() {
+// `index` counts the epoch's batches from 0, and `step` the updates before this batch.
+Trainer::StartedBatch Trainer::startBatch(Batch batch, std::int64_t index, std::int64_t step) {
     const auto window = m_plan.config.train.gradientAccumulationSteps;
+    const auto& saves = m_plan.config.checkpoint;
+    const auto done = index + 1;
+    const bool updates = divides(window, done) || done == m_plan.steps.batchesPerEpoch;
+    const auto windowStart = index - index % window;
+    StartedBatch started{.batch = std::move(batch),
+                         .evaluates = evaluatesAfter(done, updates ? step + 1 : step, updates),
+                         .windowMass = m_task->lossMass(rowsOfBatches(windowStart, windowStart + window))};
+    started.maySave =
+        started.evaluates || divides(saves.everyNBatches, done) || (updates && divides(saves.everyNSteps, step + 1));
+    started.result = accumulateShare(started.batch, index, started.windowMass,
+                                     updates           ? GradientSync::OnAllRanks
+                                     : started.maySave ? GradientSync::OnFirstRank
+                                                       : GradientSync::None);
+    if (!updates) return started;
+    started.learningRate = m_rate.at(step, m_state.epoch);
+    started.gradientNorm = learner().startUpdate(started.learningRate, step + 1);
+    return started;
+}
+
+// A GPU would stand idle while a batch's results are read and reported. So it gets the next batch first, if nothing
+// needs the model in between. Ranks meet after each batch in any case.
+bool Trainer::mayStartBatchAfter(const StartedBatch& current) const {
+    const bool endsEpoch = m_state.batch + 1 == m_plan.steps.batchesPerEpoch;
+    return m_learner->queuesWork() && m_plan.group->size() == 1 && !current.maySave && !endsEpoch && !m_stopWanted &&
+           std::ranges::none_of(m_callbacks, &Callback::needsModelBetweenBatches);
+}
+
+void Trainer::trainBatch() {
     if (m_state.batch == 0) notify(&Callback::onTrainEpochBegin);
     const auto done = m_state.batch + 1;
     const auto rows = rowsOfBatches(m_state.batch, done);
-    const auto batch = m_task->batch(rows, m_state.epoch);
-    notify(&Callback::onTrainBatchBegin, batch);
-
-    const bool updates = divides(window, done) || done == m_plan.steps.batchesPerEpoch;
-    const bool evaluates = evaluatesAfter(done, updates);
-    const bool maySave = evaluates || divides(m_plan.config.checkpoint.everyNBatches, done);
-    const auto windowStart = m_state.batch - m_state.batch % window;
-    const double mass = m_task->lossMass(rows);
-    const double windowMass = m_task->lossMass(rowsOfBatches(windowStart, windowStart + window));
-    auto result = accumulateShare(batch, rows, windowMass,
-                                  updates   ? GradientSync::OnAllRanks
-                                  : maySave ? GradientSync::OnFirstRank
-                                            : GradientSync::None);
+    auto started = m_next ? std::move(*m_next) : StartedBatch{.batch = m_task->batch(rows, m_state.epoch)};
+    m_next.reset();
+    notify(&Callback::onTrainBatchBegin, started.batch);
+    if (!started.result) started = startBatch(std::move(started.batch), m_state.batch, m_state.step);
+    if (mayStartBatchAfter(started))
+        m_next = startBatch(m_task->batch(rowsOfBatches(done, done + 1), m_state.epoch), done,
+                            m_state.step + (started.gradientNorm ? 1 : 0));
+    auto result = started.result();
     requireFinite(result.loss, "loss");
 
+    const double mass = m_task->lossMass(rows);
     m_state.batch = done;
-    m_state.windowLoss += mass / windowMass * result.loss;
+    m_state.windowLoss += mass / started.windowMass * result.loss;
     m_state.epochLoss += mass * result.loss;
     m_state.epochMass += mass;
     const auto outcomes = m_task->outcomesOf(std::move(result.logits), rows);
     keepOutcomes(outcomes, done - 1);
     BatchOutcome outcome{result.loss, std::ssize(rows), m_task->batchMetrics(outcomes, rows, m_state.threshold)};
     outcome.syncedBytes = result.syncedBytes;
-    if (updates) outcome.update = applyUpdate();
-    m_state.evaluationDue = evaluates;
+    if (started.gradientNorm) outcome.update = finishUpdate(started);
+    m_state.evaluationDue = started.evaluates;
     notify(&Callback::onTrainBatchEnd, outcome);
 }
 
@@ -143,21 +170,26 @@ Results Trainer::epochMetrics(double loss) {
 }
 
 // Each rank trains on its share of the batch. The result is the whole batch's.
-BatchResult Trainer::accumulateShare(const Batch& batch, std::span<const std::int64_t> rows, double windowMass,
-                                     GradientSync gradientSync) {
+PendingResult<BatchResult> Trainer::accumulateShare(const Batch& batch, std::int64_t index, double windowMass,
+                                                    GradientSync gradientSync) {
     auto& group = *m_plan.group;
-    const auto dropoutKey = randomKey(m_plan.config.seed, RandomStream::Dropout, batchesTrained());
-    if (group.size() == 1) return learner().accumulate(batch, m_task->lossMass(rows) / windowMass, dropoutKey);
+    const auto rows = rowsOfBatches(index, index + 1);
+    const double wholeMass = m_task->lossMass(rows);
+    const auto dropoutKey =
+        randomKey(m_plan.config.seed, RandomStream::Dropout, m_state.epoch * m_plan.steps.batchesPerEpoch + index);
+    if (group.size() == 1) return learner().startAccumulating(batch, wholeMass / windowMass, dropoutKey);
 
     const auto [first, end] = shareOf(group, trainingRowsOf(batch));
     auto part = partOfTrainingRows(batch, first, end);
     part.gradientSync = gradientSync;
     const double mass = m_task->lossMass(rows.subspan(first, end - first));
-    auto result = learner().accumulate(part, mass / windowMass, dropoutKey);
-    const auto losses = gathered(group, std::vector{mass * result.loss});
-    result.loss = std::accumulate(losses.begin(), losses.end(), 0.0) / m_task->lossMass(rows);
-    result.logits = gathered(group, std::move(result.logits));
-    return result;
+    return [&group, mass, wholeMass, own = learner().startAccumulating(part, mass / windowMass, dropoutKey)] {
+        auto result = own();
+        const auto losses = gathered(group, std::vector{mass * result.loss});
+        result.loss = std::accumulate(losses.begin(), losses.end(), 0.0) / wholeMass;
+        result.logits = gathered(group, std::move(result.logits));
+        return result;
+    };
 }
 
 void Trainer::takeUpdate() {
@@ -172,12 +204,11 @@ void Trainer::takeUpdate() {
     notify(&Callback::onTrainBatchEnd, outcome);
 }
 
-Update Trainer::applyUpdate() {
-    const double rate = m_rate.at(m_state.step, m_state.epoch);
-    const double norm = learner().update(rate, m_state.step + 1);
+Update Trainer::finishUpdate(const StartedBatch& started) {
+    const double norm = started.gradientNorm();
     requireFinite(norm, "gradient");
     ++m_state.step;
-    return {.loss = std::exchange(m_state.windowLoss, 0), .learningRate = rate, .gradientNorm = norm};
+    return {.loss = std::exchange(m_state.windowLoss, 0), .learningRate = started.learningRate, .gradientNorm = norm};
 }
 
 void Trainer::evaluate() {

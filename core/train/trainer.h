@@ -41,6 +41,8 @@ public:
     std::int64_t batchesTrained() const { return m_state.epoch * m_plan.steps.batchesPerEpoch + m_state.batch; }
     // Whether some batches' gradients are waiting for their update.
     bool withinWindow() const;
+    // Whether the model is a batch ahead of the state. See Callback::needsModelBetweenBatches.
+    bool hasStartedNextBatch() const { return m_next.has_value(); }
 
     // Scores the logits that the folds gave after this many batches. Empty if they were not evaluated there.
     std::optional<Measurement> measureOutOfFold(std::int64_t batches) const;
@@ -67,16 +69,29 @@ public:
     }
 
 private:
+    // A batch that the learner has been given, with the update that it completes, if any.
+    struct StartedBatch {
+        Batch batch;
+        bool evaluates = false;
+        bool maySave = false;
+        double windowMass = 0;
+        double learningRate = 0;
+        PendingResult<BatchResult> result;
+        PendingResult<double> gradientNorm;  // null without an update
+    };
+
     bool advance();
     void agreeWithRanks();
     void trainBatch();
-    BatchResult accumulateShare(const Batch& batch, std::span<const std::int64_t> rows, double windowMass,
-                                GradientSync gradientSync);
+    StartedBatch startBatch(Batch batch, std::int64_t index, std::int64_t step);
+    bool mayStartBatchAfter(const StartedBatch& current) const;
+    PendingResult<BatchResult> accumulateShare(const Batch& batch, std::int64_t index, double windowMass,
+                                               GradientSync gradientSync);
     void keepOutcomes(const std::vector<float>& outcomes, std::int64_t batch);
     Results epochMetrics(double loss);
     void takeUpdate();
-    bool evaluatesAfter(std::int64_t batches, bool updates) const;
-    Update applyUpdate();
+    bool evaluatesAfter(std::int64_t batches, std::int64_t step, bool updates) const;
+    Update finishUpdate(const StartedBatch& started);
     void evaluate();
     void endEpoch();
     void runDeferred();
@@ -92,6 +107,7 @@ private:
     std::unique_ptr<Task> m_task;
     std::vector<Writing> m_samples;
     bool m_stopWanted = false;
+    std::optional<StartedBatch> m_next;
     LearningRate m_rate;
     TrainerState m_state;
     std::vector<std::function<void()>> m_deferred;

@@ -11,6 +11,8 @@ public:
     explicit Checkpointing(CheckpointStore& store) : m_store(store) {}
 
     std::string name() const override { return "checkpointing"; }
+    // The trainer knows from the settings after which batches a save is due.
+    bool needsModelBetweenBatches() const override { return false; }
     void onAfterTrainerInitialized(Trainer& trainer) override;
     void onTrainBegin(Trainer& trainer) override;
     void onTrainBatchEnd(Trainer& trainer, const BatchOutcome& outcome) override;
@@ -35,6 +37,7 @@ public:
     explicit LoadBest(CheckpointStore& store) : m_store(&store) {}
 
     std::string name() const override { return "load_best"; }
+    bool needsModelBetweenBatches() const override { return false; }
     void onTrainEnd(Trainer& trainer) override;
     const std::optional<CheckpointInfo>& loaded() const { return m_loaded; }
 

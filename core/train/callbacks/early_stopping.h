@@ -15,6 +15,7 @@ public:
     double best() const { return m_best; }
 
     std::string name() const override { return "early_stopping"; }
+    bool needsModelBetweenBatches() const override { return false; }
     void onTrainBegin(Trainer& trainer) override;
     void onEvaluateEnd(Trainer& trainer, const Results& results) override;
     Json onSaveCheckpoint() const override;

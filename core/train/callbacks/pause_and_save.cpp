@@ -8,6 +8,7 @@ namespace trainyard {
 
 void PauseAndSave::onTrainBatchEnd(Trainer& trainer, const BatchOutcome& /*outcome*/) {
     if (trainer.withinWindow() && trainer.plan().group->size() > 1) return;  // the other ranks hold gradients
+    if (trainer.hasStartedNextBatch()) return;                               // the order came just too late
     trainer.defer([this, &trainer] { obey(trainer); });
 }
 

@@ -13,6 +13,7 @@ public:
         : m_control(control), m_store(store), m_stop(std::move(stop)) {}
 
     std::string name() const override { return "steering"; }
+    bool needsModelBetweenBatches() const override { return m_control.hasOrders(); }
     void onTrainBatchEnd(Trainer& trainer, const BatchOutcome& outcome) override;
     void onFoldBatchEnd(Trainer& trainer) override { obey(trainer); }
 

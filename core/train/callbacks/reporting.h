@@ -8,6 +8,7 @@ namespace trainyard {
 class ProgressReport final : public Callback {
 public:
     std::string name() const override { return "progress"; }
+    bool needsModelBetweenBatches() const override { return false; }
     void onTrainBegin(Trainer& trainer) override;
     void onTrainBatchBegin(Trainer& trainer, const Batch& batch) override;
     void onTrainBatchEnd(Trainer& trainer, const BatchOutcome& outcome) override;
@@ -26,6 +27,7 @@ private:
 class TrainingMonitor final : public Callback {
 public:
     std::string name() const override { return "training_monitor"; }
+    bool needsModelBetweenBatches() const override { return false; }
     void onEvaluateEnd(Trainer& trainer, const Results& results) override;
 };
 
