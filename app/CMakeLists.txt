@@ -2,6 +2,7 @@ add_executable(trainyard
   batch.cpp
   chat_command.cpp
   compare_commands.cpp
+  completion.cpp
   correct_command.cpp
   curation_commands.cpp
   erniekit_command.cpp

@@ -1,4 +1,5 @@
 #include "app/commands.h"
+#include "app/completion.h"
 #include "core/base/platform.h"
 #include "core/cluster/launched_group.h"
 #include "core/config/example.h"
@@ -95,6 +96,7 @@ public:
         }
     }
 
+    const CLI::App& parser() const { return m_app; }
     const Options& options() const { return m_options; }
     Command* command() const { return m_commands.at(m_app.get_subcommands().front()->get_name()); }
 
@@ -118,8 +120,7 @@ private:
             ->type_name("all|COLUMN,...")
             ->needs(data);
         predict->add_option("--min-confidence", m_options.minConfidence, "Mark the rows below this as unsure")
-            ->check(numberBetween(0, 1))
-            ->needs(data);
+            ->check(numberBetween(0, 1));
         predict->add_flag("--file-first", m_options.fileFirst, "Put the file's columns first, under their own names")
             ->needs(data);
         predict->add_flag("--no-probabilities", m_options.noProbabilities, "Leave out each label's probability")
@@ -130,11 +131,19 @@ private:
         auto* parser = withSet(
             add("export", exportCommand, "Write a model with its card, or a run's curves", "CHECKPOINT", checkpoint));
         parser->add_option("--output", m_options.output, "A new folder, or a new .gguf file")->required();
-        parser->add_option("--format", m_options.format,
-                           "transformers, peft for only the adapter, onnx, gguf, or tensorboard for the curves "
-                           "(default: by the output's name)");
-        parser->add_option("--quantize", m_options.quantize, "For onnx: int8. For gguf: q8_0 or q4_k_m (default: f16)");
-        parser->add_option("--data", m_options.data, "A labelled file to score int8 on (default: the validation rows)");
+        parser
+            ->add_option("--format", m_options.format,
+                         "transformers, peft for only the adapter, onnx, gguf, or tensorboard for the curves "
+                         "(default: by the output's name)")
+            ->type_name("TEXT:{transformers,peft,onnx,gguf,tensorboard}");
+        parser->add_option("--quantize", m_options.quantize, "For onnx: int8. For gguf: q8_0 or q4_k_m (default: f16)")
+            ->type_name("TEXT:{int8,q8_0,q4_k_m}");
+        parser->add_option("--data", m_options.data,
+                           "A labelled file to score a quantized export on (default: the validation rows)");
+        parser
+            ->add_option("--min-confidence", m_options.minConfidence,
+                         "Have the export mark answers below this as unsure")
+            ->check(numberBetween(0, 1));
     }
 
     void addServeCommand(const std::string& checkpoint) {
@@ -362,6 +371,8 @@ int lead(Strings arguments, const std::stop_token& stop, Group* group) {
 }
 
 }
+
+std::string completions(const Strings& words) { return completionsOf(CommandLine().parser(), words); }
 
 int runBatch(Strings arguments) {
     std::unique_ptr<Group> group;

@@ -92,5 +92,7 @@ Json runsJson(const Runs& runs, const Strings& settings);
 
 // Runs a --batch command line, from which --batch itself has been removed.
 int runBatch(Strings arguments);
+// See completionsOf.
+std::string completions(const Strings& words);
 
 }

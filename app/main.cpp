@@ -1,5 +1,6 @@
 #include "app/commands.h"
 #include "app/window.h"
+#include "core/base/path_text.h"
 #include "core/base/platform.h"
 #include "core/base/processes.h"
 #include "core/base/version.h"
@@ -24,9 +25,14 @@ int main(int argc, char** argv) {
     reserveStandardStreams();
     keepFreedMemory();
     Strings arguments(argv + 1, argv + argc);
+    for (auto& argument : arguments) argument = pathFromText(argument);  // a script may pass on a path from our JSON
     const auto first = arguments.empty() ? "" : arguments.front();
     if (first == "--version") {
         std::cout << "trainyard " << version() << '\n';
+        return app::Done;
+    }
+    if (first == "--complete") {  // for the shells' completion scripts
+        std::cout << app::completions({arguments.begin() + 1, arguments.end()});
         return app::Done;
     }
     if (const auto flag = std::ranges::find(arguments, "--batch"); flag != arguments.end()) {

@@ -9,6 +9,25 @@ class BatchTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void shellsAreToldWhatToComplete() {
+        const auto offered = [](const QStringList& words) {
+            QProcess program;
+            program.start(QCoreApplication::applicationDirPath() + "/trainyard", QStringList{"--complete"} + words);
+            program.waitForFinished();
+            auto lines = QString(program.readAll()).split('\n', Qt::SkipEmptyParts);
+            for (auto& line : lines) line = line.section('\t', 0, 0);
+            return lines.join(' ');
+        };
+        QCOMPARE(offered({"--b"}), "--batch");
+        QCOMPARE(offered({"--batch", "che"}), "check checkpoints :files");
+        QCOMPARE(offered({"--batch", "resume", "run", "--mo"}), "--more-epochs");
+        QCOMPARE(offered({"--batch", "rows.csv", "--set", "train.epo"}), "train.epochs=");
+        QCOMPARE(offered({"--batch", "rows.csv", "--set", "train.recipe="}), "train.recipe=auto train.recipe=plain");
+        QCOMPARE(offered({"--batch", "export", "run", "--quantize", "q"}), "q8_0 q4_k_m");
+        QCOMPARE(offered({"--batch", "evaluate", "run", "--split", ""}), "valid test");
+        QCOMPARE(offered({"--batch", "predict", "run", "--data", ""}), ":files");
+    }
+
     void exampleTrainsAUsefulModel() {
         const Sandbox sandbox;
         const std::string run = sandbox / "run";
