@@ -13,7 +13,7 @@ if(LINUX)
   endforeach()
   install(CODE "
     set(plugins \"${plugins}\")
-    set(qtPrefix \"${QT6_INSTALL_PREFIX}\")
+    set(environmentPrefix \"${QT6_INSTALL_PREFIX}\")
     set(plotLibrary \"${QCustomPlot_LIBRARY}\")
     set(version \"${PROJECT_VERSION}\")
     include(\"${CMAKE_CURRENT_LIST_DIR}/Bundle.cmake\")"
@@ -49,7 +49,6 @@ string(TOLOWER "trainyard-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM
 set(CPACK_PACKAGE_CHECKSUM SHA256)
 set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
 set(CPACK_THREADS 0)
-set(CPACK_COMPRESSION_LEVEL 3)  # from 4 on, xz takes several times as long
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_SOURCE_GENERATOR "")
 
@@ -69,10 +68,13 @@ set(CPACK_RPM_PACKAGE_REQUIRES "glibc >= 2.34, ca-certificates, fontconfig, deja
 set(CPACK_RPM_PACKAGE_SUGGESTS openmpi)
 set(CPACK_RPM_SPEC_MORE_DEFINE
   "%define __os_install_post %{nil}\n%define _build_id_links none")
-foreach(folder applications bash-completion bash-completion/completions icons icons/hicolor icons/hicolor/scalable
-               icons/hicolor/scalable/apps man man/man1 metainfo mime mime/packages)
-  list(APPEND CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION "/usr/share/${folder}")
+set(sharedFolders applications bash-completion bash-completion/completions fish fish/vendor_completions.d icons
+  icons/hicolor icons/hicolor/scalable icons/hicolor/scalable/apps man man/man1 metainfo mime mime/packages zsh
+  zsh/site-functions zsh/vendor-completions)
+foreach(size IN LISTS iconSizes)
+  list(APPEND sharedFolders icons/hicolor/${size}x${size} icons/hicolor/${size}x${size}/apps)
 endforeach()
+list(TRANSFORM sharedFolders PREPEND /usr/share/ OUTPUT_VARIABLE CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION)
 
 set(CPACK_DMG_VOLUME_NAME Trainyard)
 set(CPACK_DMG_SLA_USE_RESOURCE_FILE_LICENSE OFF)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Unpacks the archive under an awkward path outside the checkout, and uses it in an emptied environment.
+# Unpacks the archive under an awkward path outside the checkout, checks its size and its files, and uses it in an
+# emptied environment.
 # Usage: archive.sh ARCHIVE [MODEL_FOLDER]
 set -euo pipefail
 checks=$(cd "$(dirname "$0")" && pwd)
@@ -8,10 +9,18 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 (cd "$(dirname "$archive")" && sha256sum --check "$archive.sha256")
+# The .deb has the same files, compressed in the same way.
+bytes=$(stat --format %s "$archive")
+((bytes < 130000000)) || {
+    echo "archive.sh: the archive has $bytes bytes, and should stay under 130 MB" >&2
+    exit 1
+}
 place="$work/my programs/Übung 训练"
-mkdir -p "$place" "$work/home"
+home=$work/$'caf\xe9'  # not UTF-8
+mkdir -p "$place" "$home"
 XZ_OPT=-T0 tar -xf "$archive" -C "$place" --strip-components 1
-cd "$work/home"
+PATH=$PATH:$checks/../../.deps/env/bin "$checks/bundled_files.sh" "$place"
+cd "$home"
 env -i HOME="$PWD" PATH=/usr/bin:/bin bash "$checks/as_user.sh" "$place/bin/trainyard" "${2:-}"
 
 # Every library but glibc's has to come from the archive, and no file may name the build environment.

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Tries the .deb and the archive in a minimal Debian, as an ordinary user, and leaves screenshots in OUTPUT.
-# It needs root, debootstrap, Xvfb, xdotool and ImageMagick. DEBIAN_MIRROR names a mirror.
-# Usage: clean_system.sh DEB ARCHIVE MODEL_FOLDER OUTPUT
+# Tries the .deb, the .rpm and the archive in a minimal Debian, as an ordinary user, and leaves screenshots in OUTPUT.
+# It needs root, debootstrap, rpm, Xvfb, xdotool and ImageMagick. DEBIAN_MIRROR names a mirror.
+# Usage: clean_system.sh DEB RPM ARCHIVE MODEL_FOLDER OUTPUT
 set -euo pipefail
 checks=$(cd "$(dirname "$0")" && pwd)
-deb=$1 archive=$2 model=$3 output=$4
+deb=$1 rpm=$2 archive=$3 model=$4 output=$5
 # Mounts then end with this script, however it ends.
 [[ -n ${IN_OWN_NAMESPACE:-} ]] || IN_OWN_NAMESPACE=1 exec unshare --mount "$0" "$@"
 
@@ -27,10 +27,18 @@ mkdir -p "$output" "$system/tmp/.X11-unix" /tmp/.X11-unix
 for folder in proc dev sys tmp/.X11-unix; do mount --rbind "/$folder" "$system/$folder"; done
 cp /etc/hosts "$system/etc/"
 cp "$deb" "$system/tmp/trainyard.deb"
-cp "$checks/as_user.sh" "$system/tmp/"
+cp "$checks"/{as_user,completion,wayland}.sh "$system/tmp/"
 cp -rL "$model" "$system/tmp/model"
-chmod -R a+rX "$system/tmp"/{model,as_user.sh}
+chmod -R a+rX "$system/tmp"/{model,*.sh}
 inSystem useradd --create-home user
+
+# The .rpm goes first, while the system has none of what the .deb brings along. Its dependencies have Fedora's names.
+rpm --root "$system" --install --nodeps "$rpm"
+asUser mkdir rpm
+asUser env -C rpm bash /tmp/as_user.sh trainyard /tmp/model
+rpm --root "$system" --erase --nodeps trainyard
+find "$system/usr" -ipath '*trainyard*' | grep . && exit 1
+
 inSystem apt-get install -y -qq --no-install-recommends /tmp/trainyard.deb >/dev/null
 inSystem sh -c 'for tool in cc gcc c++ python python3 conda; do command -v $tool && exit 1; done; true'
 
@@ -60,7 +68,9 @@ asUser bash /tmp/as_user.sh trainyard /tmp/model
 read -ra command < <(sed -n 's/^Exec=//p' "$system/usr/share/applications/app.trainyard.Trainyard.desktop")
 photograph deb "${command[@]/\%f/first}"
 
-inSystem apt-get install -y -qq --no-install-recommends openmpi-bin >/dev/null
+inSystem apt-get install -y -qq --no-install-recommends openmpi-bin bash-completion zsh fish weston >/dev/null
+asUser bash /tmp/completion.sh
+asUser bash /tmp/wayland.sh trainyard first >"$output/wayland-window.png"
 asUser trainyard --batch example --output ranks --set 'train={processes: 2, epochs: 1}' 2>&1 | tail -n 2
 
 inSystem dpkg --purge trainyard
@@ -72,4 +82,4 @@ asUser mkdir -p "$place" second
 asUser tar -xf - -C "$place" --strip-components 1 < <(xz -dc -T0 "$archive")
 asUser env -C second bash /tmp/as_user.sh "$place/bin/trainyard" /tmp/model
 photograph archive "$place/bin/trainyard"
-echo "The package and the archive work. Look at the pictures in $output."
+echo "The packages work. Look at the pictures in $output."
