@@ -34,6 +34,8 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   if(hasWindow)
     include(packaging/Packages.cmake)
+  elseif(TRAINYARD_BUILD_APP AND TRAINYARD_SHARED_BACKEND)
+    include(packaging/ServerBundle.cmake)
   endif()
 endif()
 
