@@ -74,7 +74,7 @@ Json parseJsonObject(std::string_view text, const std::filesystem::path& file, R
     try {
         if (auto value = Json::parse(text, repeats == RepeatedKeys::Refused ? refuseRepeats : nullptr);
             value.is_object())
-            return withPathBytes(std::move(value), text);
+            return value;
     } catch (const Json::parse_error& error) {
         throw InputError({.file = file,
                           .line = 1 + std::ranges::count(text.substr(0, error.byte - 1), '\n'),
@@ -88,7 +88,8 @@ Json parseJsonObject(std::string_view text, const std::filesystem::path& file, R
 Json readJsonObject(const std::filesystem::path& file) {
     if (std::error_code absent; std::filesystem::file_size(file, absent) > 16'000'000 && !absent)
         throw InputError({.file = file, .cause = "This is over 16 MB, which is too large"});
-    return parseJsonObject(readFile(file), file);
+    const auto text = readFile(file);
+    return withPathBytes(parseJsonObject(text, file), text);
 }
 
 Json readVersionedJson(const std::filesystem::path& file, int supported) {

@@ -1,6 +1,7 @@
 #include "core/federation/client.h"
 
 #include "core/base/numbers.h"
+#include "core/base/path_text.h"
 #include "core/federation/wire.h"
 #include "core/formats/safetensors.h"
 
@@ -235,7 +236,7 @@ NamedTensors Client::fillParams(const NamedTensors& own, std::int64_t step, std:
     v1::FillReply reply;
     m_calls->make("Asking the agent", [&](auto& context, auto& stub) { return stub.Fill(&context, request, &reply); });
     if (reply.file().empty()) return {};
-    auto tensors = checked(readSafetensors(reply.file()), own);
+    auto tensors = checked(readSafetensors(pathFromText(reply.file())), own);
     m_closed = std::max(m_closed, round);
     return tensors;
 }

@@ -46,6 +46,11 @@ private slots:
         QCOMPARE(ui::fromFileUrl(ui::toFileUrl(file)), file);
     }
 
+    void rowsKeepTheCharactersThatStandForBytes() {
+        const std::string text = "a\U0010FEE9";
+        QCOMPARE(parseJsonObject(R"({"text": ")" + text + R"("})", "rows.jsonl").at("text").get<std::string>(), text);
+    }
+
     void commandsWork_data() { addNames(); }
 
     void commandsWork() {
