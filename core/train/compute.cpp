@@ -39,11 +39,12 @@ ComputeSpec settleCompute(Config& config, Strings& warnings, const LocalRank& lo
     const bool bfloat16 = train.precision == "bf16";
     if (bfloat16 && train.device == "cpu" && !cpuHasBfloat16())
         warnings.emplace_back("This processor has no bf16 instructions, so bf16 will be far slower than fp32");
-    if (bfloat16 && train.device != "cpu" && !gpuHasBfloat16(train.device))
+    const auto firstGpu = train.device == "cpu" ? std::nullopt : parseInteger(train.device.substr(5));
+    const auto device = firstGpu ? std::format("cuda:{}", (*firstGpu + localRank.number) % cudaDeviceCount()) : "cpu";
+    if (bfloat16 && firstGpu && !gpuHasBfloat16(device))
         throw config.errorAt("train.precision", "train.precision is bf16, which this GPU does not have",
                              "Use fp32, or a GPU of NVIDIA's Ampere generation or a later one");
-    const auto firstGpu = train.device == "cpu" ? std::nullopt : parseInteger(train.device.substr(5));
-    return {.device = firstGpu ? std::format("cuda:{}", (*firstGpu + localRank.number) % cudaDeviceCount()) : "cpu",
+    return {.device = device,
             .bfloat16 = bfloat16,
             .threads = static_cast<int>(train.threads),
             .int8 = train.precision == "int8"};

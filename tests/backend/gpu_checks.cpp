@@ -92,6 +92,20 @@ void resumesExactly(Case given) {
     requireClose(resumed->weights(), first->weights(), 0);
 }
 
+// Only with several blocks of keys, and thousands of tokens, could CUDA's kernels add in another order each time.
+void longRowsRepeatExactly(Case given) {
+    given = given.withDropout();
+    given.encoder.positions = 512;
+    given.encoder.layers = 2;
+    const std::vector lengths(7, 500);
+    const auto batch = given.encoder.isDecoder() ? randomChatBatch(given.spec(), 5, lengths, 1)
+                                                 : randomBatch(given.spec(), lengths, 1);
+    const auto first = given.learner();
+    const auto second = given.learner();
+    for (auto* learner : {first.get(), second.get()}) learner->accumulate(batch, 1, 7);
+    requireClose(first->gradients(), second->gradients(), 0);
+}
+
 void theKeyDecidesTheDropout(const Case& given) {
     const auto learner = given.learner();
     const auto lossWith = [&](std::uint64_t key) { return learner->accumulate(given.batch(), 1, key).loss; };
@@ -166,6 +180,10 @@ void addGpuChecks(Checks& checks, const std::string& way) {
         [exact] { queuedUpdatesChangeNothingAfterDivergence(exact); });
     add("dropout follows its key", [rounded] { theKeyDecidesTheDropout(Case{.compute = rounded}.withDropout()); });
     add("dropout is the same in both passes of an embedder", [exact] { anEmbeddersPartsDropAlikeTwice(exact); });
+    add("long rows repeat exactly", [rounded] {
+        longRowsRepeatExactly({.compute = rounded});
+        longRowsRepeatExactly(Case{.compute = rounded}.asLlama());
+    });
     add("gradients with dropout", [exact] {
         dropoutGradientMatchesFiniteDifference(Case{.compute = exact}.withDropout());
         dropoutGradientMatchesFiniteDifference(Case{.compute = exact}.withLora(0.3));
