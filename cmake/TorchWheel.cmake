@@ -12,14 +12,16 @@ target_link_libraries(torch INTERFACE -Wl,-lstdc++ "${wheel}/lib/libtorch_cpu.so
 if(EXISTS "${wheel}/lib/libtorch_cuda.so")
   # Nothing calls it by name: it registers its kernels when it is loaded.
   target_link_libraries(torch INTERFACE "-Wl,--push-state,--no-as-needed,${wheel}/lib/libtorch_cuda.so,--pop-state")
-  # Only the code for NCCL needs CUDA's headers. The packages that come with the wheel have them, in two places.
-  file(GLOB runtimeHeader "${wheel}/../nvidia/cu*/include/cuda_runtime.h")
-  file(GLOB runtime "${wheel}/../nvidia/cu*/lib/libcudart.so.*")
+  # Only the code for NCCL needs CUDA's headers. The packages that come with the wheel have all but libcu++.
+  file(GLOB toolkit "${wheel}/../nvidia/cu[0-9]*")
+  file(GLOB runtime "${toolkit}/lib/libcudart.so.*")
   set(compilerHeaders "${wheel}/../triton/backends/nvidia/include")
-  if(runtimeHeader AND runtime AND EXISTS "${compilerHeaders}/crt")
-    cmake_path(GET runtimeHeader PARENT_PATH runtimeHeaders)
+  find_path(LIBCUXX_INCLUDE_DIR nv/target HINTS "${toolkit}/include")
+  if(NOT runtime OR NOT EXISTS "${compilerHeaders}/crt" OR NOT LIBCUXX_INCLUDE_DIR)
+    message(STATUS "Ranks on GPUs will use MPI. For NCCL: pip install nvidia-cuda-cccl")
+  else()
     add_library(c10_cuda INTERFACE IMPORTED GLOBAL)
-    target_include_directories(c10_cuda INTERFACE "${runtimeHeaders}" "${compilerHeaders}")
+    target_include_directories(c10_cuda INTERFACE "${toolkit}/include" "${compilerHeaders}" "${LIBCUXX_INCLUDE_DIR}")
     target_link_libraries(c10_cuda INTERFACE "${wheel}/lib/libc10_cuda.so" "${runtime}")
   endif()
 endif()

@@ -28,7 +28,7 @@ def has_checkpoint(run: Path) -> bool:
 
 
 def resumes_exactly(example: str, work: Path, steps: int = STEPS) -> bool:
-    """Kills a run with dropout after its first checkpoint, resumes it, and compares it with a run that was left alone."""
+    """Kills a run with dropout after its first checkpoint, resumes it, and compares it with an unbroken one."""
     settings = [
         f"train={{device: cuda, max_steps: {steps}, epochs: 1000}}",
         "model.dropout=0.1",
