@@ -22,6 +22,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # An #undef makes readability-duplicate-include forget the includes before it.
 SEPARATOR = "#undef TRAINYARD_NEXT_FILE\n"
+ONLY_FOR_GCC = {"-Winvalid-pch", "-Wno-subobject-linkage", "-Wno-maybe-uninitialized", "-munroll-only-small-loops"}
 
 
 @dataclass(frozen=True)
@@ -59,10 +60,8 @@ def commands_in(build: Path) -> dict[Path, Command]:
     """Each source's compiler and flags, without GCC's precompiled header, which clang cannot read."""
     commands = {}
     for entry in json.loads((build / "compile_commands.json").read_text(encoding="utf-8")):
-        command = re.sub(
-            r" -Winvalid-pch| -Wno-subobject-linkage| -include \"?[^\"]*?cmake_pch\.hxx\"?", "", entry["command"]
-        )
-        words = shlex.split(command)
+        command = re.sub(r" -include \"?[^\"]*?cmake_pch\.hxx\"?", "", entry["command"])
+        words = [word for word in shlex.split(command) if word not in ONLY_FOR_GCC]
         file = Path(entry["file"])
         sources = [file]
         if file.parent.name == "Unity":

@@ -43,8 +43,8 @@ Json QuantizedScore::json() const {
 
 ScoredRows rowsToScore(const LoadedModel& model, const ScoredRowsRequest& request, Strings& warnings) {
     const bool hasFile = !request.data.empty();
-    auto rows = hasFile ? model.readAnswered(request.data, warnings) : rowsOfRunToScore(model, warnings);
-    ScoredRows scored{.rows = std::make_shared<const Examples>(evenlySpaced(std::move(rows), request.mostRows))};
+    const auto rows = hasFile ? model.readAnswered(request.data, warnings) : rowsOfRunToScore(model, warnings);
+    ScoredRows scored{.rows = std::make_shared<const Examples>(evenlySpaced(rows, request.mostRows))};
     if (!scored.rows->empty())
         scored.split = hasFile ? "data" : isCrossValidated(model, Split::Validation) ? "train" : "valid";
     return scored;

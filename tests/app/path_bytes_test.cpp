@@ -31,7 +31,7 @@ class PathBytesTest : public QObject {
 private slots:
     void anyBytesBecomeTextAndComeBack() {
         QCOMPARE(pathToText("caf\xe9/训练"), "caf\U0010FEE9/训练");
-        std::mt19937 random(1);
+        std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same names in every run
         for (int i = 0; i < 2000; ++i) {
             std::string bytes(random() % 9, ' ');
             for (auto& byte : bytes) byte = static_cast<char>(1 + random() % 255);

@@ -29,7 +29,7 @@ class Stopwatch(transformers.TrainerCallback):
             self.times.append(time.perf_counter())
 
 
-def encoded_chat(tokenizer: Any, messages: list[dict[str, str]]) -> dict[str, list[int]]:
+def encoded_chat(tokenizer: Any, messages: list[dict[str, str]]) -> dict[str, Any]:
     prompt = tokenizer.apply_chat_template(messages[:1], add_generation_prompt=True, return_dict=True)["input_ids"]
     whole = tokenizer.apply_chat_template(messages, return_dict=True)["input_ids"]
     return {"input_ids": whole, "labels": [-100] * len(prompt) + whole[len(prompt) :]}

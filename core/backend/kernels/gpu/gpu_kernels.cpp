@@ -191,7 +191,7 @@ public:
         auto losses = logProbabilities.gather(1, places).squeeze(1).mul_(loss.smoothing - 1);
         if (loss.smoothing != 0) losses.sub_(logProbabilities.mean(1), loss.smoothing);
         if (loss.gradientScale == 0) return losses;
-        const auto errors = logProbabilities.exp_();
+        const auto& errors = logProbabilities.exp_();
         if (loss.smoothing != 0) errors.sub_(loss.smoothing / static_cast<float>(logits.size(1)));
         errors.scatter_(1, places, errors.gather(1, places).sub_(1 - loss.smoothing));
         at::mul_out(logits, errors, c10::scalar_to_tensor(loss.gradientScale));
