@@ -49,7 +49,7 @@ def test_the_snippets_of_a_generator_with_added_token_types(family, setting, tmp
     base = save_small_encoder(family, tmp_path / "base")
     if "freeze" in setting:  # the adapter then has no types of its own
         base = export(tune("generation", base, tmp_path / "first"), tmp_path / "generator")
-    run = tune("generation", base, tmp_path, "model.lora.rank=2", "data.max_target_length=12", setting)
+    run = tune("generation", base, tmp_path, "model.lora.rank=2", "generation.max_new_tokens=12", setting)
     source, target = "my parcel has not come, and it is late again", "sorry about that"
     (tmp_path / "one.tsv").write_text(f"src\ttgt\n{source}\t{target}\n")
     expected = trainyard("evaluate", run, "--data", tmp_path / "one.tsv")["metrics"]["loss"]
