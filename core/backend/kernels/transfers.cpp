@@ -1,5 +1,7 @@
 #include "core/backend/kernels/transfers.h"
 
+#include "core/backend/kernels/cpu/packing.h"
+
 #include <ATen/ops/empty.h>
 #include <c10/core/Event.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
@@ -16,10 +18,10 @@ void Upload::addBytes(std::span<const std::byte> bytes, at::ScalarType type, at:
         std::ranges::copy(bytes, static_cast<std::byte*>(target.data_ptr()));
         return;
     }
-    constexpr std::size_t alignment = 16;
+    constexpr std::int64_t alignment = 16;
     m_arrays.push_back({std::ssize(m_bytes), std::ssize(bytes), type, &target});
     m_bytes.insert(m_bytes.end(), bytes.begin(), bytes.end());
-    m_bytes.resize((m_bytes.size() + alignment - 1) / alignment * alignment);
+    m_bytes.resize(roundedUp(std::ssize(m_bytes), alignment));
 }
 
 void Upload::send() {

@@ -1,12 +1,14 @@
 #include "core/backend/nn/flat_parameters.h"
 
+#include "core/backend/kernels/cpu/packing.h"
+
 #include <ATen/ops/zeros.h>
 
 namespace trainyard::backend {
 
 void GroupSizes::add(ParameterGroup group, const Shape& shape) {
     constexpr std::int64_t alignment = 128;  // so that a matrix starts at a multiple of 256 bytes in bfloat16 too
-    m_sizes.at(static_cast<std::size_t>(group)) += (elementCount(shape) + alignment - 1) / alignment * alignment;
+    m_sizes.at(static_cast<std::size_t>(group)) += roundedUp(elementCount(shape), alignment);
 }
 
 FlatParameters::FlatParameters(const GroupSizes& sizes, at::Device device) : m_sizes(sizes) {

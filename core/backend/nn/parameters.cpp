@@ -1,5 +1,6 @@
 #include "core/backend/nn/parameters.h"
 
+#include "core/backend/kernels/cpu/packing.h"
 #include "core/backend/kernels/frozen_matrix.h"
 
 #include <ATen/CPUGeneratorImpl.h>
@@ -142,7 +143,7 @@ Weight ParameterStore::newFlatWeight(ParameterGroup group, const Shape& shape) {
 at::Tensor ParameterStore::newGradient(const Shape& shape) {
     constexpr std::int64_t cacheLine = 16;
     const auto count = elementCount(shape);
-    const auto room = (count + cacheLine - 1) / cacheLine * cacheLine;
+    const auto room = roundedUp(count, cacheLine);
     if (m_buckets.empty() || m_buckets.back().used + room > m_buckets.back().memory.numel())
         m_buckets.push_back(
             {.memory = at::empty({std::max(room + room / 64, bucketFloats)}, at::TensorOptions(m_device)),
