@@ -11,7 +11,7 @@ install(PROGRAMS packaging/server/build.sh packaging/server/check.sh DESTINATION
 install(DIRECTORY core/backend core/tensor DESTINATION source/core ${inBundle})
 install(DIRECTORY tests/backend tests/gpu DESTINATION source/tests ${inBundle} PATTERN __pycache__ EXCLUDE)
 install(FILES core/base/hash.h DESTINATION source/core/base ${inBundle})
-install(FILES core/comm/peers.h DESTINATION source/core/comm ${inBundle})
+install(FILES core/comm/group.h core/comm/peers.h DESTINATION source/core/comm ${inBundle})
 install(FILES cmake/CompilerSettings.cmake cmake/TorchWheel.cmake DESTINATION source/cmake ${inBundle})
 
 set(CPACK_GENERATOR TXZ)

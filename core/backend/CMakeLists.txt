@@ -71,6 +71,7 @@ add_library(trainyard_backend ${kind}
   kernels/gpu/gpu_kernels.cpp
   kernels/gpu/repeatability.cpp
   kernels/gpu/rounded_weights.cpp
+  kernels/ranks.cpp
   kernels/transfers.cpp
   nn/attention.cpp
   nn/block.cpp

@@ -74,9 +74,9 @@ public:
         pass.bfloat16 = m_spec.compute.bfloat16;
         pass.dropoutKey = dropoutKey;
         pass.keepForBackward = true;
-        pass.peers = m_peers;
-        if (m_peers && m_training.loss.contrastiveWeight > 0 && !hasLogits(batch)) attendContrastiveGradient(*m_peers);
-        if (m_peers && m_spec.embedder && !hasLogits(batch)) attendEmbeddingLoss(*m_peers);
+        if (m_ranks) pass.ranks = &*m_ranks;
+        if (m_ranks && m_training.loss.contrastiveWeight > 0 && !hasLogits(batch)) attendContrastiveGradient(*m_ranks);
+        if (m_ranks && m_spec.embedder && !hasLogits(batch)) attendEmbeddingLoss(*m_ranks);
         const bool syncs = m_synchronizer && batch.gradientSync != GradientSync::None;
         if (syncs) pass.onGradientsComplete = [this](std::size_t first) { m_synchronizer->release(first); };
         const auto learnt = hasLogits(batch) ? m_model->learn(pass, m_training.loss, share) : LearntBatch();
@@ -143,8 +143,7 @@ public:
     }
 
     void join(Peers& peers, bool gpuOfItsOwn) override {
-        m_peers = &peers;
-        m_synchronizer.emplace(m_store, peers, gpuOfItsOwn);
+        m_synchronizer.emplace(m_store, m_ranks.emplace(peers, m_store.device(), gpuOfItsOwn));
     }
 
     void anchorWeights(double strength) override {
@@ -238,8 +237,8 @@ private:
     std::unique_ptr<Model> m_model;
     TrainingSpec m_training;
     std::unique_ptr<Optimizer> m_optimizer;
+    std::optional<Ranks> m_ranks;
     std::optional<GradientSynchronizer> m_synchronizer;
-    Peers* m_peers = nullptr;
 };
 
 }

@@ -24,8 +24,8 @@ void prepareRanks(Group& group, const std::function<const Plan&()>& getPlan,
     (plan->config.checkpoint.processExclusion ? inTurn : together)(group, [&] { learner = &getLearner(); });
 
     const bool hasOwnGpu = plan->compute.device != "cpu" && group.localRank.ranksOnHost <= cudaDeviceCount();
-    const bool allHaveOwnGpu = std::ranges::count(group.gather(hasOwnGpu ? "own" : ""), "") == 0;
-    learner->join(group, allHaveOwnGpu);
+    group.gpuForEachRank = std::ranges::count(group.gather(hasOwnGpu ? "own" : ""), "") == 0;
+    learner->join(group, group.gpuForEachRank);
 }
 
 Plan announcedPlan(Group& group, const Json& announcement) {

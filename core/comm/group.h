@@ -19,7 +19,8 @@ public:
     [[noreturn]] virtual void abort(int exitCode) = 0;
 
     LocalRank localRank;
-    bool inRun = false;  // the other ranks are training, so they cannot receive a new run or a dismissal
+    bool gpuForEachRank = false;  // in the current run, so the ranks can sum on their GPUs
+    bool inRun = false;           // the other ranks are training, so they cannot receive a new run or a dismissal
 };
 
 // The group of a single process.

@@ -128,7 +128,7 @@ void OpeningStages::trainFold() {
     auto& group = *foldPlan.group;
     std::unique_ptr<Learner> learner;
     together(group, [&] { learner = makeLearner(foldPlan); });
-    if (group.size() > 1) learner->join(group, false);
+    if (group.size() > 1) learner->join(group, group.gpuForEachRank);
     if (start) setOutputLayer(*learner, foldPlan.task->head(), *start);
 
     const auto observer = std::make_shared<FoldObserver>(

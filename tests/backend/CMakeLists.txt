@@ -7,7 +7,8 @@ set_target_properties(simulated_gpu PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE
 add_executable(backend_tests
   attention_checks.cpp backend_test.cpp block_checks.cpp decoder_checks.cpp embedder_checks.cpp gpu_checks.cpp
   head_checks.cpp infilling_checks.cpp int8_checks.cpp memory_checks.cpp rank_checks.cpp
-  reference_decoder.cpp reference_model.cpp step_count_checks.cpp stored_matrix_checks.cpp window_checks.cpp)
+  reference_decoder.cpp reference_model.cpp simulated_nccl.cpp step_count_checks.cpp stored_matrix_checks.cpp
+  window_checks.cpp)
 target_link_libraries(backend_tests PRIVATE trainyard_backend simulated_gpu torch)
 add_test(NAME Backend COMMAND backend_tests)
 

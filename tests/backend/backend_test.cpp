@@ -6,6 +6,7 @@
 #include "tests/backend/checks.h"
 #include "tests/backend/reference_decoder.h"
 #include "tests/backend/simulated_gpu/simulated_gpu.h"
+#include "tests/backend/simulated_nccl.h"
 
 #include <algorithm>
 #include <cmath>
@@ -246,6 +247,7 @@ int runChecks(const std::string& filter) {
     Checks skipped;
     addGpuChecks(cudaDeviceCount() > 0 && !gpuIsSimulated() ? tests : skipped, "CUDA");
     if (gpuIsSimulated()) {
+        simulateNccl();
         addGpuChecks(tests, "simulated GPU");
         addStepCountChecks(tests);
     }

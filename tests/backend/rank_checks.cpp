@@ -1,46 +1,9 @@
 #include "core/tensor/tuples.h"
 #include "tests/backend/checks.h"
-
-#include <barrier>
-#include <future>
+#include "tests/backend/thread_group.h"
 
 namespace trainyard::tests {
 namespace {
-
-struct Exchange {
-    explicit Exchange(int ranks) : barrier(ranks), bytes(ranks) {}
-
-    std::barrier<> barrier;
-    std::vector<std::string> bytes;
-};
-
-// Ranks that are threads.
-class ThreadPeers final : public Peers {
-public:
-    ThreadPeers(Exchange& exchange, int rank) : m_exchange(exchange), m_rank(rank) {}
-
-    int rank() const override { return m_rank; }
-    int size() const override { return static_cast<int>(m_exchange.bytes.size()); }
-
-    void sum(std::span<float> values) override {
-        const auto parts = gather({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
-        std::ranges::fill(values, 0);
-        for (const auto& part : parts)
-            for (std::size_t i = 0; i < values.size(); ++i) values[i] += reinterpret_cast<const float*>(part.data())[i];
-    }
-
-    std::vector<std::string> gather(const std::string& bytes) override {
-        m_exchange.bytes[m_rank] = bytes;
-        m_exchange.barrier.arrive_and_wait();
-        auto all = m_exchange.bytes;
-        m_exchange.barrier.arrive_and_wait();
-        return all;
-    }
-
-private:
-    Exchange& m_exchange;
-    int m_rank;
-};
 
 NamedTensors weightsAfterTraining(Case given, Peers& peers, bool gpuOfItsOwn) {
     given.training.optimizer = {.epsilon = 1e-4, .weightDecay = 0.5, .maxGradientNorm = 1};
@@ -65,23 +28,14 @@ NamedTensors weightsAfterTraining(Case given, Peers& peers, bool gpuOfItsOwn) {
 }
 
 std::vector<NamedTensors> trainedByRanks(const Case& given, int ranks, bool gpuOfItsOwn = false) {
-    Exchange exchange(ranks);
-    std::vector<std::future<NamedTensors>> running(ranks);
-    for (int rank = 0; rank < ranks; ++rank)
-        running[rank] = std::async(std::launch::async, [&, rank] {
-            ThreadPeers peers(exchange, rank);
-            return weightsAfterTraining(given, peers, gpuOfItsOwn);
-        });
-    std::vector<NamedTensors> results(ranks);
-    std::ranges::transform(running, results.begin(), &std::future<NamedTensors>::get);
-    return results;
+    return ThreadGroup::run(ranks, [&](Group& group) { return weightsAfterTraining(given, group, gpuOfItsOwn); });
 }
 
 // Seven ranks are more than a batch has rows.
-void ranksMatchOneProcess(const Case& given) {
+void ranksMatchOneProcess(const Case& given, bool gpuOfItsOwn = false) {
     const auto expected = trainedByRanks(given, 1).front();
     for (const int ranks : {2, 7}) {
-        const auto results = trainedByRanks(given, ranks);
+        const auto results = trainedByRanks(given, ranks, gpuOfItsOwn);
         requireClose(results.front(), expected, 2e-4);
         for (const auto& other : results)
             requireClose(other, results.front(), given.compute.device == "cpu" ? 0 : 1e-6);
@@ -112,10 +66,19 @@ void addRankChecks(Checks& checks, const std::string& way, const ComputeSpec& co
         embedder.training.tokensAtOnce = 20;
         ranksMatchOneProcess(embedder);
     });
+    auto contrastive = given;
+    contrastive.training.loss.contrastiveWeight = 1;
+    checks.emplace_back(way + " ranks share a contrastive loss", [contrastive] { ranksMatchOneProcess(contrastive); });
+    if (way == "simulated GPU")
+        checks.emplace_back(way + " ranks that sum on their GPUs match one process", [given, contrastive] {
+            for (const auto& each : {contrastive, given.asEmbedder({}), given.asGpt2()})
+                ranksMatchOneProcess(each, true);
+        });
     if (way != "CUDA") return;
     // NCCL wants a GPU for each rank, and there may be only one.
     checks.emplace_back(way + " gradient sync through NCCL keeps a lone rank's gradients", [given] {
-        requireClose(trainedByRanks(given, 1, true).front(), trainedByRanks(given, 1).front(), 2e-4);
+        for (const auto& each : {given, given.asEmbedder({})})
+            requireClose(trainedByRanks(each, 1, true).front(), trainedByRanks(each, 1).front(), 2e-4);
     });
 }
 

@@ -1,6 +1,8 @@
 // Counts what a training step asks of a GPU, on the simulated one.
+#include "core/tensor/tuples.h"
 #include "tests/backend/checks.h"
 #include "tests/backend/simulated_gpu/simulated_gpu.h"
+#include "tests/backend/thread_group.h"
 
 #include <iostream>
 
@@ -59,6 +61,41 @@ void everyModelUploadsOnceAndNeverWaits(bool bfloat16) {
     requireNoWaiting(activityOfStep(*windowed.learner(), batch), "a classifier of windows");
 }
 
+// What two ranks ask of the GPU together, in their second step.
+GpuActivity activityOfRanks(const Case& given, bool gpuOfItsOwn) {
+    ThreadGroup::run(2, [&](Group& group) {
+        const auto learner = given.learner();
+        learner->join(group, gpuOfItsOwn);
+        const auto whole = given.batch();
+        const auto rows = trainingRowsOf(whole);
+        auto part = group.leads() ? partOfTrainingRows(whole, 0, 2) : partOfTrainingRows(whole, 2, rows);
+        part.gradientSync = GradientSync::OnAllRanks;
+        for (const int step : {1, 2}) {
+            group.gather("");
+            if (group.leads()) takeGpuActivity();
+            group.gather("");
+            learner->startAccumulating(part, 0.5, step);
+            learner->startUpdate(1e-4, step);
+        }
+        return 0;
+    });
+    return takeGpuActivity();
+}
+
+void ranksNeverWait() {
+    const ComputeSpec compute{.device = "cuda:0", .bfloat16 = true, .threads = 1};
+    auto models = everyKindOfModel(compute);
+    models.emplace_back("contrast", Case{.training = {.loss = {.contrastiveWeight = 1}}, .compute = compute});
+    for (const auto& [name, given] : models) {
+        const auto own = activityOfRanks(given, true);
+        require(own.blockingCopies + own.idleWaits == 0, name + " waits for the device");
+        // Each uploads its batch, and may upload the numbers of the token table's rows to sum.
+        require(own.uploads <= 4, name + " makes " + std::to_string(own.uploads) + " uploads");
+        require(activityOfRanks(given, false).blockingCopies == 0,
+                name + " holds up its backward pass to sum on the host");
+    }
+}
+
 void waitingIsCounted() {
     const Case given{.compute = {.device = "cuda:0"}};
     const auto learner = given.learner();
@@ -77,6 +114,7 @@ void addStepCountChecks(Checks& checks) {
                         [] { everyModelUploadsOnceAndNeverWaits(true); });
     checks.emplace_back("a step in float32 uploads once and never waits",
                         [] { everyModelUploadsOnceAndNeverWaits(false); });
+    checks.emplace_back("a step of ranks on their own GPUs never waits", ranksNeverWait);
     checks.emplace_back("a step that waits is counted as one", waitingIsCounted);
 }
 

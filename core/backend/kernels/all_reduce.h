@@ -17,7 +17,7 @@ public:
     virtual void finish() = 0;
 };
 
-// Through Peers::sum, in main memory.
+// Through Peers::sum, in main memory. `finish` has to wait for a GPU.
 std::unique_ptr<AllReduce> makeHostAllReduce(Peers& peers);
 // Only in builds with NCCL. Each rank needs a GPU of its own.
 std::unique_ptr<AllReduce> makeNcclAllReduce(Peers& peers, at::Device device);

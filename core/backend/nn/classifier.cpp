@@ -70,7 +70,7 @@ LearntBatch Classifier::learn(Pass& pass, const LossSpec& loss, double share) {
     m_head.output.backward(layers, pooler.backward(gradient.mul_(share)), ofVectors);
     if (loss.contrastiveWeight > 0) {
         auto mean = rows.pooler(WindowPooling::Mean);
-        const auto ofMeans = contrastiveGradient(mean.forward(vectors), truth, share, pass.peers);
+        const auto ofMeans = contrastiveGradient(mean.forward(vectors), truth, share, pass.ranks);
         ofVectors.add(mean.backward(ofMeans.mul_(loss.contrastiveWeight)));
     }
     m_head.transform.backward(layers, ofVectors.take(), outputs);

@@ -1,7 +1,6 @@
 #include "core/backend/nn/contrastive.h"
 
 #include <ATen/ops/cat.h>
-#include <ATen/ops/from_blob.h>
 
 namespace trainyard::backend {
 namespace {
@@ -21,30 +20,19 @@ at::Tensor gradientOfWholeBatch(const at::Tensor& vectors, const at::Tensor& tru
 
 }
 
-at::Tensor contrastiveGradient(const at::Tensor& vectors, const at::Tensor& truth, double share, Peers* peers) {
+at::Tensor contrastiveGradient(const at::Tensor& vectors, const at::Tensor& truth, double share, const Ranks* ranks) {
     const auto rows = vectors.size(0);
     const auto width = vectors.size(1);
-    if (!peers) return gradientOfWholeBatch(vectors, truth).mul_(share);
+    if (!ranks) return gradientOfWholeBatch(vectors, truth).mul_(share);
 
     // Each row travels as its vector, its targets and its part of the share.
-    const auto own =
-        at::cat({vectors, truth, truth.new_full({rows, 1}, share / static_cast<double>(rows))}, 1).cpu().contiguous();
-    const auto parts = peers->gather({static_cast<const char*>(own.const_data_ptr()), own.nbytes()});
-    const auto rowBytes = own.nbytes() / rows;
-    std::string bytes;
-    std::int64_t firstOwn = 0;
-    for (int rank = 0; rank < peers->size(); ++rank) {
-        if (rank == peers->rank()) firstOwn = static_cast<std::int64_t>(bytes.size() / rowBytes);
-        bytes += parts[rank];
-    }
-    const auto whole =
-        at::from_blob(bytes.data(), {static_cast<std::int64_t>(bytes.size() / rowBytes), own.size(1)}, at::kFloat);
+    const auto [whole, firstOwn] =
+        ranks->gatherRows(at::cat({vectors, truth, truth.new_full({rows, 1}, share / static_cast<double>(rows))}, 1));
     return gradientOfWholeBatch(whole.narrow(1, 0, width), whole.narrow(1, width, truth.size(1)))
         .narrow(0, firstOwn, rows)
-        .mul(whole.select(1, -1).sum())
-        .to(vectors.device());
+        .mul(whole.select(1, -1).sum());
 }
 
-void attendContrastiveGradient(Peers& peers) { peers.gather(""); }
+void attendContrastiveGradient(const Ranks& ranks) { ranks.gatherRows({}); }
 
 }

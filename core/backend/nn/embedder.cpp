@@ -71,8 +71,8 @@ LearntBatch Embedder::learn(Pass& pass, const LossSpec& loss, double share) {
     std::vector<Pass> staged;
     staged.reserve(parts.size());
     for (const auto& part : parts) stage(staged.emplace_back(pass.over(part)), upload);
-    std::optional<TupleTensors> tuples;  // ranks first have to gather theirs
-    if (!pass.peers) tuples.emplace(pass.batch.tuples, upload);
+    const auto tuples = gatherTuples(pass.batch.tuples, share, pass.ranks);
+    TupleTensors tupleTensors(tuples.all, upload);
     upload.send();
     const auto passOver = [&](std::size_t part, bool keeps) {
         auto own = staged[part];
@@ -89,8 +89,7 @@ LearntBatch Embedder::learn(Pass& pass, const LossSpec& loss, double share) {
     }
     auto kept = passOver(last, true);
     vectors[last] = vectorsOf(kept);
-    const auto result = tuples ? embeddingLoss(loss, at::cat(vectors), *tuples, share)
-                               : embeddingLossOfRanks(loss, at::cat(vectors), pass.batch.tuples, share, *pass.peers);
+    const auto result = embeddingLoss(loss, at::cat(vectors), tuples, tupleTensors, pass.ranks);
 
     const auto gradientOf = [&](std::size_t part) {
         const auto first = parts[part].shard.rowsBefore - pass.batch.shard.rowsBefore;

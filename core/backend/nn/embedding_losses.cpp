@@ -2,7 +2,6 @@
 
 #include "core/tensor/cosent.h"
 
-#include <ATen/ops/from_blob.h>
 #include <ATen/ops/stack.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros_like.h>
@@ -144,37 +143,28 @@ Number takeNumber(std::string_view& bytes) {
     return number;
 }
 
-// The tuples and the vectors of one rank or of several.
-struct TupleVectors {
-    double share = 0;
-    std::vector<TextTuple> tuples;
-    std::string vectorBytes;
-
-    std::string packed() const {
-        std::string bytes;
-        appendNumber(bytes, share);
-        appendNumber(bytes, tuples.size());
-        for (const auto& [sequences, score, notNegatives] : tuples) {
-            appendNumber(bytes, sequences);
-            appendNumber(bytes, score);
-            appendNumber(bytes, notNegatives.size());
-            for (const auto sequence : notNegatives) appendNumber(bytes, sequence);
-        }
-        return bytes + vectorBytes;
+std::string packedTuples(const std::vector<TextTuple>& tuples, double share) {
+    std::string bytes;
+    appendNumber(bytes, share);
+    for (const auto& [sequences, score, notNegatives] : tuples) {
+        appendNumber(bytes, sequences);
+        appendNumber(bytes, score);
+        appendNumber(bytes, notNegatives.size());
+        for (const auto sequence : notNegatives) appendNumber(bytes, sequence);
     }
+    return bytes;
+}
 
-    void appendPacked(std::string_view bytes) {
-        share += takeNumber<double>(bytes);
-        for (auto left = takeNumber<std::size_t>(bytes); left > 0; --left) {
-            auto& tuple = tuples.emplace_back();
-            tuple.sequences = takeNumber<std::int64_t>(bytes);
-            tuple.score = takeNumber<float>(bytes);
-            tuple.notNegatives.resize(takeNumber<std::size_t>(bytes));
-            for (auto& sequence : tuple.notNegatives) sequence = takeNumber<std::int64_t>(bytes);
-        }
-        vectorBytes += bytes;
+void appendPackedTuples(BatchTuples& whole, std::string_view bytes) {
+    whole.share += takeNumber<double>(bytes);
+    while (!bytes.empty()) {
+        auto& tuple = whole.all.emplace_back();
+        tuple.sequences = takeNumber<std::int64_t>(bytes);
+        tuple.score = takeNumber<float>(bytes);
+        tuple.notNegatives.resize(takeNumber<std::size_t>(bytes));
+        for (auto& sequence : tuple.notNegatives) sequence = takeNumber<std::int64_t>(bytes);
     }
-};
+}
 
 }
 
@@ -192,41 +182,32 @@ TupleTensors::TupleTensors(const std::vector<TextTuple>& tuples, Upload& upload)
                    excluded.emplace_back());
 }
 
-EmbeddingLoss embeddingLoss(const LossSpec& spec, const at::Tensor& vectors, const TupleTensors& tuples, double share) {
-    auto loss = lossOverSizes(spec, vectors, tuples);
-    loss.gradient.mul_(share);
-    return loss;
-}
-
-EmbeddingLoss embeddingLossOfRanks(const LossSpec& spec, const at::Tensor& vectors,
-                                   const std::vector<TextTuple>& tuples, double share, Peers& peers) {
-    // Every rank works out the whole loss. That costs little beside the encoder, and no gradients have to travel back.
-    const auto own = vectors.cpu().contiguous();
-    const auto parts = peers.gather(
-        TupleVectors{share, tuples, {static_cast<const char*>(own.const_data_ptr()), own.nbytes()}}.packed());
-    const auto rowBytes = own.nbytes() / own.size(0);
-    TupleVectors whole;
-    const auto rowsSoFar = [&] { return static_cast<std::int64_t>(whole.vectorBytes.size() / rowBytes); };
-    std::int64_t firstRow = 0;
-    std::int64_t firstTuple = 0;
+BatchTuples gatherTuples(const std::vector<TextTuple>& own, double share, const Ranks* ranks) {
+    if (!ranks) return {.all = own, .own = {0, std::ssize(own)}, .share = share};
+    auto& peers = ranks->peers();
+    const auto parts = peers.gather(packedTuples(own, share));
+    BatchTuples whole;
     for (int rank = 0; rank < peers.size(); ++rank) {
-        if (rank == peers.rank()) {
-            firstRow = rowsSoFar();
-            firstTuple = std::ssize(whole.tuples);
-        }
-        whole.appendPacked(parts[rank]);
+        if (rank == peers.rank()) whole.own = {std::ssize(whole.all), std::ssize(own)};
+        appendPackedTuples(whole, parts[rank]);
     }
-    const auto all = at::from_blob(whole.vectorBytes.data(), {rowsSoFar(), own.size(1)}, at::kFloat);
-    Upload upload(vectors.device());
-    TupleTensors allTuples(whole.tuples, upload);
-    upload.send();
-    const auto loss = lossOverSizes(spec, all.to(vectors.device()), allTuples);
-    return {.value = loss.value,
-            .gradient = loss.gradient.narrow(0, firstRow, own.size(0)).mul(whole.share),
-            .outcomes = loss.outcomes.narrow(0, firstTuple, std::ssize(tuples))};
+    return whole;
 }
 
-void attendEmbeddingLoss(Peers& peers) { peers.gather(TupleVectors().packed()); }
+// Every rank works out the whole loss. That costs little beside the encoder, and no gradients have to travel back.
+EmbeddingLoss embeddingLoss(const LossSpec& spec, const at::Tensor& vectors, const BatchTuples& tuples,
+                            const TupleTensors& tensors, const Ranks* ranks) {
+    const auto [all, firstOwn] = ranks ? ranks->gatherRows(vectors) : GatheredRows{.all = vectors};
+    const auto loss = lossOverSizes(spec, all, tensors);
+    return {.value = loss.value,
+            .gradient = loss.gradient.narrow(0, firstOwn, vectors.size(0)).mul_(tuples.share),
+            .outcomes = loss.outcomes.narrow(0, tuples.own.first, tuples.own.count)};
+}
+
+void attendEmbeddingLoss(const Ranks& ranks) {
+    gatherTuples({}, 0, &ranks);
+    ranks.gatherRows({});
+}
 
 at::Tensor unitRows(const at::Tensor& vectors) { return vectors.div(lengthsOfRows(vectors)); }
 

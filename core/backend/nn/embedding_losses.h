@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/backend/kernels/ranks.h"
 #include "core/backend/nn/pass.h"
 
 #include <deque>
@@ -26,15 +27,21 @@ struct TupleTensors {
     std::deque<at::Tensor> excluded;
 };
 
-// The loss of a batch's tuples, from a vector for each of their sequences, and `share` times its gradient. Only the
-// vectors' directions matter.
-EmbeddingLoss embeddingLoss(const LossSpec& spec, const at::Tensor& vectors, const TupleTensors& tuples, double share);
-// The loss of all ranks' tuples together. `share` is this rank's part of the whole batch's, and the gradient and the
-// outcomes are those of its own tuples.
-EmbeddingLoss embeddingLossOfRanks(const LossSpec& spec, const at::Tensor& vectors,
-                                   const std::vector<TextTuple>& tuples, double share, Peers& peers);
-// What a rank that has no tuples calls in its place.
-void attendEmbeddingLoss(Peers& peers);
+// The tuples of a whole batch, which ranks may have shared out.
+struct BatchTuples {
+    std::vector<TextTuple> all;
+    RowRange own;
+    double share = 0;  // of the update
+};
+
+// `share` is that of this rank's tuples. Without `ranks`, they are the whole batch.
+BatchTuples gatherTuples(const std::vector<TextTuple>& own, double share, const Ranks* ranks);
+// The loss of a batch's tuples, and its gradient times their share. `vectors` has a row for each of this rank's
+// sequences, of which only the direction matters. The gradient and the outcomes are those of this rank's tuples.
+EmbeddingLoss embeddingLoss(const LossSpec& spec, const at::Tensor& vectors, const BatchTuples& tuples,
+                            const TupleTensors& tensors, const Ranks* ranks);
+// What a rank that has no tuples calls in place of both.
+void attendEmbeddingLoss(const Ranks& ranks);
 
 // Each row divided by its length. A row of zeros stays one.
 at::Tensor unitRows(const at::Tensor& vectors);

@@ -6,7 +6,7 @@ Pass Pass::over(const Batch& tokens) const {
     return {kernels,         tokens,     device,
             bfloat16,        dropoutKey, keepForBackward,
             summary,         cache,      onGradientsComplete,
-            nextDropoutSite, peers,      withAdapters,
+            nextDropoutSite, ranks,      withAdapters,
             decodingStep};
 }
 

@@ -13,6 +13,7 @@
 
 namespace trainyard::backend {
 
+class Ranks;
 class Rotation;
 
 // What a tensor has a row for. Dropout needs it to find a rank's rows in the whole batch.
@@ -42,7 +43,7 @@ struct Pass {
     std::function<void(std::size_t)> onGradientsComplete;
     // A site's number decides its mask, so a change in the numbering changes the losses of resumed runs.
     std::uint64_t nextDropoutSite = 1;
-    Peers* peers = nullptr;  // the ranks that have the rest of the batch, if any
+    const Ranks* ranks = nullptr;  // those that have the rest of the batch, if any
     bool withAdapters = true;
     bool decodingStep = false;  // see Arithmetic
     // The layers share them. The key is the rotary base, and whether they are for the output rows alone.

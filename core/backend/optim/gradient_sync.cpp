@@ -5,25 +5,13 @@
 #include <utility>
 
 namespace trainyard::backend {
-namespace {
 
-std::unique_ptr<AllReduce> allReduceFor(Peers& peers, [[maybe_unused]] at::Device device,
-                                        [[maybe_unused]] bool gpuOfItsOwn) {
-#ifdef TRAINYARD_NCCL
-    if (gpuOfItsOwn) return makeNcclAllReduce(peers, device);
-#endif
-    return makeHostAllReduce(peers);
-}
-
-}
-
-GradientSynchronizer::GradientSynchronizer(ParameterStore& store, Peers& peers, bool gpuOfItsOwn)
-    : m_store(store), m_peers(peers), m_allReduce(allReduceFor(peers, store.device(), gpuOfItsOwn)),
-      m_waiting(store.buckets().size()) {}
+GradientSynchronizer::GradientSynchronizer(ParameterStore& store, const Ranks& ranks)
+    : m_store(store), m_peers(ranks.peers()), m_allReduce(ranks.allReduce()), m_waiting(store.buckets().size()) {}
 
 void GradientSynchronizer::start(const at::Tensor& tensor) {
     m_bytes += static_cast<std::int64_t>(tensor.nbytes());
-    m_allReduce->start(tensor);
+    m_allReduce.start(tensor);
 }
 
 void GradientSynchronizer::release(std::size_t firstParameter) {
@@ -45,7 +33,7 @@ void GradientSynchronizer::sumTable(Parameter& table) {
     const auto index = uploaded(rows, gradient.device());
     const auto packed = gradient.index_select(0, index);
     start(packed);
-    m_allReduce->finish();
+    m_allReduce.finish();
     gradient.index_copy_(0, index, packed);
 }
 
@@ -54,7 +42,7 @@ std::int64_t GradientSynchronizer::finish(GradientSync gradientSync) {
     auto& table = m_store.at("embeddings.token.weight");
     const bool sparse = !table.touchedRows.empty();
     if (table.weight.trainable() && !sparse) start(table.weight.gradient);
-    m_allReduce->finish();
+    m_allReduce.finish();
     if (sparse) sumTable(table);
 
     if (gradientSync == GradientSync::OnAllRanks) std::ranges::fill(table.touchedRows, 0);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/backend/kernels/all_reduce.h"
+#include "core/backend/kernels/ranks.h"
 #include "core/backend/nn/parameters.h"
 
 namespace trainyard::backend {
@@ -8,7 +8,7 @@ namespace trainyard::backend {
 // Sums the ranks' gradients bucket by bucket, each as soon as the backward pass has completed it.
 class GradientSynchronizer {
 public:
-    GradientSynchronizer(ParameterStore& store, Peers& peers, bool gpuOfItsOwn);
+    GradientSynchronizer(ParameterStore& store, const Ranks& ranks);
 
     // The gradients of this parameter and all later ones are complete.
     void release(std::size_t firstParameter);
@@ -22,7 +22,7 @@ private:
 
     ParameterStore& m_store;
     Peers& m_peers;
-    std::unique_ptr<AllReduce> m_allReduce;
+    AllReduce& m_allReduce;
     std::size_t m_waiting;  // the number of buckets whose sum has not started
     std::int64_t m_bytes = 0;
 };

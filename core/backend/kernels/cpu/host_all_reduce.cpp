@@ -1,4 +1,5 @@
 #include "core/backend/kernels/all_reduce.h"
+#include "core/backend/kernels/transfers.h"
 
 #include <future>
 #include <utility>
@@ -10,25 +11,31 @@ class HostAllReduce final : public AllReduce {
 public:
     explicit HostAllReduce(Peers& peers) : m_peers(peers) {}
 
+    // Another thread waits for the copy, so the backward pass goes on. Each sum waits for the one before it, since all
+    // ranks have to sum in the same order.
     void start(const at::Tensor& tensor) override {
-        const auto host = tensor.cpu();
-        if (!tensor.is_cpu()) m_copies.emplace_back(tensor, host);
-        auto sum = [&peers = m_peers, host, earlier = std::move(m_latest)]() mutable {
+        const auto earlier = m_sums.empty() ? HostSum() : m_sums.back().second;
+        auto sum = [&peers = m_peers, download = startDownload({tensor}), earlier] {
             if (earlier.valid()) earlier.get();
+            auto host = download().front();
             peers.sum({host.data_ptr<float>(), static_cast<std::size_t>(host.numel())});
+            return host;
         };
-        m_latest = std::async(std::launch::async, std::move(sum));
+        m_sums.emplace_back(tensor, std::async(std::launch::async, std::move(sum)));
     }
 
     void finish() override {
-        if (m_latest.valid()) m_latest.get();
-        for (const auto& [tensor, host] : std::exchange(m_copies, {})) tensor.copy_(host);
+        for (const auto& [tensor, sum] : std::exchange(m_sums, {})) {
+            const auto& host = sum.get();
+            if (!tensor.is_cpu()) tensor.copy_(host, /*non_blocking=*/true);
+        }
     }
 
 private:
+    using HostSum = std::shared_future<at::Tensor>;
+
     Peers& m_peers;
-    std::vector<std::pair<at::Tensor, at::Tensor>> m_copies;
-    std::future<void> m_latest;
+    std::vector<std::pair<at::Tensor, HostSum>> m_sums;
 };
 
 }
