@@ -36,9 +36,10 @@ foreach(file IN LISTS suites)
   if(file MATCHES "^app/|federation")
     set_tests_properties(${suite} PROPERTIES RUN_SERIAL ON)
   endif()
+  if(suite MATCHES "^gpu_")
+    set_tests_properties(${suite} PROPERTIES ENVIRONMENT "LD_PRELOAD=$<TARGET_FILE:simulated_gpu>")
+  endif()
 endforeach()
-
-set_tests_properties(gpu_test PROPERTIES ENVIRONMENT "LD_PRELOAD=$<TARGET_FILE:simulated_gpu>")
 
 add_executable(trainyard_probe
   peer/chat_timings.cpp peer/chat_tokens.cpp peer/curation.cpp peer/decoders.cpp peer/generation_timings.cpp peer/probe.cpp

@@ -17,6 +17,8 @@ public:
     explicit Site(RoleContext context) : m_context(std::move(context)) {}
 
     std::string name() const override { return "site"; }
+    // It needs the model only at a round's end, which `negotiate` has an evaluation follow.
+    bool needsModelBetweenBatches() const override { return false; }
 
     PlanInputs negotiate(PlanInputs inputs, RunStart /*start*/) override {
         auto& config = inputs.config;

@@ -54,7 +54,8 @@ public:
     virtual void onFoldEnd(Trainer& /*trainer*/) {}
 
     // Whether the batch hooks may use the model, or end the run. If no callback's do, a GPU is given each batch before
-    // the hooks of the one before it are called, so that it does not wait for them.
+    // the hooks of the one before it are called, so that it does not wait for them. The hooks of a batch that an
+    // evaluation follows may use the model in any case.
     virtual bool needsModelBetweenBatches() const { return true; }
 };
 

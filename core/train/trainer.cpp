@@ -80,12 +80,20 @@ bool Trainer::advance() {
 }
 
 // Shares rank 0's decision to stop or finish. Ranks stop only between updates, when none has unapplied gradients.
+// They have to sum and gather in the same order, so either all of them start a batch early or none does.
 void Trainer::agreeWithRanks() {
     auto& group = *m_plan.group;
-    const auto orders =
-        group.gather({m_watcher.stop.stop_requested() ? 's' : ' ', m_state.finishedEarly ? 'f' : ' '}).front();
+    const auto wishes = group.gather(
+        {m_watcher.stop.stop_requested() ? 's' : ' ', m_state.finishedEarly ? 'f' : ' ', couldRunAhead() ? 'a' : ' '});
+    const auto& orders = wishes.front();
     m_stopWanted = orders[0] == 's' && (group.size() == 1 || !withinWindow());
     m_state.finishedEarly = orders[1] == 'f';
+    m_mayRunAhead = orders[0] != 's' && std::ranges::all_of(wishes, [](const auto& wish) { return wish[2] == 'a'; });
+}
+
+bool Trainer::couldRunAhead() const {
+    return m_learner && m_learner->queuesWork() &&
+           std::ranges::none_of(m_callbacks, &Callback::needsModelBetweenBatches);
 }
 
 bool Trainer::evaluatesAfter(std::int64_t batches, std::int64_t step, bool updates) const {
@@ -118,11 +126,10 @@ Trainer::StartedBatch Trainer::startBatch(Batch batch, std::int64_t index, std::
 }
 
 // A GPU would stand idle while a batch's results are read and reported. So it gets the next batch first, if nothing
-// needs the model in between. Ranks meet after each batch in any case.
+// needs the model in between.
 bool Trainer::mayStartBatchAfter(const StartedBatch& current) const {
     const bool endsEpoch = m_state.batch + 1 == m_plan.steps.batchesPerEpoch;
-    return m_learner->queuesWork() && m_plan.group->size() == 1 && !current.maySave && !endsEpoch && !m_stopWanted &&
-           std::ranges::none_of(m_callbacks, &Callback::needsModelBetweenBatches);
+    return m_mayRunAhead && !current.maySave && !endsEpoch;
 }
 
 void Trainer::trainBatch() {

@@ -84,6 +84,7 @@ private:
     void agreeWithRanks();
     void trainBatch();
     StartedBatch startBatch(Batch batch, std::int64_t index, std::int64_t step);
+    bool couldRunAhead() const;
     bool mayStartBatchAfter(const StartedBatch& current) const;
     PendingResult<BatchResult> accumulateShare(const Batch& batch, std::int64_t index, double windowMass,
                                                GradientSync gradientSync);
@@ -107,6 +108,7 @@ private:
     std::unique_ptr<Task> m_task;
     std::vector<Writing> m_samples;
     bool m_stopWanted = false;
+    bool m_mayRunAhead = false;  // on every rank
     std::optional<StartedBatch> m_next;
     LearningRate m_rate;
     TrainerState m_state;

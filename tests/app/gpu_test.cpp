@@ -1,8 +1,11 @@
 // Whole runs on the simulated GPU of tests/backend, which ctest preloads for this suite.
 #include "core/backend/device.h"
 #include "core/base/files.h"
+#include "core/cluster/announcement.h"
 #include "core/config/example.h"
-#include "core/train/trainer.h"
+#include "core/session/ranks.h"
+#include "tests/backend/thread_group.h"
+#include "tests/support/onlooker.h"
 #include "tests/support/process.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
@@ -10,34 +13,33 @@
 #include <QRegularExpression>
 
 namespace trainyard::tests {
-namespace {
-
-// Acts after each batch, without keeping the trainer from starting the next one.
-struct Onlooker final : Callback {
-    explicit Onlooker(std::function<void(Trainer&)> action, bool needsModel = false)
-        : act(std::move(action)), waits(needsModel) {}
-
-    std::string name() const override { return "onlooker"; }
-    bool needsModelBetweenBatches() const override { return waits; }
-    void onTrainBatchEnd(Trainer& trainer, const BatchOutcome& /*outcome*/) override { act(trainer); }
-
-    std::function<void(Trainer&)> act;
-    bool waits;
-};
-
-}
 
 class GpuTest : public QObject {
     Q_OBJECT
 
     const Strings m_settings{"train.epochs=2", "train.gradient_accumulation_steps=2", "checkpoint.every_n_steps=4"};
 
-    // A letter for each batch: y if the next one had been started by its end.
-    std::string batchesAhead(const Sandbox& sandbox, const std::string& run, bool needsModel) const {
-        std::string letters;
-        const auto note = [&](Trainer& trainer) { letters += trainer.hasStartedNextBatch() ? 'y' : '-'; };
-        sandbox.train(run, m_settings, {.callbacks = {std::make_shared<Onlooker>(note, needsModel)}});
-        return letters;
+    // Ranks that are threads share one random generator, so they go without dropout.
+    void train(const Sandbox& sandbox, const std::string& run, int ranks, const RunHooks& hooks = {}) const {
+        auto settings = m_settings;
+        if (ranks > 1) settings.insert(settings.end(), {"model.dropout=0", "train.batch_size=2"});
+        ThreadGroup::run(ranks, [&](Group& group) {
+            if (group.leads()) {
+                auto own = hooks;
+                own.group = &group;
+                sandbox.train(run, settings, own);
+                dismissRanks(group, 1);
+            } else {
+                followLeader(group);
+            }
+            return 0;
+        });
+    }
+
+    static void addRanks() {
+        QTest::addColumn<int>("ranks");
+        QTest::newRow("one process") << 1;
+        QTest::newRow("two ranks") << 2;
     }
 
 private slots:
@@ -66,12 +68,43 @@ private slots:
         }
     }
 
+    void startingTheNextBatchEarlyChangesNothing_data() { addRanks(); }
+
     void startingTheNextBatchEarlyChangesNothing() {
+        QFETCH(int, ranks);
         const Sandbox sandbox;
+        std::string ahead;
+        std::string waiting;
+        train(sandbox, "ahead", ranks, notingBatchesAhead(ahead, false));
+        train(sandbox, "waiting", ranks, notingBatchesAhead(waiting, true));
         // An epoch has ten batches. Saves follow updates 4 and 8, which are batches 8 and 16.
-        QCOMPARE(batchesAhead(sandbox, "ahead", false), "yyyyyyy-y-yyyyy-yyy-");
-        QCOMPARE(batchesAhead(sandbox, "waiting", true), std::string(20, '-'));
+        QCOMPARE(ahead, "yyyyyyy-y-yyyyy-yyy-");
+        QCOMPARE(waiting, std::string(20, '-'));
         QCOMPARE(traceOf(sandbox / "ahead"), traceOf(sandbox / "waiting"));
+    }
+
+    void ranksStopBetweenUpdatesThoughTheyRunAhead() {
+        const Sandbox sandbox;
+        std::stop_source stop;
+        const auto giveOrder = [&](Trainer& trainer) {
+            if (trainer.batchesTrained() == 2) stop.request_stop();
+        };
+        train(sandbox, "run", 2,
+              {.watcher = {.stop = stop.get_token()}, .callbacks = {std::make_shared<Onlooker>(giveOrder)}});
+        // The third batch had been started, and the fourth completes its update.
+        QCOMPARE(readRunInfo(sandbox / "run").status, RunStatus::Stopped);
+        QCOMPARE(readRunInfo(sandbox / "run").steps, 2);
+    }
+
+    void ranksUnderMpiMatchOneProcess() {
+        const Sandbox sandbox;
+        for (const auto& [run, setting] : {std::pair{"one", "train.batch_size=8"}, {"two", "train.processes=2"}}) {
+            const auto outcome =
+                batch({sandbox.configFile(), "--output", sandbox / run, "--set", setting, "--set", "model.dropout=0",
+                       "--set", "train.precision=fp32", "--set", "optimizer.epsilon=1e-4"});
+            QVERIFY2(outcome.code == 0, qPrintable(outcome.err));
+        }
+        VERIFY_NEAR(weightDistance(sandbox / "one/checkpoints/last", sandbox / "two/checkpoints/last"), 0, 2e-5);
     }
 
     void theGpuIdlesOnlyAtAnEpochsEnd() {
