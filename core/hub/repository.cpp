@@ -3,6 +3,7 @@
 #include "core/base/digest.h"
 #include "core/base/files.h"
 #include "core/base/numbers.h"
+#include "core/base/percent_encoding.h"
 #include "core/hub/access.h"
 
 #include <algorithm>
@@ -26,16 +27,6 @@ bool staysInFolder(const std::string& path) { return std::ranges::all_of(split(p
 void checkStaysInRepository(const std::string& name, const std::string& file) {
     if (!staysInFolder(file))
         throw InputError({.cause = std::format("{} names the file {}, which is outside it", name, inQuotes(file))});
-}
-
-std::string percentEncoded(const std::string& text, std::string_view kept) {
-    constexpr std::string_view unreserved = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~";
-    std::string encoded;
-    for (const char byte : text) {
-        const bool plain = unreserved.find(byte) != std::string_view::npos || kept.find(byte) != std::string_view::npos;
-        encoded += plain ? std::string(1, byte) : std::format("%{:02X}", static_cast<unsigned char>(byte));
-    }
-    return encoded;
 }
 
 // For a large file the hub redirects to storage, and the x-linked- header is the one that describes the file.

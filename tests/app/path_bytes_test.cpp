@@ -1,6 +1,7 @@
 // Paths in other scripts, and paths that are not UTF-8 at all, as a disk from an old system has them.
 #include "core/base/files.h"
 #include "core/base/path_text.h"
+#include "core/base/platform.h"
 #include "tests/support/process.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
@@ -93,9 +94,9 @@ private slots:
                 QVERIFY2(isUtf8(readFile(entry.path())), entry.path().c_str());
     }
 
-    void theWindowTrains_data() { addNames(); }
+    void theWindowTrainsAndDeletes_data() { addNames(); }
 
-    void theWindowTrains() {
+    void theWindowTrainsAndDeletes() {
         QFETCH(QByteArray, name);
         const Sandbox sandbox;
         const auto data = rowsNamed(sandbox, name.toStdString());
@@ -108,8 +109,19 @@ private slots:
             user.click("trainButton");
             EVENTUALLY(user.sees("Finished"));
         }
-        const User user(std::filesystem::directory_iterator(data.parent_path() / "runs")->path() / "checkpoints/last");
-        EVENTUALLY(user.text("figures").contains("rows"));
+        const auto run = std::filesystem::directory_iterator(data.parent_path() / "runs")->path();
+        {
+            const User user(run / "checkpoints/last");
+            EVENTUALLY(user.text("figures").contains("rows"));
+        }
+        User user(run.parent_path());
+        EVENTUALLY(user.rows("runs") == 1);
+        user.selectRow("runs", 0);
+        user.willAnswer("Move to Trash");
+        user.click("deleteRunsButton");
+        EVENTUALLY(!std::filesystem::exists(run));
+        QVERIFY(isRunFolder(userDataFolder() / "Trash/files" / run.filename()));
+        std::filesystem::remove_all(userDataFolder() / "Trash");
     }
 };
 

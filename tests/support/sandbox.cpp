@@ -42,6 +42,12 @@ private:
 
 }
 
+// Qt cannot remove what has a name that is not UTF-8.
+Sandbox::~Sandbox() {
+    std::error_code ignored;
+    fs::remove_all(m_folder.path().toStdString(), ignored);
+}
+
 fs::path Sandbox::operator/(const std::string& name) const {
     return fs::canonical(m_folder.path().toStdString()) / name;
 }

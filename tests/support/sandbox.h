@@ -11,6 +11,8 @@ namespace trainyard::tests {
 // A folder that goes away, with small data and short runs in it.
 class Sandbox {
 public:
+    ~Sandbox();
+
     std::filesystem::path operator/(const std::string& name) const;
     std::filesystem::path write(const std::string& name, const std::string& contents) const;
 

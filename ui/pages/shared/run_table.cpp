@@ -1,6 +1,7 @@
 #include "ui/pages/shared/run_table.h"
 
 #include "core/base/platform.h"
+#include "core/base/trash.h"
 #include "core/store/comparison.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
@@ -12,7 +13,6 @@
 #include "ui/services/workspace_editor.h"
 
 #include <QDesktopServices>
-#include <QFile>
 #include <QHeaderView>
 #include <QPainter>
 #include <QStyledItemDelegate>
@@ -47,13 +47,10 @@ protected:
     }
 };
 
-void moveToTrash(const std::filesystem::path& run) {
+void discardRun(const std::filesystem::path& run) {
     if (isLocked(runLockFile(run)))
         throw InputError({.file = run, .cause = "This run is being trained", .remedy = "Stop it first"});
-    if (QFile file(toQt(run)); !file.moveToTrash())
-        throw Error({.file = run,
-                     .cause = "This could not be moved to the trash: " + file.errorString().toStdString(),
-                     .remedy = "Delete it in your file manager"});
+    moveToTrash(run);
 }
 
 }
@@ -183,7 +180,7 @@ void RunTable::confirmDelete() {
     if (std::ranges::any_of(chosen, [](const SharedRun& run) { return run->info.checkpointFolder.is_absolute(); }))
         detail += ' ' + tr("Checkpoints that are kept outside a run's folder stay where they are.");
     if (ask(this, question, detail, {tr("Move to Trash")}, tr("Keep")) != 0) return;
-    for (const auto& run : chosen) m_services.editor.change([run] { moveToTrash(run->folder); });
+    for (const auto& run : chosen) m_services.editor.change([run] { discardRun(run->folder); });
 }
 
 }
