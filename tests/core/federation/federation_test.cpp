@@ -177,6 +177,7 @@ private slots:
     void agentsRelayAndKeepRounds() {
         Host host;
         const auto table = [](float value) { return weights(Floats(6 << 18, value)); };
+        const std::string notUtf8 = "caf\xe9";  // an agent names its file in a message, which holds only UTF-8
         std::vector<std::unique_ptr<Agent>> agents;
         std::vector<std::unique_ptr<Client>> sites;
         for (const auto* name : {"siteA", "siteB"}) {
@@ -184,7 +185,7 @@ private slots:
             settings.agentAddress = freeAddress();
             settings.useAgent = true;
             settings.transfer = sites.empty() ? "fp32" : "bf16";
-            agents.push_back(std::make_unique<Agent>(settings, host.sandbox / name));
+            agents.push_back(std::make_unique<Agent>(settings, host.sandbox / notUtf8 / name));
             auto& site = *sites.emplace_back(std::make_unique<Client>(settings, Watcher()));
             site.firstInit(table(0));
             site.uploadParams(table(sites.size() == 1 ? 1 : 2.001F), {.examples = 1});
@@ -192,7 +193,7 @@ private slots:
         QVERIFY(sites[0]->fillParams(table(0), 200, 1).empty());
         host.close();
         QVERIFY(toFloats(sites[0]->fillParams(table(0), 200, 1).at("w")) == Floats(6 << 18, 1.5));
-        QCOMPARE(readSafetensors(host.sandbox / "siteA/200-1-siteA/rank-0.safetensors").size(), 1U);
+        QCOMPARE(readSafetensors(host.sandbox / notUtf8 / "siteA/200-1-siteA/rank-0.safetensors").size(), 1U);
         QCOMPARE(toFloats(sites[1]->initParams(table(0), false, 7).tensors.at("w")).back(), 1.5F);
     }
 
