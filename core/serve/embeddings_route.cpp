@@ -1,9 +1,9 @@
 #include "core/base/base64.h"
+#include "core/metrics/vector_length.h"
 #include "core/serve/request_json.h"
 #include "core/serve/routes.h"
 
 #include <format>
-#include <numeric>
 
 namespace trainyard::serve {
 namespace {
@@ -33,11 +33,8 @@ std::string base64Json(std::span<const float> numbers) {
 
 // As with embedding.size.
 std::vector<float> cutVector(std::span<const float> whole, std::int64_t size, bool normalizes) {
-    constexpr double shortest = 1e-12;
     std::vector<float> cut(whole.begin(), whole.begin() + size);
-    if (!normalizes || size == std::ssize(whole)) return cut;
-    const double length = std::max(shortest, std::sqrt(std::inner_product(cut.begin(), cut.end(), cut.begin(), 0.0)));
-    for (auto& value : cut) value = static_cast<float>(value / length);
+    if (normalizes && size < std::ssize(whole)) scaleToUnitLength(cut);
     return cut;
 }
 

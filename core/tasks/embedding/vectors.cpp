@@ -3,26 +3,18 @@
 #include "core/backend/vector_products.h"
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 
 namespace trainyard {
 
 TextVectors cutVectors(const TextVectors& vectors, std::int64_t size, bool unitLength) {
-    constexpr double shortest = 1e-12;  // a vector of zeros stays one
     TextVectors cut{.size = size == 0 ? vectors.size : std::min(size, vectors.size)};
     cut.values.reserve(vectors.count() * cut.size);
     for (std::int64_t text = 0; text < vectors.count(); ++text) {
         const auto kept = vectors.of(text).first(cut.size);
-        const double length = unitLength ? std::max(shortest, std::sqrt(dotProductOf(kept, kept))) : 1;
-        for (const float value : kept) cut.values.push_back(static_cast<float>(value / length));
+        cut.values.insert(cut.values.end(), kept.begin(), kept.end());
+        if (unitLength) scaleToUnitLength(std::span(cut.values).last(cut.size));
     }
     return cut;
-}
-
-double dotProductOf(std::span<const float> first, std::span<const float> second) {
-    return std::transform_reduce(first.begin(), first.end(), second.begin(), 0.0, std::plus<>(),
-                                 [](double left, double right) { return left * right; });
 }
 
 void forEachQuery(const TextVectors& queries, const TextVectors& documents,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/metrics/vector_length.h"
+
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -19,7 +21,6 @@ struct TextVectors {
 // The first `size` numbers of each vector, or all for 0. With `unitLength` they are then scaled to length 1, so that
 // their dot products are cosines.
 TextVectors cutVectors(const TextVectors& vectors, std::int64_t size, bool unitLength = true);
-double dotProductOf(std::span<const float> first, std::span<const float> second);
 
 // Gives `take` each query's dot products with all of the documents. It holds those of only some queries at a time.
 void forEachQuery(const TextVectors& queries, const TextVectors& documents,
