@@ -317,7 +317,7 @@ std::vector<Field> makeFields() {
         {"train.precision", "Precision", AT(train.precision),
          "bf16 rounds the inputs of the training's matrix products; weights and evaluation stay in fp32. With auto it "
          "is bf16 only where that is faster. int8 is for using a trained model, and cannot train one.", movable, anyValue,
-         {"auto", "fp32", "bf16", "int8"}},
+         {"auto", "fp32", "bf16", "int8"}, {"int8"}},
         {"train.threads", "Threads", AT(train.threads),
          "For each process. 0 shares out the cores.", movable, {0, 1024}},
         {"train.processes", "Processes", AT(train.processes),

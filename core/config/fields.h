@@ -38,7 +38,8 @@ struct Field {
     std::string help;
     unsigned traits = 0;
     Range range;
-    Strings choices;  // empty if any text will do
+    Strings choices;         // empty if any text will do
+    Strings notForTraining;  // those of the choices that only using a model allows, which the form leaves out
 
     bool has(Trait trait) const { return (traits & trait) != 0; }
     // Whether the configuration's task and its role in a federation have any use for it.

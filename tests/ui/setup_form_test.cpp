@@ -119,6 +119,14 @@ private slots:
         QCOMPARE(list.currentText(), "<b>f1</b>");
     }
 
+    void precisionListsWhatCanTrain() {
+        const Sandbox sandbox;
+        const User user(sandbox.configFile());
+        const auto& list = user.find<QComboBox>("train.precision");
+        QVERIFY(list.findData("bf16") > 0);
+        QCOMPARE(list.findData("int8"), -1);
+    }
+
     void pickerTimesModelsWithNoDownloadAndSetsTheBase() {
         const Sandbox sandbox;
         User user(sandbox.configFile());

@@ -61,6 +61,7 @@ QWidget* FieldRow::makeEditor() {
     m_choice = new QComboBox;
     m_suggestions = toQt(threeWay ? Strings{"true", "false"} : m_field.choices);
     if (displayValue({}, m_field) == "auto") m_suggestions.removeAll("auto");
+    for (const auto& choice : m_field.notForTraining) m_suggestions.removeAll(toQt(choice));
     m_choice->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_choice->setMaxVisibleItems(20);
     m_choice->setFocusPolicy(Qt::StrongFocus);
