@@ -6,6 +6,7 @@
 #include "core/tasks/reading_choices.h"
 #include "ui/about.h"
 #include "ui/common/banner.h"
+#include "ui/common/path_question.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
@@ -27,7 +28,6 @@
 
 #include <QActionGroup>
 #include <QCloseEvent>
-#include <QFileDialog>
 #include <QMenuBar>
 #include <QMimeData>
 #include <QScreen>
@@ -250,13 +250,11 @@ void MainWindow::connectCuration() {
 void MainWindow::chooseDataFile() { open(askForData(this, tr("Train on a Data File"))); }
 
 void MainWindow::chooseConfig() {
-    open(toPath(QFileDialog::getOpenFileName(this, tr("Open a Configuration"), {},
-                                             tr("YAML or ERNIE-kit JSON (*.yaml *.yml *.json);;All files (*)"))));
+    open(askForPath(this, {.title = tr("Open a Configuration"),
+                           .filters = {tr("YAML or ERNIE-kit JSON (*.yaml *.yml *.json)"), tr("All files (*)")}}));
 }
 
-void MainWindow::chooseFolder() {
-    open(toPath(QFileDialog::getExistingDirectory(this, tr("Open Runs, Checkpoints or a Model"))));
-}
+void MainWindow::chooseFolder() { open(askForFolder(this, tr("Open Runs, Checkpoints or a Model"))); }
 
 void MainWindow::open(const fs::path& path) {
     if (!path.empty()) openFound([path] { return openTargetAt(path); });

@@ -1,6 +1,7 @@
 #include "ui/config/field_row.h"
 
 #include "core/config/values.h"
+#include "ui/common/path_question.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
@@ -8,7 +9,6 @@
 #include <QAbstractItemView>
 #include <QCheckBox>
 #include <QComboBox>
-#include <QFileDialog>
 #include <QLineEdit>
 #include <QMenu>
 #include <QVBoxLayout>
@@ -100,12 +100,12 @@ QWidget* FieldRow::makeLineEdit(bool browses) {
 }
 
 void FieldRow::browse() {
-    const auto title = labelOf(m_field);
-    const auto start = toQt(m_document.source().file.parent_path());
-    const auto chosen = m_field.has(Field::Folder) ? QFileDialog::getExistingDirectory(this, title, start)
-                                                   : QFileDialog::getOpenFileName(this, title, start);
-    if (chosen.isEmpty()) return;
-    m_line->setText(chosen);
+    using enum PathQuestion::Kind;
+    const auto chosen = askForPath(this, {.kind = m_field.has(Field::Folder) ? Folder : File,
+                                          .title = labelOf(m_field),
+                                          .folder = m_document.source().file.parent_path()});
+    if (chosen.empty()) return;
+    m_line->setText(toQt(chosen));
     commit();
 }
 

@@ -1,10 +1,10 @@
 #include "ui/services/dialogs.h"
 
 #include "core/tasks/choice.h"
+#include "ui/common/path_question.h"
 #include "ui/common/text.h"
 #include "ui/services/train_controller.h"
 
-#include <QFileDialog>
 #include <QInputDialog>
 
 namespace trainyard::ui {
@@ -15,8 +15,9 @@ std::filesystem::path askForData(QWidget* parent, const QString& title) {
         for (const auto& extension : extensions) patterns << '*' + toQt(extension);
     patterns << "*.gz";
     patterns.removeDuplicates();
-    return toPath(QFileDialog::getOpenFileName(parent, title, {},
-                                               QObject::tr("Data (%1);;All files (*)").arg(patterns.join(' '))));
+    return askForPath(
+        parent,
+        {.title = title, .filters = {QObject::tr("Data (%1)").arg(patterns.join(' ')), QObject::tr("All files (*)")}});
 }
 
 void askAndResume(QWidget* parent, TrainController& trainer, const RunSummary& run, const std::string& from) {

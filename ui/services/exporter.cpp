@@ -1,12 +1,11 @@
 #include "ui/services/exporter.h"
 
 #include "core/base/files.h"
+#include "ui/common/path_question.h"
 #include "ui/common/text.h"
 #include "ui/services/export_dialog.h"
 #include "ui/services/notifier.h"
 #include "ui/services/workspace_watcher.h"
-
-#include <QFileDialog>
 
 namespace trainyard::ui {
 
@@ -31,21 +30,13 @@ Exporter::Exporter(const WorkspaceWatcher& workspace, Notifier& notifier)
 
 fs::path Exporter::askWhereToWrite(QWidget* parent, const QString& title, const std::string& suggestion,
                                    const QStringList& filters, bool mayReplace) {
-    QFileDialog dialog(parent, title, toQt(m_lastFolder.empty() ? m_workspace.folder().parent_path() : m_lastFolder));
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setOption(QFileDialog::DontConfirmOverwrite, !mayReplace);
-    dialog.selectFile(toQt(suggestion));
-    if (!filters.isEmpty()) {
-        const auto takeSuffix = [&](const QString& filter) {
-            dialog.setDefaultSuffix(filter.section("*.", -1).chopped(1));
-        };
-        dialog.setNameFilters(filters);
-        takeSuffix(filters.front());
-        connect(&dialog, &QFileDialog::filterSelected, &dialog, takeSuffix);
-    }
-    if (dialog.exec() != QDialog::Accepted) return {};
-    auto file = toPath(dialog.selectedFiles().front());
-    m_lastFolder = file.parent_path();
+    auto file = askForPath(parent, {.kind = PathQuestion::Kind::NewFile,
+                                    .title = title,
+                                    .folder = m_lastFolder.empty() ? m_workspace.folder().parent_path() : m_lastFolder,
+                                    .filters = filters,
+                                    .name = suggestion,
+                                    .confirmsReplacing = mayReplace});
+    if (!file.empty()) m_lastFolder = file.parent_path();
     return file;
 }
 

@@ -1,5 +1,6 @@
 #include "ui/pages/data/label_setup.h"
 
+#include "ui/common/path_question.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/services/data_session.h"
@@ -7,7 +8,6 @@
 #include "ui/services/import_dialog.h"
 
 #include <QCheckBox>
-#include <QFileDialog>
 #include <QFormLayout>
 #include <QPlainTextEdit>
 #include <QSettings>
@@ -135,9 +135,11 @@ void LabelSetup::choosePool() {
 
 void LabelSetup::chooseOutput() {
     // A file that is there is added to, and not replaced.
-    auto file =
-        toPath(QFileDialog::getSaveFileName(this, tr("Keep the Labels In"), toQt(m_output), tr("JSON Lines (*.jsonl)"),
-                                            nullptr, QFileDialog::DontConfirmOverwrite));
+    auto file = askForPath(this, {.kind = PathQuestion::Kind::NewFile,
+                                  .title = tr("Keep the Labels In"),
+                                  .filters = {tr("JSON Lines (*.jsonl)")},
+                                  .name = m_output,
+                                  .confirmsReplacing = false});
     if (file.empty()) return;
     if (file.extension() != ".jsonl") file += ".jsonl";
     m_output = file;

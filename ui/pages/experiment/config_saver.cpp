@@ -2,11 +2,10 @@
 
 #include "core/base/files.h"
 #include "core/config/drafts.h"
+#include "ui/common/path_question.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/services/recent_work.h"
-
-#include <QFileDialog>
 
 namespace trainyard::ui {
 
@@ -38,9 +37,11 @@ void ConfigSaver::save(bool underNewName, const std::function<void()>& then) {
     auto file = source.file;
     if (underNewName || !source.ownsFile) {
         const bool isRunConfig = !source.ownsFile && file.filename() == "config.yaml";
-        file = toPath(QFileDialog::getSaveFileName(&m_dialogParent, tr("Save the Configuration"),
-                                                   isRunConfig ? toQt(file.parent_path()) + ".yaml" : toQt(file),
-                                                   tr("YAML (*.yaml *.yml)")));
+        if (isRunConfig) file = file.parent_path() += ".yaml";
+        file = askForPath(&m_dialogParent, {.kind = PathQuestion::Kind::NewFile,
+                                            .title = tr("Save the Configuration"),
+                                            .filters = {tr("YAML (*.yaml *.yml)")},
+                                            .name = file});
         if (file.empty()) return;
     }
     const auto text = m_document.textFor(file);

@@ -4,6 +4,7 @@
 #include "core/predict/held_out.h"
 #include "core/predict/loaded_model.h"
 #include "core/store/workspace.h"
+#include "ui/common/path_question.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/pages/model/predict_dialog.h"
@@ -18,7 +19,6 @@
 #include "ui/tasks/registry.h"
 
 #include <QComboBox>
-#include <QFileDialog>
 #include <QStackedWidget>
 #include <QTabBar>
 #include <QTabWidget>
@@ -363,7 +363,7 @@ void ModelPage::showOffer(bool shown) {
 QWidget* ModelPage::makeOffer() {
     auto* open = makeAction(
         this, {"openModel", tr("Open a Model…"), tr("Load a checkpoint or a model from its folder")}, [this] {
-            const auto folder = toPath(QFileDialog::getExistingDirectory(this, tr("Open a Model")));
+            const auto folder = askForFolder(this, tr("Open a Model"));
             if (!folder.empty()) load(folder, {}, {});
         });
     m_offerText->setObjectName("modelOffer");

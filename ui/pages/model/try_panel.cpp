@@ -1,11 +1,11 @@
 #include "ui/pages/model/try_panel.h"
 
+#include "ui/common/path_question.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/pages/model/answer_panel.h"
 
 #include <QComboBox>
-#include <QFileDialog>
 #include <QGridLayout>
 #include <QLineEdit>
 
@@ -73,7 +73,7 @@ void TryPanel::setThreshold(std::optional<double> threshold) {
 
 void TryPanel::chooseOther() {
     if (m_other->currentIndex() == m_other->count() - 1) {
-        const auto folder = QFileDialog::getExistingDirectory(this, tr("Choose a Checkpoint or a Run"));
+        const auto folder = toQt(askForFolder(this, tr("Choose a Checkpoint or a Run")));
         if (!folder.isEmpty()) m_other->insertItem(1, folder, folder);
         m_other->setCurrentIndex(folder.isEmpty() ? 0 : 1);
     }

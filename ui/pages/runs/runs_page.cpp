@@ -1,6 +1,7 @@
 #include "ui/pages/runs/runs_page.h"
 
 #include "core/store/comparison.h"
+#include "ui/common/path_question.h"
 #include "ui/common/text.h"
 #include "ui/common/widgets.h"
 #include "ui/pages/runs/comparison_panel.h"
@@ -9,7 +10,6 @@
 #include "ui/services/navigator.h"
 #include "ui/services/workspace_watcher.h"
 
-#include <QFileDialog>
 #include <QLineEdit>
 #include <QSplitter>
 #include <QTabWidget>
@@ -42,9 +42,8 @@ RunsPage::RunsPage(const Services& services)
     auto* choose = makeAction(
         this, {"chooseWorkspace", tr("Folder…"), tr("List another folder, and put new runs there"), {}, "folder"},
         [this] {
-            const auto folder = QFileDialog::getExistingDirectory(this, tr("Choose a Folder for Runs"),
-                                                                  toQt(m_services.workspace.folder()));
-            if (!folder.isEmpty()) emit workspaceChosen(toPath(folder));
+            const auto folder = askForFolder(this, tr("Choose a Folder for Runs"), m_services.workspace.folder());
+            if (!folder.empty()) emit workspaceChosen(folder);
         });
     makeAction(this, {"find", tr("Filter"), {}, QKeySequence::Find},
                [this] { m_filter->setFocus(Qt::ShortcutFocusReason); });

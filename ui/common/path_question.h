@@ -1,0 +1,33 @@
+#pragma once
+
+#include <QStringList>
+
+#include <filesystem>
+
+class QWidget;
+
+namespace trainyard::ui {
+
+struct PathQuestion {
+    enum class Kind { File, Folder, NewFile };
+
+    Kind kind = Kind::File;
+    QString title;
+    std::filesystem::path folder;  // to start in; if empty, that of the last answer
+    QStringList filters;           // such as "YAML (*.yaml *.yml)"
+    std::filesystem::path name;    // to suggest for a new file; it may lie in another folder
+    bool confirmsReplacing = true;
+};
+
+// Asks in a file dialog. Empty if the user cancels. A new file's name with no extension gets the chosen filter's first.
+std::filesystem::path askForPath(QWidget* parent, PathQuestion question);
+inline std::filesystem::path askForFolder(QWidget* parent, const QString& title, std::filesystem::path start = {}) {
+    return askForPath(parent, {.kind = PathQuestion::Kind::Folder, .title = title, .folder = std::move(start)});
+}
+
+// The patterns in a filter's brackets.
+QStringList patternsOf(const QString& filter);
+// That of the filter's first pattern, with its dot. Empty if that takes all files.
+QString extensionOf(const QString& filter);
+
+}
