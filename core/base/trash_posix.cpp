@@ -7,9 +7,12 @@
 #include "core/base/platform.h"
 
 #include <fcntl.h>
+#include <mntent.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <format>
 
 namespace trainyard {
@@ -17,24 +20,27 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct stat statusOfEntry(const fs::path& path) {
-    struct stat status{};
-    if (lstat(path.c_str(), &status) != 0) throw std::system_error(errno, std::generic_category());
-    return status;
-}
-
 // On a shared disk someone else may have put a folder or a link there, and would get what is thrown away.
-void makePrivateFolder(const fs::path& folder) {
-    if (mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) throw std::system_error(errno, std::generic_category());
-    if (const auto status = statusOfEntry(folder); !S_ISDIR(status.st_mode) || status.st_uid != getuid())
-        throw std::system_error(std::make_error_code(std::errc::permission_denied));
+std::error_code makePrivateFolder(const fs::path& folder) {
+    struct stat status{};
+    if ((mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) || lstat(folder.c_str(), &status) != 0)
+        return {errno, std::generic_category()};
+    return S_ISDIR(status.st_mode) && status.st_uid == getuid() ? std::error_code()
+                                                                : make_error_code(std::errc::permission_denied);
 }
 
-fs::path topFolderOfDisk(const fs::path& path) {
-    auto top = path.parent_path();
-    const auto disk = statusOfEntry(top).st_dev;
-    while (top != top.root_path() && statusOfEntry(top.parent_path()).st_dev == disk) top = top.parent_path();
-    return top;
+// The folder at which the disk of a canonical path is mounted.
+fs::path mountPointOf(const fs::path& folder) {
+    fs::path longest = "/";
+    const std::unique_ptr<FILE, int (*)(FILE*)> mounts(setmntent("/proc/self/mounts", "re"), endmntent);
+    mntent mount{};
+    std::array<char, 16384> line{};
+    while (mounts && getmntent_r(mounts.get(), &mount, line.data(), line.size())) {
+        const fs::path point = mount.mnt_dir;
+        if (point.native().size() > longest.native().size() && std::ranges::mismatch(point, folder).in1 == point.end())
+            longest = point;
+    }
+    return longest;
 }
 
 // An administrator may provide .Trash for all users. It counts only if they cannot remove each other's folders.
@@ -42,9 +48,10 @@ fs::path trashOfDisk(const fs::path& top) {
     const auto user = std::to_string(getuid());
     const auto shared = fs::symlink_status(top / ".Trash");
     const bool provided = fs::is_directory(shared) && (shared.permissions() & fs::perms::sticky_bit) != fs::perms::none;
-    auto trash = provided ? top / ".Trash" / user : top / (".Trash-" + user);
-    makePrivateFolder(trash);
-    return trash;
+    if (provided && !makePrivateFolder(top / ".Trash" / user)) return top / ".Trash" / user;
+    auto own = top / (".Trash-" + user);
+    if (const auto error = makePrivateFolder(own)) throw std::system_error(error);
+    return own;
 }
 
 // Creating a name's note reserves that name among all programs that use the trash.
@@ -56,7 +63,7 @@ bool reserve(const fs::path& note) {
 
 // `origin` is where a file manager puts it back.
 void moveInto(const fs::path& trash, const fs::path& path, const fs::path& origin) {
-    for (const auto* part : {"files", "info"}) makePrivateFolder(trash / part);
+    for (const auto* part : {"files", "info"}) fs::create_directory(trash / part);
     constexpr std::size_t longestName = 200;  // leaves room for a number and the note's extension
     const auto stem = path.filename().string().substr(0, longestName);
     for (int number = 1;; ++number) {
@@ -78,18 +85,17 @@ void moveInto(const fs::path& trash, const fs::path& path, const fs::path& origi
 }
 
 void moveToTrash(const fs::path& path) {
+    if (path.empty()) throw std::invalid_argument("An empty path would stand for the current folder");
     try {
         const auto given = resolvePath(path);
         const auto entry = fs::canonical(given.parent_path()) / given.filename();
         const auto homeTrash = userDataFolder() / "Trash";
         if (fs::create_directories(homeTrash)) fs::permissions(homeTrash, fs::perms::owner_all);
-        if (statusOfEntry(fs::canonical(homeTrash)).st_dev == statusOfEntry(entry.parent_path()).st_dev) {
-            moveInto(homeTrash, entry, entry);
-        } else {
-            // A disk may be mounted elsewhere next time, so its own trash notes paths from its top.
-            const auto top = topFolderOfDisk(entry);
+        // A disk may be mounted elsewhere next time, so its own trash notes paths from its top.
+        if (const auto top = mountPointOf(entry.parent_path()); top != mountPointOf(fs::canonical(homeTrash)))
             moveInto(trashOfDisk(top), entry, entry.lexically_relative(top));
-        }
+        else
+            moveInto(homeTrash, entry, entry);
     } catch (const std::system_error& error) {
         throw Error({.file = path,
                      .cause = "This could not be moved to the trash: " + error.code().message(),

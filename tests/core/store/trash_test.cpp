@@ -69,6 +69,7 @@ private slots:
         const Sandbox sandbox;
         VERIFY_HAS(errorOf<Error>([&] { moveToTrash(sandbox / "gone"); }), "could not be moved to the trash");
         QVERIFY(namesIn(homeTrash() / "info").empty());
+        VERIFY_HAS(errorOf<std::invalid_argument>([] { moveToTrash(""); }), "empty path");
     }
 
     void anotherDiskHasATrashOfItsOwn() {
