@@ -20,7 +20,8 @@ add_executable(trainyard_tests ${suites}
 set_target_properties(trainyard_tests PROPERTIES AUTOMOC ON)
 add_dependencies(trainyard_generated trainyard_tests_autogen trainyard_ui_autogen)
 target_link_libraries(trainyard_tests PRIVATE
-  trainyard_ui Qt6::Network Qt6::Test rapidcheck Arrow::arrow_shared Parquet::parquet_shared PkgConfig::LibZip)
+  trainyard_ui simulated_nccl Qt6::Network Qt6::Test rapidcheck Arrow::arrow_shared Parquet::parquet_shared
+  PkgConfig::LibZip)
 target_compile_definitions(trainyard_tests PRIVATE TRAINYARD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(trainyard_tests PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
 target_precompile_headers(trainyard_tests PRIVATE <QTest> <QProcess> <format> <nlohmann/json.hpp>)

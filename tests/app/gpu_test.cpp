@@ -2,8 +2,10 @@
 #include "core/backend/device.h"
 #include "core/base/files.h"
 #include "core/cluster/announcement.h"
+#include "core/config/config_file.h"
 #include "core/config/example.h"
 #include "core/session/ranks.h"
+#include "tests/backend/simulated_nccl.h"
 #include "tests/backend/thread_group.h"
 #include "tests/support/onlooker.h"
 #include "tests/support/process.h"
@@ -19,21 +21,24 @@ class GpuTest : public QObject {
 
     const Strings m_settings{"train.epochs=2", "train.gradient_accumulation_steps=2", "checkpoint.every_n_steps=4"};
 
-    // Ranks that are threads share one random generator, so they go without dropout.
-    void train(const Sandbox& sandbox, const std::string& run, int ranks, const RunHooks& hooks = {}) const {
-        auto settings = m_settings;
-        if (ranks > 1) settings.insert(settings.end(), {"model.dropout=0", "train.batch_size=2"});
+    static void trainWithRanks(int ranks, const NewRun& run, RunHooks hooks) {
         ThreadGroup::run(ranks, [&](Group& group) {
             if (group.leads()) {
-                auto own = hooks;
-                own.group = &group;
-                sandbox.train(run, settings, own);
+                hooks.group = &group;
+                trainyard::train(run, hooks);
                 dismissRanks(group, 1);
             } else {
                 followLeader(group);
             }
             return 0;
         });
+    }
+
+    // Ranks that are threads share one random generator, so they go without dropout.
+    void train(const Sandbox& sandbox, const std::string& run, int ranks, const RunHooks& hooks) const {
+        auto settings = m_settings;
+        if (ranks > 1) settings.insert(settings.end(), {"model.dropout=0", "train.batch_size=2"});
+        trainWithRanks(ranks, {sandbox.config(settings), sandbox / run}, hooks);
     }
 
     static void addRanks() {
@@ -46,6 +51,7 @@ private slots:
     void initTestCase() {
         if (!builtWithCuda()) QFAIL("Run this suite through ctest, which preloads the simulated GPU");
         if (cudaDeviceCount() == 0) QSKIP("This LibTorch has CUDA, so no GPU is simulated, and there is no real one");
+        simulateNccl();
     }
 
     void everyExampleTrainsInBfloat16AndIsScored_data() {
@@ -94,6 +100,22 @@ private slots:
         // The third batch had been started, and the fourth completes its update.
         QCOMPARE(readRunInfo(sandbox / "run").status, RunStatus::Stopped);
         QCOMPARE(readRunInfo(sandbox / "run").steps, 2);
+    }
+
+    void foldsOfRanksScoreAsThoseOfOneProcess() {
+        const Sandbox sandbox;
+        sandbox.configFile();
+        const auto config = sandbox.write(
+            "folds.yaml",
+            "data: {train: train.csv}\nmodel: {base: scratch/tiny, dropout: 0}\n"
+            "train: {recipe: plain, folds: 2, epochs: 1, precision: fp32, threads: 1}\noptimizer: {epsilon: 1.0e-4}\n");
+        std::vector<double> losses;
+        for (const int ranks : {1, 2}) {
+            const auto run = sandbox / std::to_string(ranks);
+            trainWithRanks(ranks, {loadConfig(config, {std::format("train.batch_size={}", 4 / ranks)}), run}, {});
+            losses.push_back(valueOf(readRunInfo(run).metrics, "valid_loss").value_or(NAN));
+        }
+        VERIFY_NEAR(losses[1], losses[0], 1e-4);
     }
 
     void ranksUnderMpiMatchOneProcess() {
