@@ -7,6 +7,10 @@ target_link_libraries(trainyard_ui PUBLIC trainyard_internal Qt6::Widgets PRIVAT
 target_precompile_headers(trainyard_ui PRIVATE <QtWidgets> <filesystem> <format> <nlohmann/json.hpp>)
 file(GLOB icons CONFIGURE_DEPENDS ../resources/icons/*.svg)
 qt_add_resources(trainyard_ui icons BASE ../resources FILES ../resources/trainyard.svg ${icons})
+# Qt obeys a qt.conf among the resources, so this one is wrapped in a file that qt_folders.cpp registers only if need be.
+qt_add_binary_resources(trainyard_qt_conf ../resources/fixed_prefix/qt_conf.qrc DESTINATION "${CMAKE_CURRENT_BINARY_DIR}/qt_conf.rcc")
+set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/qt_conf.rcc" PROPERTIES GENERATED ON)
+qt_add_resources(trainyard_ui wrapped BASE "${CMAKE_CURRENT_BINARY_DIR}" FILES "${CMAKE_CURRENT_BINARY_DIR}/qt_conf.rcc")
 
 # The manual, with the sources that it links to. It is an object of its own, so an edit costs one short compile and a link.
 file(GLOB pages CONFIGURE_DEPENDS ../docs/*.md ../docs/images/*.png)

@@ -2,6 +2,7 @@
 
 #include "core/base/processes.h"
 #include "core/config/example.h"
+#include "ui/common/qt_folders.h"
 #include "ui/common/theme.h"
 #include "ui/main_window.h"
 
@@ -40,6 +41,7 @@ int runWindow(const std::string& target) {
     auto program = programFile().string();  // Qt finds qt.conf from this path
     auto* programName = program.data();
     int argumentCount = 1;
+    leadQtToItsFolders();
     const QApplication application(argumentCount, &programName);
     setUpApplication();
     MainWindow window;

@@ -10,5 +10,6 @@ namespace trainyard {
 
 std::string pathToText(std::string_view bytes);
 std::string pathFromText(std::string_view text);
+inline bool isUtf8(std::string_view bytes) { return pathToText(bytes) == bytes; }
 
 }

@@ -48,6 +48,8 @@ MappedFile mapFile(const std::filesystem::path& file);
 // If `part.owner` is from mapFile, these bytes stop counting as resident until they are read again. Else does nothing.
 void releaseMappedPages(const MappedFile& part);
 
+// Another path to a folder, in ASCII. It holds only in this process, until that ends.
+std::filesystem::path asciiAliasOf(const std::filesystem::path& folder);
 void syncFolder(const std::filesystem::path& folder);
 // Swaps two paths in one step. False where the file system cannot.
 bool exchangePaths(const std::filesystem::path& first, const std::filesystem::path& second);
@@ -56,6 +58,7 @@ bool exchangePaths(const std::filesystem::path& first, const std::filesystem::pa
 std::string environmentVariable(const char* name);
 std::filesystem::path homeFolder();
 std::filesystem::path userCacheFolder();
+std::filesystem::path userConfigFolder();
 std::filesystem::path userDataFolder();
 // The file of certificate authorities that the system trusts. Empty if none is found.
 std::string systemCertificateFile();

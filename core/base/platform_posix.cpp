@@ -124,6 +124,10 @@ void releaseMappedPages(const MappedFile& part) {
     madvise(const_cast<char*>(part.bytes.data()) - intoPage, part.bytes.size() + intoPage, MADV_DONTNEED);
 }
 
+fs::path asciiAliasOf(const fs::path& folder) {
+    return std::format("/proc/self/fd/{}", open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
+
 void syncFolder(const fs::path& folder) {
     const int descriptor = open(folder.c_str(), O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return;
@@ -150,6 +154,8 @@ fs::path homeFolder() {
 }
 
 fs::path userCacheFolder() { return xdgFolder("XDG_CACHE_HOME", ".cache"); }
+
+fs::path userConfigFolder() { return xdgFolder("XDG_CONFIG_HOME", ".config"); }
 
 fs::path userDataFolder() { return xdgFolder("XDG_DATA_HOME", ".local/share"); }
 

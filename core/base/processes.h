@@ -16,7 +16,9 @@ bool hasControllingTerminal();
 // Opens the null device on each standard stream that is closed. Otherwise the next file or pipe to be opened would
 // take the stream's place, and receive what is meant for it. Call this first.
 void reserveStandardStreams();
-// Looks up a function in a plugin that lies beside the program or among its libraries. Throws Error.
+// Loads a shared library for good, and looks up a function in it. Throws Error.
+void* libraryFunction(const std::filesystem::path& library, const char* name);
+// The same for a plugin that lies beside the program or among its libraries.
 void* pluginFunction(const std::string& plugin, const char* name);
 
 // A child process with line-based input and output. It has its own process group, so Ctrl-C does not reach it.

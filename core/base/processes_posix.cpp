@@ -58,14 +58,18 @@ void reserveStandardStreams() {
     if (spare >= 0) close(spare);
 }
 
+void* libraryFunction(const std::filesystem::path& library, const char* name) {
+    void* loaded = dlopen(library.c_str(), RTLD_NOW | RTLD_GLOBAL);
+    void* function = loaded ? dlsym(loaded, name) : nullptr;
+    if (!function) throw Error({.cause = dlerror()});
+    return function;
+}
+
 void* pluginFunction(const std::string& plugin, const char* name) {
     const auto file = "lib" + plugin + ".so";
     auto path = programFile().parent_path() / file;
     if (!std::filesystem::exists(path)) path = programFile().parent_path() / "../lib/trainyard" / file;
-    void* library = dlopen(std::filesystem::exists(path) ? path.c_str() : file.c_str(), RTLD_NOW | RTLD_GLOBAL);
-    void* function = library ? dlsym(library, name) : nullptr;
-    if (!function) throw Error({.cause = dlerror()});
-    return function;
+    return libraryFunction(std::filesystem::exists(path) ? path.string() : file, name);
 }
 
 ChildProcess::ChildProcess(const Strings& command, const Strings& variables) {

@@ -9,7 +9,7 @@ model=${2:-}
 "$program" --batch example --output first --json >first.json 2>first.log
 grep -q '"status": "finished"' first.json
 "$program" --batch predict first --text "the courier lost my parcel" | grep '^delivery'
-"$program" --batch plot first --output curves.png
+timeout --signal KILL 120 "$program" --batch plot first --output curves.png
 "$program" --batch example-chat --output talker --set train.max_steps=3 2>talker.log
 echo Hello | "$program" --batch chat talker --set generation.max_new_tokens=4 --json | grep -q '"output"'
 "$program" --batch export talker --quantize q4_k_m --output talker.gguf

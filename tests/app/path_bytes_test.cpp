@@ -6,7 +6,10 @@
 #include "tests/support/sandbox.h"
 #include "tests/support/suite.h"
 #include "tests/support/user.h"
+#include "ui/common/qt_folders.h"
 #include "ui/common/text.h"
+
+#include <QSettings>
 
 #include <random>
 
@@ -20,8 +23,6 @@ class PathBytesTest : public QObject {
         QTest::newRow("UTF-8") << QByteArray("Übung 训练 🚂");
         QTest::newRow("Latin-1") << QByteArray("caf\xe9 \xff");
     }
-
-    static bool isUtf8(const std::string& text) { return QByteArrayView(text).isValidUtf8(); }
 
     // The sandbox's rows, in a folder and a file with this name.
     static std::filesystem::path rowsNamed(const Sandbox& sandbox, const std::string& name) {
@@ -37,8 +38,8 @@ private slots:
             std::string bytes(random() % 9, ' ');
             for (auto& byte : bytes) byte = static_cast<char>(1 + random() % 255);
             const auto text = pathToText(bytes);
-            QVERIFY(isUtf8(text));
-            QCOMPARE(text == bytes, isUtf8(bytes));
+            QVERIFY(QByteArrayView(text).isValidUtf8());
+            QCOMPARE(isUtf8(bytes), QByteArrayView(bytes).isValidUtf8());
             QCOMPARE(pathFromText(text), bytes);
             QCOMPARE(fromJsonText(jsonText({{bytes, {bytes}}})).at(bytes).at(0).get<std::string>(), bytes);
         }
@@ -92,6 +93,21 @@ private slots:
         for (const auto& entry : std::filesystem::recursive_directory_iterator(data.parent_path()))
             if (QStringList{".json", ".jsonl", ".yaml", ".md", ".csv"}.contains(ui::toQt(entry.path().extension())))
                 QVERIFY2(isUtf8(readFile(entry.path())), entry.path().c_str());
+    }
+
+    void theWindowsSettingsGoToItsHome() {
+        const Sandbox sandbox;
+        const auto folder = sandbox.write("caf\xe9/file", "").parent_path();
+        const auto usual = std::filesystem::path(QSettings().fileName().toStdString()).parent_path().parent_path();
+        const auto restore = qScopeGuard([&] {
+            qunsetenv("XDG_CONFIG_HOME");
+            QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, ui::toQt(usual));
+        });
+        qputenv("XDG_CONFIG_HOME", (folder / "settings").string());
+        ui::leadQtToItsFolders();
+        QSettings().setValue("theme", 2);
+        VERIFY_HAS(ui::toQt(readFile(folder / "settings/trainyard/trainyard.conf")), "theme=2");
+        QCOMPARE(namesIn(sandbox / "").size(), 1U);
     }
 
     void theWindowTrainsAndDeletes_data() { addNames(); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/path_text.h"
+#include "core/base/platform.h"
 #include "core/base/strings.h"
 #include "core/base/watcher.h"
 #include "ui/common/message_words.h"
@@ -37,7 +38,8 @@ inline QString toQt(const Progress& progress) {
 
 inline QString shownPath(const std::filesystem::path& path) {
     const auto text = toQt(path);
-    return text.startsWith(QDir::homePath() + '/') ? '~' + text.mid(QDir::homePath().size()) : text;
+    const auto home = toQt(homeFolder() / "");
+    return home.size() > 1 && text.startsWith(home) ? "~/" + text.mid(home.size()) : text;
 }
 
 // The cause and remedy alone, to show beside the field or line at fault.

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/processes.h"
+#include "ui/common/qt_folders.h"
 #include "ui/common/theme.h"
 #include "ui/plots/legend.h"
 #include "ui/plots/score_plot.h"
@@ -115,6 +116,7 @@ std::string withoutDisplay(const std::function<std::string()>& figure) {
     qputenv("LC_ALL", "C.UTF-8");
     qputenv("QT_QPA_PLATFORM", "offscreen");
     qunsetenv("QT_QPA_PLATFORMTHEME");  // GTK's would want a display
+    leadQtToItsFolders();
     const QApplication application(count, &arguments);
     return figure();
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/json.h"
+#include "core/base/path_text.h"
 #include "core/data/limits.h"
 #include "core/data/readers/arrow_support.h"
 
@@ -9,12 +10,9 @@
 #include <arrow/io/compressed.h>
 #include <arrow/io/file.h>
 #include <arrow/util/compression.h>
-#include <arrow/util/utf8.h>
 
 namespace trainyard {
 namespace {
-
-bool isUtf8(std::string_view text) { return arrow::util::ValidateUTF8(text); }
 
 // Takes the values as they are parsed. A tree of them would have no bound on its depth, and take far more memory.
 class DocBinCollector final : public nlohmann::json_sax<Json> {
@@ -117,7 +115,6 @@ std::string inflatedBytes(const std::filesystem::path& file) {
 }
 
 DocBin readDocBin(const std::filesystem::path& file) {
-    arrow::util::InitializeUTF8();
     DocBin bin;
     DocBinCollector collector(bin, file);
     if (!Json::sax_parse(inflatedBytes(file), &collector, Json::input_format_t::msgpack) || bin.attributes.empty())
