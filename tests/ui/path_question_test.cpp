@@ -57,7 +57,8 @@ class PathQuestionTest : public QObject {
 private slots:
     void theUsualDialogSaysWhereItOmitsNames() {
         const Sandbox sandbox;
-        sandbox.write("plain/Übung.csv", "");
+        for (const auto* name : {"Übung.csv", ".hidden\xe9", "other\xe9.png"})
+            sandbox.write(std::string("plain/") + name, "");
         sandbox.write("old/caf\xe9.csv", "");
         User user;
         user.willDo([&](QDialog& dialog) {
@@ -68,7 +69,7 @@ private slots:
             dialog.findChild<QToolButton*>("backButton")->click();
             EVENTUALLY(!showAllButton(dialog).isVisible());
         });
-        QVERIFY(ui::askForPath(&user.window, {.folder = sandbox / "plain"}).empty());
+        QVERIFY(ui::askForPath(&user.window, {.folder = sandbox / "plain", .filters = {"CSV (*.csv)"}}).empty());
     }
 
     void dataIsOpenedThroughTheBrowser() {
@@ -133,12 +134,56 @@ private slots:
             QString shown;
             user.willDo([&](QDialog& browser) {
                 enterBrowsed(browser, "<b>gone/rows.csv");
-                shown = browser.findChild<QLabel*>("browsingFault")->text();
+                const auto* label = browser.findChild<QLabel*>("browsingFault");
+                if (label->textFormat() == Qt::PlainText) shown = label->text();
                 browser.reject();
             });
             QVERIFY(ui::askForPath(&user.window, {.kind = kind, .folder = folder}).empty());
             VERIFY_HAS(shown, fault);
             VERIFY_HAS(shown, "caf\\xE9/<b>gone");
+        }
+    }
+
+    void aNameMayBeTypedAsItIsListed() {
+        const Sandbox sandbox;
+        User user;
+        for (const auto& [name, typed] : {std::pair{"M\xe4rz.csv", "M\\xE4rz.csv"}, {"~", "~"}}) {
+            const auto file = sandbox.write(std::string("caf\xe9/") + name, "");
+            user.willDo([&](QDialog& browser) { enterBrowsed(browser, typed); });
+            QCOMPARE(ui::askForPath(&user.window, {.folder = file.parent_path()}), file);
+        }
+    }
+
+    void theBrowserGoesOnWithTheTypedNameAndTheFilter() {
+        const Sandbox sandbox;
+        sandbox.write("old/caf\xe9/file", "");
+        User user;
+        user.willDo([](QDialog& dialog) {
+            dialog.findChild<QLineEdit*>("fileNameEdit")->setText("typed");
+            dynamic_cast<QFileDialog&>(dialog).selectNameFilter("PDF (*.pdf)");
+            showAllButton(dialog).click();
+        });
+        user.willDo([](QDialog& browser) {
+            openBrowsed(browser, "caf\\xE9");
+            browser.accept();
+        });
+        QCOMPARE(ui::askForPath(&user.window, {.kind = Kind::NewFile,
+                                               .filters = {"PNG (*.png)", "PDF (*.pdf)"},
+                                               .name = sandbox / "old/curves.png"}),
+                 sandbox / "old/caf\xe9/typed.pdf");
+    }
+
+    void anAddedExtensionReplacesNothingUnasked() {
+        const Sandbox sandbox;
+        const auto file = sandbox.write("tickets.yaml", "");
+        User user;
+        for (const auto& [verb, expected] : {std::pair{"Keep", std::filesystem::path()}, {"Replace", file}}) {
+            user.willChoose(sandbox / "tickets");
+            user.willAnswer(verb);
+            QCOMPARE(ui::askForPath(&user.window,
+                                    {.kind = Kind::NewFile, .folder = sandbox / "", .filters = {"YAML (*.yaml)"}}),
+                     expected);
+            VERIFY_HAS(user.question, "Replace tickets.yaml?");
         }
     }
 

@@ -43,14 +43,39 @@ bool isPresent(const fs::path& path) {
     return fs::exists(path, ignored);
 }
 
+// Those in the filter's brackets.
+QStringList patternsOf(const QString& filter) {
+    return filter.section('(', -1).section(')', 0, 0).split(' ', Qt::SkipEmptyParts);
 }
 
-std::vector<fs::directory_entry> entriesOf(const fs::path& folder) {
-    std::vector<fs::directory_entry> entries;
+}
+
+std::vector<ListedEntry> listedEntries(const fs::path& folder, PathQuestion::Kind kind, const QString& filter) {
+    const auto patterns = patternsOf(filter);
+    std::vector<ListedEntry> listed;
     std::error_code error;
-    for (fs::directory_iterator each(folder, error); !error && each != fs::directory_iterator(); each.increment(error))
-        entries.push_back(*each);
-    return entries;
+    for (fs::directory_iterator each(folder, error); !error && each != fs::directory_iterator();
+         each.increment(error)) {
+        std::error_code ignored;
+        const ListedEntry entry{!each->is_directory(ignored), toQt(each->path().filename())};
+        const bool fits =
+            kind != PathQuestion::Kind::Folder && (patterns.isEmpty() || QDir::match(patterns, entry.name));
+        if (!entry.name.startsWith('.') && (!entry.isFile || fits)) listed.push_back(entry);
+    }
+    std::ranges::sort(listed, {}, [](const auto& each) { return std::pair(each.isFile, each.name.toCaseFolded()); });
+    return listed;
+}
+
+fs::path withExtensionOf(const QString& filter, fs::path file) {
+    if (!file.has_extension()) file += toPath(patternsOf(filter).value(0).mid(1));
+    return file;
+}
+
+bool mayWrite(QWidget* parent, const PathQuestion& question, const fs::path& file) {
+    return !question.confirmsReplacing || !isPresent(file) ||
+           ask(parent, PathBrowser::tr("Replace %1?").arg(withBytesSpeltOut(file.filename())),
+               PathBrowser::tr("There is a file of that name already."), {PathBrowser::tr("Replace")},
+               PathBrowser::tr("Keep")) == 0;
 }
 
 PathBrowser::PathBrowser(QWidget* parent, PathQuestion question)
@@ -64,6 +89,7 @@ PathBrowser::PathBrowser(QWidget* parent, PathQuestion question)
     m_entries->setUniformItemSizes(true);
     m_name->setObjectName("browsedName");
     m_filter->addItems(m_question.filters);
+    m_filter->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_fault->setObjectName("browsingFault");
     auto* up = makeAction(this, {"parentFolder", tr("Up"), tr("Go to the folder above"), Qt::ALT | Qt::Key_Up},
                           [this] { enter(m_folder.parent_path()); });
@@ -93,8 +119,7 @@ PathBrowser::PathBrowser(QWidget* parent, PathQuestion question)
         new QShortcut(key, m_entries, [this] { openCurrentItem(); }, Qt::WidgetShortcut);
     connect(m_entries, &QListWidget::itemSelectionChanged, this, [this] {
         const auto* item = m_entries->selectedItems().value(0);
-        const auto name = item ? item->data(Qt::UserRole).toString() : QString();
-        if (item && (m_question.kind != NewFile || !isFolder(m_folder / toPath(name)))) m_name->setText(name);
+        if (item && (m_question.kind != NewFile || !isFolder(pathOf(*item)))) m_name->setText(item->text());
     });
 
     auto start = resolvePath(m_question.folder);
@@ -113,20 +138,10 @@ void PathBrowser::enter(const fs::path& folder) {
 }
 
 void PathBrowser::listFolder() {
-    const auto patterns = patternsOf(m_filter->currentText());
-    std::vector<std::pair<bool, QString>> listed;  // folders sort first
-    for (const auto& entry : entriesOf(m_folder)) {
-        const auto name = toQt(entry.path().filename());
-        const bool isFile = !isFolder(entry);
-        const bool fits =
-            m_question.kind != PathQuestion::Kind::Folder && (patterns.isEmpty() || QDir::match(patterns, name));
-        if (!name.startsWith('.') && (!isFile || fits)) listed.emplace_back(isFile, name);
-    }
-    std::ranges::sort(listed, {}, [](const auto& each) { return std::pair(each.first, each.second.toCaseFolded()); });
     const auto fileIcon = style()->standardIcon(QStyle::SP_FileIcon);
     const auto folderIcon = style()->standardIcon(QStyle::SP_DirIcon);
     m_entries->clear();
-    for (const auto& [isFile, name] : listed) {
+    for (const auto& [isFile, name] : listedEntries(m_folder, m_question.kind, m_filter->currentText())) {
         auto* item = new QListWidgetItem(isFile ? fileIcon : folderIcon, withBytesSpeltOut(toPath(name)), m_entries);
         item->setData(Qt::UserRole, name);
     }
@@ -135,17 +150,24 @@ void PathBrowser::listFolder() {
 void PathBrowser::openCurrentItem() {
     const auto* item = m_entries->currentItem();
     if (!item) return;
-    const auto name = item->data(Qt::UserRole).toString();
-    if (const auto path = m_folder / toPath(name); isFolder(path)) {
-        enter(path);
+    if (isFolder(pathOf(*item))) {
+        enter(pathOf(*item));
         return;
     }
-    m_name->setText(name);
+    m_name->setText(item->text());
     accept();
 }
 
+fs::path PathBrowser::pathOf(const QListWidgetItem& item) const {
+    return m_folder / toPath(item.data(Qt::UserRole).toString());
+}
+
+// A name as it is listed means that entry. Any other is a path.
 fs::path PathBrowser::namedPath() const {
-    return m_name->text().isEmpty() ? m_folder : resolvePath(toPath(m_name->text()), m_folder);
+    const auto name = m_name->text();
+    if (const auto* item = m_entries->currentItem(); item && item->text() == name) return pathOf(*item);
+    if (const auto* item = m_entries->findItems(name, Qt::MatchExactly).value(0)) return pathOf(*item);
+    return resolvePath(toPath(name), m_folder);
 }
 
 QString PathBrowser::faultOf(const fs::path& path) const {
@@ -153,12 +175,6 @@ QString PathBrowser::faultOf(const fs::path& path) const {
     if (m_question.kind == PathQuestion::Kind::File)
         return isPresent(needed) ? QString() : tr("There is no file %1.").arg(withBytesSpeltOut(needed));
     return isFolder(needed) ? QString() : tr("There is no folder %1.").arg(withBytesSpeltOut(needed));
-}
-
-bool PathBrowser::mayWrite(const fs::path& file) {
-    return !m_question.confirmsReplacing || !isPresent(file) ||
-           ask(this, tr("Replace %1?").arg(withBytesSpeltOut(file.filename())),
-               tr("There is a file of that name here."), {tr("Replace")}, tr("Keep")) == 0;
 }
 
 void PathBrowser::accept() {
@@ -171,8 +187,8 @@ void PathBrowser::accept() {
     m_fault->setText(faultOf(path));
     if (!m_fault->text().isEmpty()) return;
     if (m_question.kind == PathQuestion::Kind::NewFile) {
-        if (!path.has_extension()) path += toPath(extensionOf(m_filter->currentText()));
-        if (!mayWrite(path)) return;
+        path = withExtensionOf(m_filter->currentText(), path);
+        if (!mayWrite(this, m_question, path)) return;
     }
     m_chosen = path;
     QDialog::accept();

@@ -8,6 +8,7 @@ class QComboBox;
 class QLabel;
 class QLineEdit;
 class QListWidget;
+class QListWidgetItem;
 
 namespace trainyard::ui {
 
@@ -25,9 +26,9 @@ private:
     void enter(const std::filesystem::path& folder);
     void listFolder();
     void openCurrentItem();
+    std::filesystem::path pathOf(const QListWidgetItem& item) const;
     std::filesystem::path namedPath() const;
     QString faultOf(const std::filesystem::path& path) const;
-    bool mayWrite(const std::filesystem::path& file);
 
     PathQuestion m_question;
     std::filesystem::path m_folder;
@@ -39,7 +40,17 @@ private:
     QLabel* m_fault;
 };
 
-// As much of a folder as can be read.
-std::vector<std::filesystem::directory_entry> entriesOf(const std::filesystem::path& folder);
+struct ListedEntry {
+    bool isFile = false;
+    QString name;
+};
+
+// What a dialog shows of a folder under this filter, with the folders first.
+std::vector<ListedEntry> listedEntries(const std::filesystem::path& folder, PathQuestion::Kind kind,
+                                       const QString& filter);
+// Adds the filter's first extension to a file that has none.
+std::filesystem::path withExtensionOf(const QString& filter, std::filesystem::path file);
+// Asks the user if the file is there, unless the question says not to.
+bool mayWrite(QWidget* parent, const PathQuestion& question, const std::filesystem::path& file);
 
 }

@@ -13,7 +13,7 @@ struct PathQuestion {
 
     Kind kind = Kind::File;
     QString title;
-    std::filesystem::path folder;  // to start in; if empty, that of the last answer
+    std::filesystem::path folder;  // to start in; if empty, where the user last was
     QStringList filters;           // such as "YAML (*.yaml *.yml)"
     std::filesystem::path name;    // to suggest for a new file; it may lie in another folder
     bool confirmsReplacing = true;
@@ -24,10 +24,5 @@ std::filesystem::path askForPath(QWidget* parent, PathQuestion question);
 inline std::filesystem::path askForFolder(QWidget* parent, const QString& title, std::filesystem::path start = {}) {
     return askForPath(parent, {.kind = PathQuestion::Kind::Folder, .title = title, .folder = std::move(start)});
 }
-
-// The patterns in a filter's brackets.
-QStringList patternsOf(const QString& filter);
-// That of the filter's first pattern, with its dot. Empty if that takes all files.
-QString extensionOf(const QString& filter);
 
 }
