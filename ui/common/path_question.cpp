@@ -52,7 +52,7 @@ private:
         auto* show = new QPushButton(QObject::tr("Show &All Names"));
         show->setObjectName("showAllNames");
         show->setAutoDefault(false);
-        connect(show, &QPushButton::clicked, this, [this] { QDialog::done(browserWanted); });
+        connect(show, &QPushButton::clicked, this, [this] { done(browserWanted); });
         const int row = grid.rowCount();
         grid.addWidget(text, row, 0, 1, 2);
         grid.addWidget(show, row, 2);
