@@ -19,8 +19,8 @@ target_link_libraries(trainyard_internal
   PUBLIC trainyard_backend nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE Arrow::arrow_shared Parquet::parquet_shared Crc32c::crc32c CURL::libcurl ICU::uc ICU::i18n muparser::muparser
           OpenSSL::Crypto ${CMAKE_DL_LIBS} PkgConfig::LibZip PkgConfig::SentencePiece pugixml::pugixml yaml-cpp::yaml-cpp)
-target_precompile_headers(trainyard_internal PRIVATE
-  <algorithm> <chrono> <filesystem> <format> <functional> <nlohmann/json.hpp> <ranges> <set> <stop_token>)
+target_precompile_headers(trainyard_internal PRIVATE base/format_instantiation.h
+  <algorithm> <chrono> <filesystem> <functional> <nlohmann/json.hpp> <ranges> <set> <stop_token>)
 set_source_files_properties(base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS TRAINYARD_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
 

@@ -24,7 +24,8 @@ target_link_libraries(trainyard_tests PRIVATE
   PkgConfig::LibZip)
 target_compile_definitions(trainyard_tests PRIVATE TRAINYARD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(trainyard_tests PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
-target_precompile_headers(trainyard_tests PRIVATE <QTest> <QProcess> <format> <nlohmann/json.hpp>)
+target_precompile_headers(trainyard_tests PRIVATE ../core/base/format_instantiation.h
+  <QTest> <QProcess> <nlohmann/json.hpp>)
 # The suites start these programs. A direct dependency would make moc, and so the lint, wait for them.
 add_library(tested_programs INTERFACE)
 add_dependencies(tested_programs trainyard custom_callback simulated_gpu)

@@ -4,7 +4,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)  # moc needs the headers 
 add_library(trainyard_ui STATIC ${sources})
 set_target_properties(trainyard_ui PROPERTIES AUTOMOC ON)
 target_link_libraries(trainyard_ui PUBLIC trainyard_internal Qt6::Widgets PRIVATE QCustomPlot::QCustomPlot)
-target_precompile_headers(trainyard_ui PRIVATE <QtWidgets> <filesystem> <format> <nlohmann/json.hpp>)
+target_precompile_headers(trainyard_ui PRIVATE ../core/base/format_instantiation.h
+  <QtWidgets> <filesystem> <nlohmann/json.hpp>)
 file(GLOB icons CONFIGURE_DEPENDS ../resources/icons/*.svg)
 qt_add_resources(trainyard_ui icons BASE ../resources FILES ../resources/trainyard.svg ${icons})
 # Qt obeys a qt.conf among the resources, so this one is wrapped in a file that qt_folders.cpp registers only if need be.
