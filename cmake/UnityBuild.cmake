@@ -1,9 +1,9 @@
-# Compiles the files of a folder together, a few at a time. Most of a file's time goes into <format> and the JSON
-# library, which a precompiled header does not save. Include this after all targets have been defined.
+# Compiles the files of a folder together, a few at a time. Much of a file's time goes into instantiating the libraries'
+# templates, which a precompiled header does not save. Include this after all targets have been defined.
 include(OptimizationLevels)
 
 function(trainyard_group_sources target)
-  set(mostFiles 8)  # so that changing one file stays quick
+  set(mostFiles 12)  # so that changing one file stays quick
   get_target_property(sources ${target} SOURCES)
   get_target_property(targetFolder ${target} SOURCE_DIR)
   get_target_property(buildFolder ${target} BINARY_DIR)
