@@ -1,6 +1,7 @@
 #include "core/models/licence.h"
 
 #include "core/base/files.h"
+#include "core/base/strings.h"
 #include "core/hub/repository.h"
 
 #include <yaml-cpp/yaml.h>

@@ -1,6 +1,7 @@
 #include "core/serve/request_json.h"
 
 #include "core/base/numbers.h"
+#include "core/base/strings.h"
 
 #include <format>
 #include <set>

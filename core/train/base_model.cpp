@@ -52,10 +52,11 @@ ModelSource openBaseModel(Config& config, const Examples& rows, const Watcher& w
 }
 
 std::string scratchVocabulary(const std::string& task, const Examples& rows, std::string_view alsoFrom) {
-    return taskNamed(task).needsDecoder() ? learnChatTokenizer(textsOf(rows, alsoFrom)) : vocabularyOf(rows, alsoFrom);
+    return taskNamed(task).needsDecoder() ? learnChatTokenizer(vocabularyTexts(rows, alsoFrom))
+                                          : vocabularyOf(rows, alsoFrom);
 }
 
-std::vector<std::string_view> textsOf(const Examples& rows, std::string_view alsoFrom) {
+std::vector<std::string_view> vocabularyTexts(const Examples& rows, std::string_view alsoFrom) {
     std::vector<std::string_view> texts{alsoFrom};
     for (const auto& row : rows) {
         std::ranges::copy(row.sources(), std::back_inserter(texts));

@@ -19,6 +19,6 @@ ModelSource openBaseModel(Config& config, const Examples& rows, const Watcher& w
 // What scratch/tiny's tokenizer is made of, for PlanOptions::vocabulary.
 std::string scratchVocabulary(const std::string& task, const Examples& rows, std::string_view alsoFrom = {});
 // All the texts of the rows, after `alsoFrom`.
-std::vector<std::string_view> textsOf(const Examples& rows, std::string_view alsoFrom);
+std::vector<std::string_view> vocabularyTexts(const Examples& rows, std::string_view alsoFrom);
 
 }

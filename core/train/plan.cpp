@@ -240,7 +240,7 @@ void fetchWeights(Plan& plan, const Watcher& watcher) {
 }
 
 std::string vocabularyOf(const Examples& rows, std::string_view alsoFrom) {
-    return learnWordPiece(textsOf(rows, alsoFrom));
+    return learnWordPiece(vocabularyTexts(rows, alsoFrom));
 }
 
 std::unique_ptr<Task> makeTask(const Plan& plan) {

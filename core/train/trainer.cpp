@@ -3,6 +3,7 @@
 #include "core/base/numbers.h"
 #include "core/base/random.h"
 #include "core/comm/sharing.h"
+#include "core/tasks/task_definition.h"
 #include "core/tensor/tuples.h"
 #include "core/train/opening_stages.h"
 

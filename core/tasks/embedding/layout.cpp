@@ -2,6 +2,7 @@
 
 #include "core/data/column_shapes.h"
 #include "core/data/columns.h"
+#include "core/data/score_columns.h"
 #include "core/tasks/embedding/cells.h"
 
 #include <algorithm>
